@@ -1,0 +1,1 @@
+"""Wiring: controls, then the core, then components."""

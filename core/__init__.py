@@ -1,0 +1,1 @@
+"""The analyses, readers and storage. Nothing here imports Dash or plotly."""

@@ -1,0 +1,36 @@
+"""One data set under one set of settings: what a page, a command and a report all compute from."""
+
+from collections.abc import Mapping, MutableMapping
+from typing import Any, TypeVar
+
+from screenroom.core.settings import Settings
+from screenroom.core.stages import Task, compute
+
+Group = TypeVar("Group", bound=Settings)
+Result = TypeVar("Result")
+
+
+class Run:
+    """Computes in this process, and keeps results in memory. A page's run asks the workers instead."""
+
+    def __init__(
+        self, data: Task[Any], state: Mapping[str, Any], results: MutableMapping[str, Any] | None = None
+    ) -> None:
+        self.data = data  # the task that reads the data set
+        self.state = state
+        self.results = {} if results is None else results
+
+    def settings(self, group: type[Group]) -> Group:
+        return group.from_state(self.state)
+
+    def result(self, wanted: Task[Result]) -> Result:
+        """A stage's result. On a page, the panel that asks waits for it, marked as stale."""
+        return compute(wanted, self.results)
+
+    def if_ready(self, wanted: Task[Result]) -> Result | None:
+        """A result that one can do without. On a page it is started, and the panel is redrawn when it ends."""
+        return self.results.get(wanted.key)
+
+    def quick(self, wanted: Task[Result]) -> Result:
+        """The result of a step of milliseconds, such as a threshold, computed once for all who ask."""
+        return compute(wanted, self.results)
