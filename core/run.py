@@ -28,7 +28,7 @@ class Run:
         return compute(wanted, self.results)
 
     def if_ready(self, wanted: Task[Result]) -> Result | None:
-        """A result that one can do without. On a page it is started, and the panel is redrawn when it ends."""
+        """A result that one can do without. A page starts it, and redraws the panel when it ends."""
         return self.results.get(wanted.key)
 
     def quick(self, wanted: Task[Result]) -> Result:

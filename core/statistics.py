@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 
 def benjamini_hochberg(p: ArrayLike, *, tests: int | None = None) -> np.ndarray:
-    """q-values. NaN stays NaN and is no test. `tests` is the family's size, if its other members have p = 1."""
+    """q-values. NaN is no test. `tests` is the size of the family, if its other members have p = 1."""
     values = np.asarray(p, dtype=float)
     tested = np.flatnonzero(~np.isnan(values))
     order = tested[np.argsort(values[tested])]
