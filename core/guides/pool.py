@@ -1,0 +1,96 @@
+"""Which guides each well holds, in what shares, and so which guides each cell could carry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.errors import InputError
+
+Fractions = Mapping[Any, Mapping[Any, float]]
+
+MAX_CANDIDATES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Well `w` holds guides `guide[start[w]:start[w + 1]]`, in rising order, with shares that sum to 1."""
+
+    guides: tuple[str, ...]  # sorted; a guide's code is its position
+    wells: tuple[str, ...]  # the wells that have cells, sorted; a well's code is its position
+    well: np.ndarray  # (cells,) int32 code of each cell's well
+    start: np.ndarray  # (wells + 1,)
+    guide: np.ndarray  # (entries,) int32
+    share: np.ndarray  # (entries,) float
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """(wells,) cells in each well."""
+        return np.bincount(self.well, minlength=len(self.wells))
+
+    @property
+    def entry_well(self) -> np.ndarray:
+        """(entries,) the well of each entry."""
+        return owners(self.start)
+
+    def candidates(self) -> tuple[np.ndarray, np.ndarray]:
+        """`start, entry`: cell `i` could carry the guides of entries `entry[start[i]:start[i + 1]]`."""
+        counts = np.diff(self.start)[self.well]
+        if counts.sum() > MAX_CANDIDATES:
+            raise InputError(
+                f"{len(counts):,} cells with {counts.mean():.0f} possible guides each exceed the limit of "
+                f"{MAX_CANDIDATES:,} pairs: raise the smallest share of reads that counts."
+            )
+        return np.r_[0, np.cumsum(counts)], ranges(self.start[self.well], counts)
+
+
+def make_pool(wells: Any, fractions: Fractions | pd.DataFrame) -> Pool:
+    """From a well label per cell, and `{well: {guide: share}}` or a table of well, guide and share.
+
+    Shares may be reads or percentages: each well's are scaled to sum to 1.
+    """
+    well, well_names = _encode(wells)
+    if isinstance(fractions, pd.DataFrame):
+        table = fractions.iloc[:, :3].set_axis(["well", "guide", "share"], axis=1)
+    else:
+        rows = [(well, *pair) for well, shares in fractions.items() for pair in shares.items()]
+        table = pd.DataFrame(rows, columns=["well", "guide", "share"])
+    share = pd.to_numeric(table.share, errors="coerce").to_numpy(float, na_value=np.nan)
+    unusable = (share < 0) | np.isinf(share) | (np.isnan(share) & table.share.notna().to_numpy())
+    if unusable.any():
+        where, which, value = table[unusable].iloc[0]
+        raise InputError(f"The share of guide {which} in well {where} is {value}: it must be 0 or more.")
+    where = well_names.get_indexer(table.well.astype(str))
+    kept = (where >= 0) & (share > 0)
+    guide, guide_names = _encode(table.guide[kept])
+    width = max(len(guide_names), 1)
+    keys, entry = np.unique(where[kept].astype(np.int64) * width + guide, return_inverse=True)
+    share, where = np.bincount(entry, share[kept], len(keys)), keys // width
+    return Pool(
+        guides=tuple(guide_names),
+        wells=tuple(well_names),
+        well=well,
+        start=np.searchsorted(where, np.arange(len(well_names) + 1)),
+        guide=(keys % width).astype(np.int32),
+        share=share / np.bincount(where, share)[where],
+    )
+
+
+def owners(start: np.ndarray) -> np.ndarray:
+    """The row that each element of a ragged array belongs to."""
+    return np.repeat(np.arange(len(start) - 1, dtype=np.int32), np.diff(start))
+
+
+def ranges(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`arange(f, f + c)` for each first and count, joined."""
+    offsets = np.repeat((first - np.cumsum(counts) + counts).astype(np.int32), counts)
+    return offsets + np.arange(len(offsets), dtype=np.int32)
+
+
+def _encode(labels: Any) -> tuple[np.ndarray, pd.Index]:
+    """Codes into the sorted text of the labels, so that their type and order change nothing."""
+    codes, found = pd.factorize(pd.Series(labels), use_na_sentinel=False)
+    recode, names = pd.factorize(pd.Index([str(label) for label in found], dtype=str), sort=True)
+    return recode.astype(np.int32)[codes], names
