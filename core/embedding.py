@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
+from screenroom.core.neighbours import Neighbours, find_neighbours, principal_components
 from screenroom.core.progress import progress
 
-PCA_SAMPLE = 50_000
 FEWEST_FOR_UMAP = 10
 MANY_POINTS = 200_000
 EPOCHS_FOR_MANY = 80
@@ -14,21 +14,17 @@ EPOCHS_FOR_MANY = 80
 
 def pca_layout(points: np.ndarray, *, dimensions: int = 2) -> np.ndarray:
     """(points, dimensions) float32: the leading principal components of finite, already scaled points."""
-    sample = points[:: max(1, len(points) // PCA_SAMPLE)].astype(np.float64)
-    centre = sample.mean(axis=0)
-    sample -= centre
-    axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :dimensions]
-    # An eigenvector's sign is arbitrary, and would otherwise mirror the picture between machines.
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     layout = np.zeros((len(points), dimensions), np.float32)
-    layout[:, : axes.shape[1]] = points @ axes.astype(np.float32) - centre @ axes
+    if points.size:
+        components = principal_components(points - points.mean(axis=0), dimensions)
+        layout[:, : components.shape[1]] = components
     return layout
 
 
 def umap_layout(
     points: np.ndarray,
     *,
-    nearest: tuple[np.ndarray, np.ndarray] | None = None,
+    nearest: Neighbours | None = None,
     neighbours: int = 15,
     min_dist: float = 0.1,
     dimensions: int = 2,
@@ -36,30 +32,22 @@ def umap_layout(
 ) -> np.ndarray:
     """(points, dimensions) float32: the UMAP of finite, already scaled points. Call it only in a stage.
 
-    `nearest` is the (indices, distances) of each point's nearest others, closest first, if they have been
-    found already; it replaces `neighbours`. The same input and seed give the same layout.
+    `nearest` is a search that has been made already, and replaces `neighbours`. The same input and seed
+    give the same layout.
     """
-    if len(points) < FEWEST_FOR_UMAP:
+    if len(points) < FEWEST_FOR_UMAP or not points.shape[1]:
         return pca_layout(points, dimensions=dimensions)
+    nearest = nearest or find_neighbours(points, neighbours, seed=seed)
     progress("Loading UMAP")
     from umap import UMAP
 
-    known: tuple[np.ndarray | None, np.ndarray | None] = (None, None)
-    if nearest is not None:
-        indices, distances = nearest
-        neighbours = indices.shape[1]
-        # UMAP counts each point as its own first neighbour.
-        known = (
-            np.column_stack([np.arange(len(points)), indices]).astype(np.int32),
-            np.pad(distances, ((0, 0), (1, 0))).astype(np.float32),
-        )
     progress("Laying out the UMAP")
     model = UMAP(
-        n_neighbors=min(neighbours + 1, len(points)),
+        n_neighbors=nearest.indices.shape[1],
         n_components=dimensions,
         min_dist=min_dist,
         n_epochs=EPOCHS_FOR_MANY if len(points) > MANY_POINTS else None,
-        precomputed_knn=known,
+        precomputed_knn=(nearest.indices.copy(), nearest.distances.copy()),  # UMAP edits them
         compatibility_layout=False,
         random_state=seed,
     )

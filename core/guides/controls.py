@@ -47,7 +47,7 @@ def _repeats_itself(line: np.ndarray, matrix: sparse.csr_array, wells: int) -> b
 
 
 def control_groups(layout: pd.DataFrame) -> dict[str, np.ndarray]:
-    """The lines and plates that can be marked at once, as "column 1", "row A" or "plate NAME": their masks."""
+    """Masks of what can be marked at once, named "column 1", "row A" or "plate NAME"."""
     columns, rows = (layout[direction].to_numpy() for direction in ("column", "row"))
     return {
         **{f"column {column}": columns == column for column in np.unique(columns[columns > 0])},
