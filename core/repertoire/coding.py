@@ -1,0 +1,92 @@
+"""Sequences as one array of small numbers, which is what both models read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from screenroom.core.errors import InputError
+
+LETTERS = {"amino acids": "ACDEFGHIKLMNPQRSTVWY", "nucleotides": "ACGT"}
+LONGEST = 1000
+BLOCK = 16_384  # sequences whose working arrays fit in the processor's cache
+FOREIGN = 255
+
+
+@dataclass(frozen=True)
+class Coded:
+    codes: np.ndarray  # (residues,) uint8, each letter's place in its alphabet
+    offsets: np.ndarray  # (sequences + 1,) where each sequence starts; none is empty
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, block: slice) -> "Coded":
+        offsets = self.offsets[block.start : block.stop + 1]
+        return Coded(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+def blocks(sequences: int, size: int = BLOCK) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, sequences, size)]
+
+
+def as_text(sequences: Iterable[str]) -> pa.LargeStringArray:
+    """Any collection of strings as one Arrow array. Missing values become blanks."""
+    if isinstance(sequences, str | bytes | pd.DataFrame):
+        raise InputError("Give sequences as a list or a column of strings.")
+    if not isinstance(sequences, pa.Array | pa.ChunkedArray):
+        try:
+            sequences = pa.array(sequences, pa.large_string(), from_pandas=True)
+        except (pa.ArrowException, TypeError) as error:
+            raise InputError(f"Sequences must be text: {error}") from None
+    text = sequences.combine_chunks() if isinstance(sequences, pa.ChunkedArray) else sequences
+    return text.cast(pa.large_string()).fill_null("")
+
+
+def tidy(text: pa.Array) -> pa.Array:
+    return pc.ascii_upper(pc.utf8_trim_whitespace(text))
+
+
+def encode(text: pa.Array, letters: str) -> tuple[Coded, np.ndarray]:
+    """The sequences that are written in `letters`, in either case, and a mask of which those are."""
+    coded, valid = _translate(text, letters)
+    if not valid.all():
+        text = pc.utf8_trim_whitespace(text)
+        valid = _translate(text, letters)[1]
+        coded = _translate(text.filter(valid), letters)[0]
+    return coded, valid
+
+
+def decode(coded: Coded, letters: str) -> pa.LargeStringArray:
+    characters = np.frombuffer(letters.encode(), np.uint8)[coded.codes]
+    return pa.LargeStringArray.from_buffers(len(coded), pa.py_buffer(coded.offsets), pa.py_buffer(characters))
+
+
+def _translate(text: pa.Array, letters: str) -> tuple[Coded, np.ndarray]:
+    table = bytearray([FOREIGN]) * 256
+    for code, letter in enumerate(letters):
+        table[ord(letter)] = table[ord(letter.lower())] = code
+    _, offset_buffer, characters = text.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, text.offset * 8)
+    translated = characters[offsets[0] : offsets[-1]].to_pybytes().translate(table)
+    coded = Coded(np.frombuffer(translated, np.uint8), offsets - offsets[0])
+    lengths = coded.lengths
+    valid = (lengths > 0) & (lengths <= LONGEST)
+    if FOREIGN in translated:
+        valid[np.searchsorted(coded.offsets, np.flatnonzero(coded.codes == FOREIGN), "right") - 1] = False
+    return coded, valid
+
+
+def guess_alphabet(text: pa.Array) -> str:
+    some = tidy(text.take(np.arange(0, len(text), len(text) // 1000 + 1)))
+    bases, others = (
+        pc.sum(pc.match_substring_regex(some, x)).as_py() or 0 for x in ("^[ACGTN]+$", "[^ACGTN]")
+    )
+    return "nucleotides" if bases > others else "amino acids"
