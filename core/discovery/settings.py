@@ -1,0 +1,156 @@
+"""The Discovery page's and the command's settings."""
+
+from dataclasses import dataclass
+
+from screenroom.core.discovery import rules
+from screenroom.core.settings import Settings, setting
+
+AUTO, UMAP, PCA = "auto", "umap", "pca"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layers(Settings):
+    layer: tuple[str, ...] = setting(
+        (), "Layers", "What you want to know about the genes: columns of categories or of numbers."
+    )
+    against: tuple[str, ...] = setting(
+        (), "Compare with", "Columns to pair with each layer. Without any, the layers pair with each other."
+    )
+    as_category: tuple[str, ...] = setting(
+        (), "Numbers that are categories", "Layers whose numbers are only names, such as stage 1, 2 and 3."
+    )
+    family: tuple[str, ...] = setting(
+        (),
+        "Families of columns",
+        "Columns that come from one experiment, joined by ' + '; * stands for any text.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs(Settings):
+    features: tuple[str, ...] = setting(
+        (), "Features", "The columns that build the map; * stands for any text. By default, all measurements."
+    )
+    without: tuple[str, ...] = setting((), "Leave out", "Columns to keep out of the map.")
+    clusters: str = setting("", "Clusters from column", "Use the clusters in this column of the table.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedding(Settings):
+    map: str = setting(
+        AUTO,
+        "Map",
+        "A table's own map and clusters are used until you change a map setting. Otherwise, UMAP.",
+        choices={AUTO: "Automatic", UMAP: "UMAP", PCA: "PCA"},
+    )
+    neighbours: int = setting(
+        15, "Neighbours", "Few bring out small groups; many, the broad layout.", low=3, high=100, step=1
+    )
+    min_dist: float = setting(
+        0.0, "Spacing", "How far apart UMAP keeps similar genes.", low=0, high=1, step=0.05
+    )
+    components: int = setting(
+        10,
+        "PCA components",
+        "How many principal components a PCA map is clustered on.",
+        low=2,
+        high=50,
+        step=1,
+    )
+    seed: int = setting(0, "Seed", "Another seed gives another, equally good UMAP.", low=0, high=2**31 - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clustering(Settings):
+    cluster_size: int | None = setting(
+        None, "Smallest cluster", "Fewer genes than this are no cluster.", low=3, high=5000, step=1
+    )
+    grain: str = setting(
+        "fine",
+        "Grain",
+        "Keep the smallest dense groups apart, or merge them where they persist together.",
+        choices={"fine": "Fine", "coarse": "Coarse"},
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claims(Settings):
+    min_cluster: int = setting(
+        rules.MIN_CLUSTER, "Genes in a cluster", "A smaller cluster makes no claim.", low=1, step=1
+    )
+    min_category: int = setting(
+        rules.MIN_CATEGORY, "Labelled genes", "A claim rests on at least this many.", low=1, step=1
+    )
+    min_predictions: int = setting(
+        rules.MIN_PREDICTIONS,
+        "Unmeasured genes",
+        "A guilt finding speaks for at least this many.",
+        low=0,
+        step=1,
+    )
+    min_lift: float = setting(
+        rules.MIN_LIFT, "Lift", "How many times its usual rate a category must reach.", low=0, step=0.5
+    )
+    max_share: float = setting(
+        rules.MAX_SHARE,
+        "Largest cluster",
+        "A cluster with more than this share of the genes makes no claim.",
+        low=0,
+        high=1,
+        step=0.05,
+    )
+    purity: float = setting(
+        rules.MIN_AGREEMENT,
+        "Agreement",
+        "The share of a cluster that must agree on one layer before it can split on another.",
+        low=0,
+        high=1,
+        step=0.05,
+    )
+    min_interaction: float = setting(
+        rules.MIN_INTERACTION,
+        "Interaction",
+        "How many times richer in a pair than in either half of it a cluster must be.",
+        low=0,
+        step=0.05,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOut(Settings):
+    held_out: bool = setting(
+        False,
+        "Test on held-out labels",
+        "Use only the half of the labels that the map search never saw, as a map that it chose requires.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Threshold(Settings):
+    alpha: float = setting(
+        0.05,
+        "False-discovery rate",
+        "The share of findings that you accept to be chance.",
+        low=0.001,
+        high=0.25,
+        step=0.001,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stability(Settings):
+    reseeds: int | None = setting(
+        None,
+        "Reseeded maps",
+        "How many other UMAPs to look for each finding on. By default five on the page, none by command.",
+        low=0,
+        high=50,
+        step=1,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Settings):
+    search: bool = setting(
+        False, "Search for a better map", "Try map settings, and rank them by their yield."
+    )
