@@ -12,7 +12,10 @@ class Reading:
 
     roles: dict[str, str] = field(default_factory=dict)  # role, in words: the columns that play it
     set_aside: dict[str, int] = field(default_factory=dict)  # reason: rows
-    notes: tuple[str, ...] = ()  # joins, and what they lost
+    notes: tuple[str, ...] = ()  # joins, and what was skipped or assumed
+    warnings: tuple[str, ...] = ()  # those of the notes that tell of a loss or a doubt
+    chosen: dict[str, tuple[str, ...]] = field(default_factory=dict)  # choice: what was used for it
+    left_out: dict[str, str] = field(default_factory=dict)  # column of numbers: why it is not a feature
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Sample:
     """The sequences of one file, or of one sample in it. All four fields have an entry per input row."""
 
     name: str
-    rows: pd.DataFrame  # the input's own columns, as written
+    rows: pd.DataFrame  # the input's own columns, as written; indexed by position in the file
     sequences: pd.Series  # Arrow-backed upper-case text, ready to score where there is no reason
     counts: np.ndarray  # 1 where the file gives none
     reasons: pd.Categorical  # why a row is set aside; "" for a row that can be scored
@@ -56,7 +59,9 @@ class Repertoires:
 
     queries: tuple[Sample, ...]
     alphabet: str  # "amino acids" or "nucleotides"
-    reference: Sample | None = None  # None: a saved model if there is one, or the queries themselves
+    reference: Sample | None = None  # None: the queries are screened against themselves
     clean: Sample | None = None  # sequences that the user knows to be clean, to calibrate on
-    saved_reference: bytes | None = None  # a reference that Screenroom saved, given in place of sequences
+    chain: str = ""  # an AIRR locus such as "TRB"; "" if unknown or mixed
+    conserved_ends: bool = True  # whether sequences include the conserved first and last residue
+    calibration: bytes | None = None  # the contents of a saved calibration
     reading: Reading = field(default_factory=Reading)

@@ -1,0 +1,242 @@
+"""Puts the cells and the reads on the same plates, and says which wells do not meet."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.errors import InputError
+from screenroom.core.readers.account import Account, counted, some
+from screenroom.core.readers.cells import Cells
+from screenroom.core.readers.choices import ScreenChoices, ask
+from screenroom.core.readers.counts import Counts
+from screenroom.core.readers.names import find
+from screenroom.core.readers.sources import stem
+from screenroom.core.readers.values import one_spelling
+from screenroom.core.readers.wells import (
+    Well,
+    WellColumns,
+    Wells,
+    parse_well,
+    plate_in_path,
+    plate_key,
+    well_columns,
+    wells_of,
+)
+
+
+def place_cells(
+    parts: list[Cells],
+    reads: list[Counts],
+    choices: ScreenChoices,
+    account: Account,
+    plates: dict[str, str] | None = None,
+) -> list[Cells]:
+    """Gives every file of cells its wells and, where one is needed, its plate."""
+    plates = plates or {key: plate for each in reads for key, plate in each.wells.plates.items()}
+    given = _given_plates(choices.cell_plates, len(parts), "cell_plates")
+    placed = []
+    for part, plate in zip(parts, given, strict=True):
+        where = well_columns(list(part.frame.columns), choices)
+        wells = part.wells
+        if wells is None:
+            where = _wells_by_value(part, where, reads)
+            wells = wells_of(part.frame, where, part.table.name) if where.found else _one_well(part, account)
+        account.role("Well", *where.names)
+        for choice in ("plate", "well", "row", "column"):
+            account.choose(f"{choice}_column", getattr(where, choice))
+        if not plate and not wells.plates:
+            plate = plate_in_path(part.table.path, plates)
+        account.chosen.setdefault("cell_plates", []).append(plate)
+        frame = part.frame
+        if len(parts) > 1 and not find(frame.columns, "file"):
+            frame = frame.assign(file=pd.Series(part.table.name, frame.index, "str"))
+        placed.append(replace(part, frame=frame, wells=wells.on(plate) if plate else wells))
+    unplaced = [part for part in placed if part.wells and not part.wells.plates]
+    shared = [well for part in unplaced if part.wells for well in set(part.wells.wells)]
+    if len(set(shared)) < len(shared) and max(len(reads), len(plates)) > 1:
+        raise InputError(
+            f"{some(part.table.name for part in unplaced)}: these have the same wells, and neither a plate column "
+            f"nor a plate in their names. Give their {ask('cell_plates')}."
+        )
+    return placed
+
+
+def _given_plates(given: tuple[str, ...], files: int, choice: str) -> list[str]:
+    if given and len(given) != files:
+        raise InputError(f"{ask(choice)} lists {counted(len(given), 'plate')} for {counted(files, 'file')}.")
+    return list(given) or [""] * files
+
+
+def _wells_by_value(part: Cells, where: WellColumns, reads: list[Counts]) -> WellColumns:
+    """In a table with no usual column of wells, the column that holds the wells of the reads."""
+    places = {well.place for each in reads for well in each.wells.wells}
+    shares = {}
+    for column in part.frame.select_dtypes("str") if reads else []:
+        found = {parse_well(value).place for value in part.frame[column].dropna().unique()[:5000]}
+        shares[column] = len(found & places) / len(found | places)
+    if reads and max(shares.values(), default=0) < 0.25:
+        raise part.table.missing("wells", "well_column", " (rowID with columnID, prc, or a well such as A01)")
+    return replace(where, well=max(shares, key=shares.__getitem__, default=None))
+
+
+def _one_well(part: Cells, account: Account) -> Wells:
+    account.warn(
+        f"{part.table.name} names no wells, so its cells count as one. Choose the {ask('well_column')}."
+    )
+    return Wells(np.zeros(len(part.frame), np.int32), [Well("", part.table.name, "", stem(part.table.name))])
+
+
+def all_wells(parts: list[Cells] | list[Counts]) -> Wells:
+    codes: list[np.ndarray] = []
+    wells: list[Well] = []
+    for part in parts:
+        assert part.wells
+        codes.append(np.where(part.wells.codes < 0, -1, part.wells.codes + len(wells)))
+        wells += part.wells.wells
+    return Wells(np.concatenate(codes), wells)
+
+
+def join_reads(
+    cells: Wells, reads: list[Counts], name: str, choices: ScreenChoices, account: Account
+) -> tuple[pd.Categorical, pd.DataFrame, pd.DataFrame]:
+    """Each cell's well, the layout of those wells, and their reads."""
+    given = _given_plates(choices.count_plates, len(reads), "count_plates")
+    reads = [
+        _on_plate(each, plate, cells, len(reads), account) for each, plate in zip(reads, given, strict=True)
+    ]
+    read_wells = all_wells(reads) if reads else Wells(np.zeros(0, int), [])
+    if read_wells.plates and not cells.plates:
+        cells = _onto_plates_of(cells, read_wells, name)
+    spelled = {well.plate_key: well.plate for well in reversed(cells.wells)}
+    wells = sorted((well.on(spelled[well.plate_key]) for well in dict.fromkeys(cells.wells)), key=Well.order)
+    known = {well: place for place, well in enumerate(wells)}
+    names = pd.Index([well.name for well in wells], dtype="str", name="well")
+    positions = np.array([well.position for well in wells])
+    layout = pd.DataFrame(
+        {
+            "plate": pd.array([well.plate for well in wells], "str"),
+            "row": positions[:, 0],
+            "column": positions[:, 1],
+        },
+        index=names,
+    )
+    codes = cells.among(known)
+    table = _summed(reads, read_wells, read_wells.among(known), names, account)
+    if reads:
+        _report_join(
+            names,
+            codes,
+            table,
+            [each for each in dict.fromkeys(read_wells.wells) if each not in known],
+            name,
+            reads,
+            account,
+        )
+    return pd.Categorical.from_codes(codes, names), layout, table
+
+
+def _on_plate(counts: Counts, plate: str, cells: Wells, files: int, account: Account) -> Counts:
+    name, wells = counts.table.name, counts.wells
+    if not plate and not wells.plates:
+        plate = plate_in_path(counts.table.path, cells.plates)
+        # One file of reads for cells on one plate belongs to it, unless their numbers disagree.
+        alone = files == 1 and not (plate and all(key.isdecimal() for key in cells.plates))
+        if plate and (plate_key(plate) in cells.plates or not alone):
+            account.note(f"{name} has no plate column; its name or folder puts it on {plate}.")
+        elif cells.plates:
+            moved = _by_place(wells, cells)
+            if moved is None:
+                raise InputError(
+                    f"{name} has no plate column, and its name does not say which of the cells' plates "
+                    f"({some(cells.plates.values())}) it is for. Rename it, or give the {ask('count_plates')}."
+                )
+            plate, wells = "", moved
+        else:
+            plate = ""
+    account.chosen.setdefault("count_plates", []).append(plate)
+    return replace(counts, wells=wells.on(plate) if plate else wells)
+
+
+def _by_place(plateless: Wells, others: Wells) -> Wells | None:
+    """Wells given the plates of `others`; None if one of them could be on two."""
+    plates = {well.place: well.plate for well in others.wells}
+    if len(plates) < len(set(others.wells)):
+        return None
+    return Wells(plateless.codes, [well.on(plates.get(well.place, "")) for well in plateless.wells])
+
+
+def _onto_plates_of(cells: Wells, reads: Wells, name: str) -> Wells:
+    if len(reads.plates) == 1:
+        return cells.on(*reads.plates.values())
+    if moved := _by_place(cells, reads):
+        return moved
+    raise InputError(
+        f"{name} has no plate column, and the reads are from {some(reads.plates.values())}. "
+        f"Choose the {ask('plate_column')}, or give the {ask('cell_plates')}."
+    )
+
+
+def _summed(
+    reads: list[Counts], wells: Wells, codes: np.ndarray, names: pd.Index, account: Account
+) -> pd.DataFrame:
+    """A row for each well and guide, sorted by both."""
+    guides = pd.concat([pd.Series(dtype="str"), *(each.guides for each in reads)], ignore_index=True)
+    counts = np.concatenate([np.zeros(0), *(each.counts for each in reads)])
+    guides, changes = one_spelling(guides)
+    if changes:
+        account.note(
+            f"Among the guides, read {some(f'“{odd}” as “{usual}”' for odd, usual in changes.items())}."
+        )
+    usable = np.ones(len(counts), bool)
+    for reason, lost in (
+        ("reads with no well", wells.codes < 0),
+        ("reads with no guide", guides.isna().to_numpy()),
+        ("reads with no count", np.isnan(counts)),
+        ("reads from wells with no cells", codes < 0),
+    ):
+        account.set_aside(reason, (lost & usable).sum())
+        usable &= ~lost
+    usable &= counts > 0
+    numbers, labels = pd.factorize(guides[usable], sort=True)
+    pairs, rows = np.unique(codes[usable].astype(np.int64) * len(labels) + numbers, return_inverse=True)
+    if repeats := len(rows) - len(pairs):
+        twice = pairs[np.bincount(rows).argmax()]
+        account.warn(
+            f"{some(each.table.name for each in reads)}: {counted(repeats, 'row')} repeat a well and guide "
+            f"(such as {names[twice // len(labels)]}, {labels[twice % len(labels)]}); their reads were added up."
+        )
+    well, guide = np.divmod(pairs, max(len(labels), 1))
+    total = np.bincount(rows, counts[usable]).astype(np.float64)
+    return pd.DataFrame({"well": names.take(well), "guide": labels.take(guide), "count": total})
+
+
+def _report_join(
+    names: pd.Index,
+    codes: np.ndarray,
+    table: pd.DataFrame,
+    without_cells: list[Well],
+    name: str,
+    reads: list[Counts],
+    account: Account,
+) -> None:
+    files, strangers = some(each.table.name for each in reads), some(well.name for well in without_cells)
+    with_reads = names.isin(table["well"].unique())
+    if not with_reads.any() and not any((each.counts > 0).any() for each in reads):
+        raise InputError(f"{files}: every count is zero or empty.")
+    if not with_reads.any():
+        raise InputError(
+            f"No well of {name} has reads in {files}: the cells are in {some(names)} and the reads in "
+            f"{strangers or 'no named well'} Check the plates, or give the {ask('count_plates')}."
+        )
+    account.note(f"Cells and reads meet in {counted(int(with_reads.sum()), 'well')}.")
+    if not with_reads.all():
+        account.warn(
+            f"{name}: {counted(int((~with_reads).sum()), 'well')} with "
+            f"{counted(int((~with_reads[codes]).sum()), 'cell')} have no reads ({some(names[~with_reads])}), "
+            "so those cells get no guide."
+        )
+    if without_cells:
+        account.warn(
+            f"{files}: {counted(len(without_cells), 'well')} with reads have no cells ({strangers})."
+        )

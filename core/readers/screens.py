@@ -1,0 +1,236 @@
+"""A pooled screen: cells, their scores, and the reads of the wells that they are in."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core import limits
+from screenroom.core.errors import InputError
+from screenroom.core.progress import progress
+from screenroom.core.readers.account import Account, counted, shortened, some
+from screenroom.core.readers.cells import PARTS, SCORE, WHOLE_NAME, Cells, compacted, read_cells, stacked
+from screenroom.core.readers.choices import NONE, ScreenChoices, ask
+from screenroom.core.readers.counts import COUNT, GUIDE, genes_of, read_counts, read_library
+from screenroom.core.readers.data import Screen
+from screenroom.core.readers.formats import open_tables
+from screenroom.core.readers.names import check_chosen, distinct, find, find_all, key, matching, named, pick
+from screenroom.core.readers.objects import read_cell_files, with_scores, with_wells
+from screenroom.core.readers.plates import all_wells, join_reads, place_cells
+from screenroom.core.readers.sources import Paths
+from screenroom.core.readers.tables import Table
+from screenroom.core.readers.wells import Wells, well_columns
+
+TRUTH = "true_guide truth ground_truth true_grna true_sgrna guide_truth known_guide true_label true_gene"
+MAYBE_TRUTH = f"{GUIDE} target gene label class"
+
+
+def read_screen(
+    cells: Paths,
+    counts: Paths = (),
+    scores: Paths = (),
+    library: Paths = (),
+    *,
+    choices: ScreenChoices = ScreenChoices(),  # noqa: B008
+) -> Screen:
+    """Cell files are stacked, score files are joined to them by cell, and count files by well."""
+    account = Account()
+    groups = [open_tables(each, choices, account) for each in (cells, counts, scores, library)]
+    cell_tables, count_tables, score_tables, library_tables = groups
+    _check_tables(cell_tables, count_tables, [table for group in groups for table in group], choices)
+    parts = read_cell_files(cell_tables, choices)
+    known = {well for part in parts if part.wells for well in part.wells.wells}
+    reads = [read_counts(table, choices, known) for table in count_tables]
+    stated = {guide: gene for each in reads for guide, gene in each.genes.items()}
+    for table in library_tables:
+        stated |= read_library(table, choices)
+    progress("Joining cells and reads")
+    parts = place_cells(parts, reads, choices, account)
+    name = some(part.table.name for part in parts)
+    limits.check_limit(sum(len(part.frame) for part in parts), limits.CELLS, "cells", "This screen")
+    found = replace(stacked(parts), wells=all_wells(parts))
+    score = pick(list(found.frame.columns), choices.score_column, SCORE)
+    if score_tables:
+        found, score = _with_score_files(found, score_tables, choices)
+    assert found.wells
+    for choice in ("score_column", "truth_column", "identifier_columns"):
+        check_chosen(choice, getattr(choices, choice), list(found.frame.columns), name)
+    check_chosen(
+        "add_features", choices.add_features, found.feature_names, f"{name}, among its columns of numbers"
+    )
+    check_chosen("drop_features", choices.drop_features, [*found.feature_names, *found.frame.columns], name)
+
+    frame, identifiers = _identified(found, name, len(parts), choices, account)
+    placed = found.wells.codes >= 0
+    if not placed.any():
+        raise InputError(f"{name}: no cell has a well in {account.reading().roles['Well']}.")
+    account.set_aside("cells with no well", (~placed).sum())
+    if not placed.all():
+        frame = frame[placed].reset_index(drop=True)
+    features, feature_names = _usable_features(found, placed, choices, account)
+    values = _scores(frame, score, name, account)
+    if not feature_names and np.isnan(values).all():
+        raise InputError(
+            f"{name} has neither measurements nor a score for its cells. Its columns are "
+            f"{some(frame.columns, 8)} Add a score file, or choose the {ask('score_column')}."
+        )
+    wells, layout, table = join_reads(
+        Wells(found.wells.codes[placed], found.wells.wells), reads, name, choices, account
+    )
+    guides = sorted(table["guide"].unique())
+    genes = genes_of(guides, stated, account)
+    truth = _truth(frame, guides, choices, account)
+    return Screen(
+        frame,
+        identifiers,
+        features,
+        feature_names,
+        values,
+        wells,
+        layout,
+        table,
+        genes,
+        truth,
+        account.reading(),
+    )
+
+
+def _check_tables(
+    cells: list[Table], counts: list[Table], every: list[Table], choices: ScreenChoices
+) -> None:
+    if not cells:
+        raise InputError("Give at least one table of cells.")
+    columns = [column for table in every for column in table.columns]
+    for choice in ("plate", "well", "row", "column", "guide", "count", "gene"):
+        check_chosen(
+            f"{choice}_column", getattr(choices, f"{choice}_column"), columns, some(e.name for e in every)
+        )
+    for table in cells:
+        others = set(table.numeric) - {
+            *well_columns(table.columns, choices).names,
+            *find_all(table.columns, COUNT),
+        }
+        if (
+            find(table.columns, GUIDE)
+            and find(table.columns, COUNT)
+            and len(others) < 2
+            and not find(table.columns, SCORE)
+        ):
+            raise InputError(
+                f"{table.name} holds read counts ({some(table.columns, 6)}), but was given as cells."
+            )
+    if len(cells) > 1:
+        needed = sum(4 * table.rows * len(table.columns) for table in cells)
+        limits.check_memory(1.3 * needed, f"Reading {counted(len(cells), 'file')} of cells")
+
+
+def _with_score_files(cells: Cells, tables: list[Table], choices: ScreenChoices) -> tuple[Cells, str | None]:
+    parts = [with_wells(read_cells(table, choices, features=False), choices) for table in tables]
+    if all(part.wells for part in parts):
+        assert cells.wells
+        parts = place_cells(parts, [], replace(choices, cell_plates=()), Account(), cells.wells.plates)
+    scores = replace(stacked(parts), wells=all_wells(parts) if all(part.wells for part in parts) else None)
+    numeric = list(scores.frame.select_dtypes("number"))
+    score = pick(list(scores.frame.columns), choices.score_column, SCORE)
+    score = score or (numeric[0] if len(numeric) == 1 else None)
+    if not score and choices.score_column != NONE:
+        raise tables[0].missing("scores", "score_column", " (such as pred)")
+    return with_scores(cells, scores), score
+
+
+def _scores(frame: pd.DataFrame, column: str | None, name: str, account: Account) -> np.ndarray:
+    account.role("Score", column, choice="score_column")
+    if not column:
+        return np.full(len(frame), np.nan)
+    if frame[column].dtype != "str":
+        return frame[column].to_numpy(np.float64)
+    values = frame[column].str.casefold().map({"true": 1.0, "false": 0.0})
+    if len(words := frame[column][values.isna() & frame[column].notna()]):
+        raise InputError(
+            f"{name}: the score column {column} holds text, such as “{shortened(words.iloc[0])}”. "
+            f"Choose another {ask('score_column')}, or none."
+        )
+    return values.to_numpy(np.float64)
+
+
+def _usable_features(
+    cells: Cells, rows: np.ndarray, choices: ScreenChoices, account: Account
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    matrix, names = cells.features, cells.feature_names
+    varies = np.fmin.reduce(matrix, axis=0) < np.fmax.reduce(matrix, axis=0)
+    dropped = matching(names, choices.drop_features) - matching(names, choices.add_features)
+    account.left_out |= {
+        name: "constant or empty" for name, kept in zip(names, varies, strict=True) if not kept
+    }
+    account.left_out |= {name: "your choice" for name in names if name in dropped}
+    wanted = varies & np.array([name not in dropped for name in names], bool)
+    return compacted(matrix, rows, wanted), tuple(
+        name for name, kept in zip(names, wanted, strict=True) if kept
+    )
+
+
+def _identified(
+    cells: Cells, name: str, files: int, choices: ScreenChoices, account: Account
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The columns that tell cells apart; a new column of row numbers if the table has none."""
+    frame, columns = cells.frame, list(cells.frame.columns)
+    if choices.identifier_columns:
+        chosen = [named(columns, each) for each in choices.identifier_columns if each != NONE]
+        candidates = [list(filter(None, chosen))] if chosen else []
+    else:
+        parts = [find(columns, aliases) for aliases in PARTS.values()]
+        placed = list(dict.fromkeys([*well_columns(columns, choices).names, *filter(None, parts)]))
+        candidates = [[each] for each in find_all(columns, WHOLE_NAME) if frame[each].notna().all()]
+        candidates += [placed] if parts[-1] else []
+        candidates += [
+            ["file", *each]
+            for each in candidates
+            if files > 1 and "file" in columns and not find(each, "plateID plate prcfo")
+        ]
+    repeats = []
+    for candidate in candidates:
+        repeated = frame.duplicated(candidate).to_numpy()
+        if not repeated.any():
+            account.role("Cell", *candidate, choice="identifier_columns")
+            return frame, tuple(candidate)
+        repeats.append((int(repeated.sum()), candidate, int(repeated.argmax())))
+    if repeats:
+        number, candidate, row = min(repeats, key=lambda each: each[0])
+        same = np.flatnonzero(
+            (frame[candidate].fillna("") == frame[candidate].iloc[row].fillna("")).all(axis=1)
+        )
+        copied = np.array_equal(*cells.features[same[:2]], equal_nan=True) and cells.feature_names
+        problem = (
+            f"{name}: {counted(number, 'row')} repeat the {', '.join(candidate)} of another, such as "
+            f"“{shortened(' '.join(map(str, frame[candidate].iloc[row])))}” in data rows {some(same + 1)}."
+        )
+        # Many repeats with different measurements mean that these columns were never meant to name a cell.
+        if (
+            copied
+            or choices.identifier_columns
+            or key(candidate[0]) == "prcfo"
+            or number <= max(3, len(frame) // 100)
+        ):
+            plates = f"give the {ask('cell_plates')}, " if files > 1 else ""
+            raise InputError(
+                f"{problem} Remove the repeats, {plates}or set {ask('identifier_columns')} to others or none."
+            )
+        account.warn(f"{problem} Cells are named by their row instead.")
+    column = distinct([*columns, "cell"])[-1]
+    frame = pd.concat([pd.Series(np.arange(1, len(frame) + 1), name=column).astype("str"), frame], axis=1)
+    account.role("Cell", "its row in the file")
+    return frame, (column,)
+
+
+def _truth(
+    frame: pd.DataFrame, guides: list[str], choices: ScreenChoices, account: Account
+) -> pd.Categorical | None:
+    columns = list(frame.columns)
+    column = pick(columns, choices.truth_column, "")
+    if not choices.truth_column:
+        # Beside a probability, a column of guides is somebody's call and not the truth.
+        usual = TRUTH if find(columns, "probability") else f"{TRUTH} {MAYBE_TRUTH}"
+        fits = (each for each in find_all(columns, usual) if frame[each].dropna().isin(guides).mean() > 0.5)
+        column = next(fits, None)
+    account.role("True guide", column, choice="truth_column")
+    return pd.Categorical(frame[column]) if column else None
