@@ -13,7 +13,7 @@ from screenroom.core.errors import InputError
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     name: str
     kind: type  # bool, int, float, str, or tuple (of str)
@@ -102,3 +102,9 @@ def describe(group: type) -> tuple[Setting, ...]:
             Setting(each.name, get_origin(hint) or hint, optional, each.default, **each.metadata)
         )
     return tuple(described)
+
+
+def changed(settings: Settings) -> dict[str, Any]:
+    """The settings that differ from their defaults."""
+    values = {each: getattr(settings, each.name) for each in describe(type(settings))}
+    return {each.name: value for each, value in values.items() if value != each.default}

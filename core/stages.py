@@ -2,14 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from screenroom.core.progress import progress
 
 Result = TypeVar("Result", covariant=True)
+
+
+class Results(Protocol):
+    """Where results are kept by task key: a dictionary, or the cache."""
+
+    def __contains__(self, key: str, /) -> bool: ...
+    def __getitem__(self, key: str, /) -> Any: ...
+    def __setitem__(self, key: str, result: Any, /) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +50,7 @@ def task(
     return Task(label, function, arguments, keywords, background)
 
 
-def compute(wanted: Task[Result], results: MutableMapping[str, Any]) -> Result:
+def compute(wanted: Task[Result], results: Results) -> Result:
     """Run here and now whichever stages `results` lacks."""
     try:
         return results[wanted.key]

@@ -1,0 +1,1 @@
+"""Reviews: what a meeting decided, and on which data and settings."""

@@ -1,0 +1,101 @@
+"""The dashboard: `create_app()` builds it, and `serve()` runs it."""
+
+import secrets
+import signal
+import socket
+import sys
+import webbrowser
+from collections.abc import Sequence
+from contextlib import closing
+from importlib import import_module
+
+import waitress
+from dash import Dash
+
+from screenroom.callbacks.guard import guard, is_loopback
+from screenroom.callbacks.review import for_meetings, with_reviews
+from screenroom.callbacks.routes import register_routes
+from screenroom.callbacks.wiring import register_callbacks
+from screenroom.components.frame import ASSETS, shell
+from screenroom.components.page import Page
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.errors import InputError
+from screenroom.core.limits import UPLOAD_BYTES
+from screenroom.core.workspace import Workspace
+
+DEFAULT_PORT = 8050
+THREADS = 16
+
+
+def create_app(workspace: Workspace | None = None, *, token: str = "", names: Sequence[str] = ()) -> Dash:
+    workspace = workspace or Workspace()
+    app = Dash(
+        __name__,
+        title="Screenroom",
+        update_title="",
+        assets_folder=str(ASSETS),
+        pages_folder="",
+        suppress_callback_exceptions=True,
+        enable_mcp=False,
+        shared_storage=None,
+        meta_tags=[{"name": "viewport", "content": "width=device-width, initial-scale=1"}],
+    )
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
+        "{%favicon%}", '<link rel="icon" href="/assets/logo.svg">'
+    )
+    app.enable_dev_tools(debug=False, dev_tools_ui=False, dev_tools_disable_version_check=True)
+    app.layout = shell()
+    pages = _pages()
+    register_callbacks(app, workspace, pages)
+    register_routes(app.server, workspace, pages)
+    guard(app, token=token, names=names)
+    return app
+
+
+def _pages() -> dict[str, Page]:
+    pages = {}
+    for name in ("home", "preview", *ANALYSES):
+        try:
+            page = import_module(f"screenroom.callbacks.{name}").PAGE
+        except Exception:  # TEMPORARY: pages under construction
+            __import__("traceback").print_exc(limit=-1)
+            page = Page(name, name) if name in ("home", "preview") else None
+        if page:
+            pages[name] = (
+                for_meetings(page) if name in ANALYSES else with_reviews(page) if name == "home" else page
+            )
+    return pages
+
+
+def serve(workspace: Workspace, host: str, port: int | None, *, browser: bool, names: Sequence[str]) -> None:
+    with closing(workspace):
+        listener = _listen(host, port)
+        token = "" if is_loopback(host) else secrets.token_urlsafe(24)
+        app = create_app(workspace, token=token, names=[host, *names])
+        server = waitress.create_server(
+            app.server, sockets=[listener], threads=THREADS, max_request_body_size=UPLOAD_BYTES + 1
+        )
+        shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        url = f"http://{shown}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
+        print(f"Screenroom is at {url}\nWorkspace: {workspace.folder}\nPress Ctrl+C to stop.", flush=True)
+        if browser:
+            webbrowser.open(url)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        server.run()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """With no port asked for, the usual one or, if that is taken, any."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in (DEFAULT_PORT, 0) if port is None else (port,):
+        try:
+            return socket.create_server((host, candidate), family=family)
+        except OSError as error:
+            reason = error.strerror
+    raise InputError(f"Cannot listen on {host}, port {port}: {reason}.")
+
+
+if __name__ == "__main__":
+    from screenroom.cli import main
+
+    main()

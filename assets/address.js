@@ -1,0 +1,146 @@
+// The page's state is its address. This file keeps the two in step, and moves between pages.
+window.screenroom = Object.assign(window.screenroom || {}, {
+  page: null, // what the server said when it opened the page
+  state: {},
+  opening: 0,
+  lastChange: { names: "", at: 0 },
+
+  setProps(id, props) {
+    window.dash_clientside.set_props(id, props);
+  },
+
+  open() {
+    this.page = null;
+    document.body.dataset.status = "opening";
+    const state = Object.fromEntries(new URLSearchParams(location.search));
+    const page = location.pathname.split("/")[1] || "home";
+    this.setProps("address", { data: { page, state, number: ++this.opening } });
+  },
+
+  opened(page) {
+    if (page.number !== this.opening) return;
+    this.page = page;
+    this.state = page.state;
+    document.title = page.page === "home" ? "Screenroom" : `${page.title} · Screenroom`;
+    this.writeAddress(false);
+    this.startControls();
+    this.startDrawing();
+    this.whenPresent(`#opening-${page.number}`, () => this.showChrome());
+  },
+
+  whenPresent(selector, then) {
+    const opening = this.opening;
+    const look = () => {
+      if (opening !== this.opening) return;
+      const element = document.querySelector(selector);
+      element ? then(element) : setTimeout(look, 10);
+    };
+    look();
+  },
+
+  // A link without settings returns to the page as this tab last had it. The review travels along.
+  go(href) {
+    const target = new URL(href, location.origin);
+    const query = target.searchParams;
+    const left = new URLSearchParams(sessionStorage.getItem(`left ${target.pathname}`) ?? "");
+    const sameReview = (left.get("review") ?? "") === (this.state.review ?? "");
+    if (!target.search && target.pathname !== "/" && sameReview) target.search = left;
+    query.delete("present");
+    for (const name of ["review", "present"]) {
+      if (this.state[name] && !query.has(name)) query.set(name, this.state[name]);
+    }
+    this.flushAddress();
+    history.pushState(null, "", target);
+    scrollTo(0, 0);
+    this.open();
+  },
+
+  // A null in the patch restores that setting's default.
+  change(patch) {
+    if (!this.page) return;
+    const names = Object.keys(patch).filter((name) => this.text(patch[name]) !== this.text(this.state[name]));
+    if (!names.length) return;
+    if (names.includes("data")) {
+      // Columns, guides and thresholds of one data set mean nothing in another.
+      const kept = { data: patch.data ?? "example", ...(this.state.tab && { tab: this.state.tab }) };
+      return this.go(`${location.pathname}?${new URLSearchParams(kept)}`);
+    }
+    // A drag is one step for the Back button, not a hundred.
+    const dragged = names.find((name) => this.page.controls[name]?.kind === "slider") ?? "";
+    const continuing = dragged && dragged === this.lastChange.names && Date.now() - this.lastChange.at < 600;
+    this.lastChange = { names: dragged, at: Date.now() };
+    if (!continuing) this.flushAddress();
+    this.state = { ...this.state };
+    for (const name of names) {
+      if (patch[name] === null) delete this.state[name];
+      else this.state[name] = patch[name];
+      this.showSetting(name);
+    }
+    if (continuing) this.addressTimer ??= setTimeout(() => this.flushAddress(), 300);
+    else this.writeAddress(true);
+    this.showChrome();
+    this.redraw();
+  },
+
+  text(value) {
+    return value === null || value === undefined || typeof value === "string" ? (value ?? null) : JSON.stringify(value);
+  },
+
+  flushAddress() {
+    if (this.addressTimer) this.writeAddress(false);
+  },
+
+  writeAddress(asNewStep) {
+    clearTimeout(this.addressTimer);
+    this.addressTimer = null;
+    const query = new URLSearchParams(Object.entries(this.state).map(([name, value]) => [name, this.text(value)]));
+    const address = location.pathname + (query.size ? `?${query}` : "");
+    history[asNewStep ? "pushState" : "replaceState"](null, "", address);
+    sessionStorage.setItem(`left ${location.pathname}`, query);
+  },
+
+  theme() {
+    const dark = matchMedia("(prefers-color-scheme: dark)").matches;
+    return this.state.theme ?? localStorage.getItem("theme") ?? (dark ? "dark" : "light");
+  },
+
+  showChrome() {
+    const root = document.documentElement;
+    root.dataset.theme = this.theme();
+    root.toggleAttribute("data-presenting", Boolean(this.state.present));
+    document.getElementById("present").setAttribute("aria-pressed", Boolean(this.state.present));
+    for (const link of document.querySelectorAll(".bar nav a")) {
+      link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
+    }
+    const tab = this.page.tabs.includes(this.state.tab) ? this.state.tab : this.page.tabs[0];
+    for (const button of document.querySelectorAll("[data-tab]")) {
+      button.ariaSelected = button.dataset.tab === tab;
+      if (button.dataset.tab === "changes") button.hidden = !this.state.pin && tab !== "changes";
+    }
+    for (const body of document.querySelectorAll("[data-body]")) {
+      if (body.dataset.body !== tab && body.hasAttribute("data-shown")) this.releaseFigures(body);
+      body.toggleAttribute("data-shown", body.dataset.body === tab);
+    }
+    this.markChosenRows();
+  },
+});
+
+document.documentElement.dataset.theme = screenroom.theme();
+
+addEventListener("popstate", () => {
+  clearTimeout(screenroom.addressTimer);
+  screenroom.addressTimer = null;
+  screenroom.open();
+});
+
+window.dash_clientside = Object.assign(window.dash_clientside || {}, {
+  screenroom: {
+    opened: (page) => void setTimeout(() => (page ? screenroom.opened(page) : screenroom.open())),
+    replied: (reply) => void setTimeout(() => screenroom.replied(reply)),
+    moved() {
+      const moves = window.dash_clientside.callback_context.triggered;
+      // Controls that have just appeared all report at once; a person moves one.
+      if (moves.length === 1) screenroom.moved(moves[0]);
+    },
+  },
+});

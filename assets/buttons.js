@@ -1,0 +1,140 @@
+// What buttons and links do, as their data attributes ask.
+window.screenroom = Object.assign(window.screenroom || {}, {
+  toast(message, tone = "") {
+    const toast = this.element("div", `toast ${tone}`, message, () => toast.remove());
+    document.getElementById("toasts").append(toast);
+    if (tone !== "busy") setTimeout(() => toast.remove(), tone === "bad" ? 15000 : 3000);
+    return toast;
+  },
+
+  async post(path, body) {
+    const author = localStorage.getItem("author") ?? "";
+    const all = { page: this.page.page, state: this.fullState(), client: this.client, author, ...body };
+    const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(all) };
+    const response = await fetch(`/api/${path}`, options).catch(() => {
+      throw new Error("The server is not answering, so that was not done. Try again when it is back.");
+    });
+    if (!response.ok) throw new Error((await response.json()).error);
+    return response;
+  },
+
+  // Says that slow work is under way, and why it failed if it does.
+  async attempt(words, work) {
+    let toast;
+    const timer = setTimeout(() => (toast = this.toast(words, "busy")), 400);
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      this.toast(error.message, "bad");
+      return false;
+    } finally {
+      clearTimeout(timer);
+      toast?.remove();
+    }
+  },
+
+  act(action, body) {
+    return this.attempt("Working…", async () => {
+      document.body.dataset.acting = "";
+      const answer = this.post(`action/${action}`, body).then((response) => response.json());
+      const outcome = await answer.finally(() => delete document.body.dataset.acting);
+      if (outcome.message) this.toast(outcome.message);
+      if (outcome.go) return this.go(outcome.go);
+      this.change(outcome.change);
+      this.redraw();
+    });
+  },
+
+  download(path, body) {
+    return this.attempt("Preparing the file…", async () => {
+      const response = await this.post(path, body);
+      const name = /filename="?([^";]+)/.exec(response.headers.get("Content-Disposition"))[1];
+      const href = URL.createObjectURL(await response.blob());
+      Object.assign(document.createElement("a"), { href, download: name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60000);
+    });
+  },
+
+  // The browser streams each file from disk, so its size is no burden to the page.
+  async upload(button, files) {
+    const { action, argument } = button.dataset;
+    const places = [];
+    for (const file of files) {
+      if (file.size > this.server.upload_bytes) {
+        const limit = `${(this.server.upload_bytes / 1e9).toPrecision(2)} GB`;
+        return this.toast(`${file.name} is over the upload limit of ${limit}. Open it from the --data folder.`, "bad");
+      }
+      const toast = this.toast(`Uploading ${file.name}…`, "busy");
+      const request = new XMLHttpRequest();
+      request.open("PUT", `/api/upload?${new URLSearchParams({ name: file.name })}`);
+      request.responseType = "json";
+      request.upload.onprogress = ({ loaded, total }) => {
+        toast.textContent = `Uploading ${file.name}: ${Math.round((100 * loaded) / total)}%`;
+      };
+      await new Promise((resolve) => Object.assign(request, { onloadend: resolve }).send(file));
+      toast.remove();
+      if (request.status !== 200) return this.toast(request.response?.error ?? `${file.name} could not be uploaded.`, "bad");
+      places.push(request.response.place);
+    }
+    if (places.length) await this.act(action, { argument: JSON.parse(argument), files: places });
+  },
+
+  async press(button) {
+    const asked = button.dataset;
+    const panel = button.closest("[data-panel]");
+    if (asked.tab) this.change({ tab: asked.tab });
+    else if (asked.change) this.change(JSON.parse(asked.change));
+    else if (asked.download) this.download(`download/${asked.download}`, { argument: JSON.parse(asked.argument) });
+    else if (asked.export === "svg" || asked.export === "png") this.attempt("Drawing…", () => this.saveFigure(panel, asked.export));
+    else if (asked.export) this.download(`export/${panel.dataset.panel}/${asked.export}`, {});
+    else if (asked.upload) {
+      const picker = Object.assign(document.createElement("input"), { type: "file", multiple: asked.upload === "several" });
+      picker.onchange = () => this.upload(button, [...picker.files]);
+      picker.click();
+    } else if (asked.action && !button.busy) {
+      const box = button.closest(".ask")?.querySelector("input");
+      const text = box?.value ?? "";
+      button.busy = true;
+      const done = await this.act(asked.action, { argument: JSON.parse(asked.argument), text });
+      button.busy = false;
+      // What was typed stays until it is safely stored.
+      if (done && box?.isConnected && box.value === text) this.setProps(box.id, { value: "" });
+    } else if (button.id === "present") this.change({ present: this.state.present ? null : "1" });
+    else if (button.id === "theme") {
+      localStorage.setItem("theme", this.theme() === "dark" ? "light" : "dark");
+      this.change({ theme: null });
+      this.showChrome();
+      this.redraw();
+    }
+  },
+
+  showAuthor() {
+    this.whenPresent("#ask-author", () => this.setProps("ask-author", { value: localStorage.getItem("author") ?? "" }));
+  },
+});
+
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-go]");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    screenroom.go(link.getAttribute("href"));
+  }
+  const button = event.target.closest("button");
+  if (button && screenroom.page) screenroom.press(button);
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches(".ask input")) event.target.closest(".ask").querySelector(".button")?.click();
+  if (event.key === "Escape") screenroom.change({ present: null });
+});
+
+addEventListener("input", (event) => event.target.id === "ask-author" && localStorage.setItem("author", event.target.value));
+
+addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  const button = event.target.closest("[data-upload]") ?? document.querySelector("[data-upload=several]");
+  if (button) screenroom.upload(button, [...event.dataTransfer.files]);
+});

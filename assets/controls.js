@@ -1,0 +1,124 @@
+// Translates between controls and settings, in both directions.
+window.screenroom = Object.assign(window.screenroom || {}, {
+  displayed: {}, // what each part of each control shows; an event that repeats it is our own echo
+
+  startControls() {
+    this.displayed = {};
+    for (const [name, control] of Object.entries(this.page.controls)) {
+      for (const [part, value] of Object.entries(this.parts(control, control.value))) {
+        this.displayed[`${name} ${part}`] = JSON.stringify(value);
+      }
+    }
+  },
+
+  parts(control, value) {
+    if (control.kind === "switch") return { main: value === true || value === "true" ? ["on"] : [] };
+    if (control.kind === "several") {
+      const listed = typeof value === "string" && /^\[["\]]/.test(value);
+      return { main: listed ? JSON.parse(value) : [value || []].flat() };
+    }
+    if (control.kind === "list") return { main: value === null || value === "" ? null : String(value) };
+    if (control.kind !== "slider" && control.kind !== "number") return { main: value ?? "" };
+    const box = value === null ? "" : String(Number((value * (control.percent ? 100 : 1)).toPrecision(10)));
+    const position = value === null ? (control.low ?? 0) : Number(value);
+    return control.kind === "number" ? { box } : { box, main: control.log ? Math.log10(position) : position };
+  },
+
+  showValue(name, value, except) {
+    for (const [part, shown] of Object.entries(this.parts(this.page.controls[name], value))) {
+      const key = `${name} ${part}`;
+      if (part === except || this.displayed[key] === JSON.stringify(shown)) continue;
+      this.displayed[key] = JSON.stringify(shown);
+      this.setProps({ control: name, part }, { value: shown, ...this.optionsWith(name, shown) });
+    }
+  },
+
+  // A list drops a value that is not among its options, which would pass for the user's doing.
+  optionsWith(name, value) {
+    const { options } = this.page.controls[name];
+    if (!options) return {};
+    const offered = new Set(options.map((option) => option.value));
+    const others = [value ?? []].flat().filter((chosen) => !offered.has(chosen));
+    return { options: [...options, ...others.map((chosen) => ({ value: chosen, label: chosen }))] };
+  },
+
+  showSetting(name) {
+    const control = this.page.controls[name];
+    if (!control) return;
+    const value = this.state[name] ?? control.default;
+    this.showValue(name, value, this.moving?.name === name ? this.moving.part : null);
+  },
+
+  moved({ prop_id: id, value }) {
+    if (!this.page || !id.startsWith("{")) return;
+    const { control: name, part } = JSON.parse(id.slice(0, id.lastIndexOf(".")));
+    const control = this.page.controls[name];
+    const key = `${name} ${part}`;
+    if (!control || this.displayed[key] === JSON.stringify(value ?? null)) return;
+    this.displayed[key] = JSON.stringify(value ?? null);
+    let setting = value ?? "";
+    if (control.kind === "switch") setting = value.length > 0;
+    else if (control.kind === "several") setting = value ?? [];
+    else if (part === "box") {
+      setting = this.typedNumber(control, setting);
+      if (setting === undefined) return this.showSetting(name);
+    } else if (control.kind === "slider") {
+      setting = control.log ? Number((10 ** value).toPrecision(2)) : value;
+      setting = Math.min(Math.max(setting, control.low ?? -Infinity), control.high ?? Infinity);
+      if (control.whole) setting = Math.round(setting);
+    }
+    this.moving = { name, part: setting === null ? null : part };
+    this.lastMoved = { name, at: Date.now() };
+    this.change({ ...control.also, [name]: setting });
+    this.moving = null;
+  },
+
+  // A number, null for an empty box, or undefined after saying why the text will not do.
+  typedNumber(control, typed) {
+    const text = typed.replace("%", "").trim();
+    if (!text) return null;
+    const scale = control.percent ? 100 : 1;
+    const plain = control.whole ? text.replaceAll(",", "") : text.replace(",", ".");
+    const number = Number((Number(plain) / scale).toPrecision(12));
+    let fault = "";
+    if (!Number.isFinite(number)) fault = "a number";
+    else if (control.whole && !Number.isInteger(number)) fault = "a whole number";
+    else if (control.low !== null && number < control.low) fault = `at least ${+(control.low * scale).toPrecision(6)}`;
+    else if (control.high !== null && number > control.high) fault = `at most ${+(control.high * scale).toPrecision(6)}`;
+    if (!fault) return number;
+    this.toast(`${control.label} must be ${fault}${control.percent ? "%" : ""}.`, "bad");
+  },
+
+  adapt(controls, current) {
+    for (const [name, adapted] of Object.entries(controls)) {
+      const control = this.page.controls[name];
+      const main = { control: name, part: "main" };
+      const once = (what, id, props) => {
+        if (this.displayed[`${name} ${what}`] === JSON.stringify(props)) return;
+        this.displayed[`${name} ${what}`] = JSON.stringify(props);
+        this.setProps(id, props);
+      };
+      if (adapted.hidden !== null) document.getElementById(`control-${name}`).hidden = adapted.hidden;
+      if (adapted.options) {
+        control.options = adapted.options;
+        once("options", main, this.optionsWith(name, JSON.parse(this.displayed[`${name} main`])));
+      }
+      if (adapted.placeholder !== null) {
+        const typed = control.kind === "slider" || control.kind === "number";
+        once("placeholder", typed ? { ...main, part: "box" } : main, { placeholder: adapted.placeholder });
+      }
+      const position = (value) => (control.log ? Math.log10(value) : value);
+      if (adapted.low !== null) once("low", main, { min: position(adapted.low) });
+      if (adapted.high !== null) once("high", main, { max: position(adapted.high) });
+      // An answer to older settings must not pull back the control in the user's hand.
+      if (!current && this.lastMoved?.name === name) continue;
+      if (adapted.value !== null) {
+        const rounded = typeof adapted.value === "number" && !control.whole && adapted.value !== Number(this.state[name]);
+        this.showValue(name, rounded ? Number(adapted.value.toPrecision(3)) : adapted.value);
+      } else if (control.derived) {
+        this.showSetting(name);
+      }
+      control.derived = adapted.value !== null;
+    }
+  },
+});

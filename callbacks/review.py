@@ -1,0 +1,283 @@
+"""Adds to an analysis page what every meeting needs: data sets, pin and compare, marks, review and report."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from screenroom.callbacks.report import build_report
+from screenroom.components import review as shown
+from screenroom.components.page import Adapted, Control, Outcome, Page, Panel, Press, Tab
+from screenroom.components.tables import Table
+from screenroom.components.widgets import address
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.datasets import EXAMPLE, example
+from screenroom.core.errors import InputError
+from screenroom.core.page_run import PageRun, Pending
+from screenroom.core.reviews.notes import notes_on
+from screenroom.core.reviews.reproduce import all_settings
+from screenroom.core.reviews.transfer import export_review, import_review
+from screenroom.core.settings import Settings, describe, setting
+from screenroom.core.stages import digest
+from screenroom.core.workspace import Workspace
+
+NOT_SAVED = ("review", "theme", "present")
+
+
+@dataclass(frozen=True)
+class DataChoice(Settings):
+    data: str = setting(EXAMPLE, "Data", "The data set on this page. Open your own on the home page.")
+
+
+def for_meetings(page: Page) -> Page:
+    changes = Tab(
+        "changes", "Changes", [Panel("changes", _changes, "Gained and lost since the pin", slow=True)]
+    )
+    record = Tab(
+        "review",
+        "Review",
+        [
+            Panel("review", _review_card, "This review", width=5),
+            Panel("history", _history, "Saved views and selections", width=7),
+            Panel("decisions", _decisions, "Decisions", "Click a row to see the page as it was at the time."),
+        ],
+    )
+    return replace(
+        page,
+        toolbar=[Control(DataChoice, "data"), Panel("tools", _tools)],
+        top=[*page.top, Panel("comparison", _comparison, slow=True), Panel("saved", _save_view, slow=True)],
+        tabs=[*page.tabs, changes, record],
+        footer=[Panel("subject", partial(_subject, page)), Panel("decide", _decision_form)],
+        adapt=[*page.adapt, _data_sets],
+        actions={
+            **page.actions,
+            "pin": _pin,
+            "mark": partial(_mark, page),
+            "name_review": _name_review,
+            "recall": _recall,
+            "add_file": _add_file,
+        },
+        downloads={**page.downloads, "report": partial(_report, page), "review": _review_file},
+    )
+
+
+def with_reviews(home: Page) -> Page:
+    return replace(
+        home,
+        top=[*home.top, Panel("reviews", _review_list, "Reviews")],
+        actions={**home.actions, "start_review": _start_review, "import_review": _import_review},
+        downloads={**home.downloads, "review": _review_file},
+    )
+
+
+def resumed(workspace: Workspace, page: Page, state: Mapping[str, Any]) -> dict[str, Any]:
+    """An address that names a review and no data opens the page as that review last had it."""
+    if page.name not in ANALYSES or "data" in state:
+        return dict(state)
+    views = [view for view in workspace.reviews.views(str(state.get("review"))) if view.page == page.name]
+    return {**(views[-1].state if views else {"data": EXAMPLE}), **state}
+
+
+def save_selection(run: PageRun, press: Press, members: list[str]) -> Outcome:
+    """For a page's action: keep these identifiers under the name that was typed."""
+    if not members:
+        raise InputError("Nothing is selected. Draw a lasso first.")
+    review, state = _open_review(run), _state_to_save(run)
+    run.workspace.reviews.add_selection(
+        review, press.text, members, author=press.author, page=run.page, state=state
+    )
+    return Outcome(f"Saved {len(members):,} as “{press.text.strip()}”.", {"review": review})
+
+
+def _data_sets(run: PageRun) -> dict[str, Adapted]:
+    datasets = [example(run.page), *run.workspace.datasets.listed(run.page)]
+    with suppress(InputError):
+        datasets.append(run.dataset)
+    return {"data": Adapted(options={dataset.id: dataset.name for dataset in datasets})}
+
+
+def _add_file(run: PageRun, press: Press) -> Outcome:
+    """The data set with an upload in the role that the button names, as a new data set."""
+    dataset, datasets = run.dataset, run.workspace.datasets
+    if not dataset.sources:
+        raise InputError(
+            "Files cannot be added to the simulated example. Open your own data on the home page."
+        )
+    places = {role: [s.place for s in dataset.sources if s.role == role] for role in ANALYSES[run.page].roles}
+    name = f"{dataset.name} + {press.files[0].rpartition('/')[2]}"
+    added = datasets.open(run.page, {**places, press.argument: press.files}, name)
+    added = datasets.correct(added, ANALYSES[run.page].choices.from_state(dataset.choices))
+    return Outcome(go=address(run.page, {**run.state, "data": added.id}))
+
+
+def _tools(run: PageRun) -> Any:
+    review = run.text("review")
+    return shown.tools(run.workspace.reviews.get(review) if review else None, bool(run.text("pin")))
+
+
+def _pin(run: PageRun, _: Press) -> Outcome:
+    names = all_settings(run.page, run.state)
+    return Outcome(change={"pin": json.dumps({k: v for k, v in run.state.items() if k in names})})
+
+
+def _pinned(run: PageRun) -> PageRun | None:
+    if not run.text("pin"):
+        return None
+    try:
+        return run.under({**json.loads(run.text("pin")), "data": run.text("data")})
+    except (ValueError, TypeError):
+        raise InputError("The pinned settings in this address are damaged. Pin again.") from None
+
+
+def _comparison(run: PageRun) -> Any:
+    pinned = _pinned(run)
+    if pinned is None:
+        return None
+    pipeline = ANALYSES[run.page].pipeline
+    differences, way_back = [], {}
+    for group in pipeline.COMMAND_SETTINGS:
+        before, now = pinned.settings(group), run.settings(group)
+        for each in describe(group):
+            if (was := getattr(before, each.name)) != (value := getattr(now, each.name)):
+                differences.append(f"{each.label}: {shown.setting_value(was)} → {shown.setting_value(value)}")
+                way_back[each.name] = was
+    counts = {"gained": 0, "lost": 0}
+    if differences:
+        found = pipeline.changes(pinned, run)["change"].value_counts(sort=False)
+        counts |= {str(change): int(count) for change, count in found.items() if count}
+    return shown.comparison(counts, differences, way_back)
+
+
+def _changes(run: PageRun) -> Table:
+    pinned = _pinned(run)
+    if pinned is None:
+        return Table(pd.DataFrame(), empty="Nothing is pinned. Press Pin, then move a control.")
+    rows = ANALYSES[run.page].pipeline.changes(pinned, run)
+    wide = [name for name in ("finding", "sentence") if name in rows]
+    return Table(rows, wide=wide, empty="Nothing differs from the pinned settings.")
+
+
+def _subject(page: Page, run: PageRun) -> Any:
+    subject = page.subject(run) if page.subject else None
+    return subject and shown.decision_head(subject, notes_on(run.notes(), subject))
+
+
+def _decision_form(_: PageRun) -> Any:
+    """It reads nothing, so it is never redrawn under someone who is typing."""
+    return shown.decision_form()
+
+
+def _mark(page: Page, run: PageRun, press: Press) -> Outcome:
+    subject = page.subject(run) if page.subject else None
+    if subject is None:
+        raise InputError("Choose a guide, finding or sequence first.")
+    review, state = _open_review(run), _state_to_save(run)
+    run.workspace.reviews.add_note(
+        review, subject, press.argument, press.text, author=press.author, page=run.page, state=state
+    )
+    return Outcome("Saved.", {"review": review})
+
+
+def _open_review(run: PageRun) -> str:
+    reviews, review = run.workspace.reviews, run.text("review")
+    return reviews.get(review).id if review else reviews.start(f"Review of {date.today()}")
+
+
+def _state_to_save(run: PageRun) -> dict[str, Any]:
+    state = {name: value for name, value in run.state.items() if name not in NOT_SAVED}
+    return json.loads(json.dumps({**state, **all_settings(run.page, state), "data": run.dataset.id}))
+
+
+def _save_view(run: PageRun) -> Any:
+    """Keep the settings on screen in the open review, and check saved numbers against today's."""
+    review = run.text("review")
+    if not review:
+        return None
+    pipeline, reviews, state = ANALYSES[run.page].pipeline, run.reviews, _state_to_save(run)
+    for name in state:
+        run.text(name)
+
+    def numbers_of(saved: Mapping[str, Any]) -> str:
+        return digest([saved.get("data"), all_settings(run.page, saved)])
+
+    views = [view for view in reviews.views(reviews.get(review).id) if view.page == run.page]
+    same = next((v for v in views if v.summary and numbers_of(v.state) == numbers_of(state)), None)
+    is_new = not views or views[-1].state != state
+    try:
+        summary = pipeline.summary(run)
+    except Pending:
+        if is_new:
+            reviews.save_view(review, run.client, run.page, state, {})
+        raise
+    if is_new or not views[-1].summary:
+        reviews.save_view(review, run.client, run.page, state, same.summary if same else summary)
+    return same and shown.drift(same, summary)
+
+
+def _review_card(run: PageRun) -> Any:
+    review = run.text("review")
+    return shown.review_card(run.reviews.get(review) if review else None)
+
+
+def _history(run: PageRun) -> Any:
+    review, workspace = run.text("review"), run.workspace
+    if not review:
+        return None
+    views, selections = workspace.reviews.views(review), workspace.reviews.selections(review)
+    used = {(view.state.get("data", ""), view.page) for view in views} | {
+        (s.state.get("data", ""), s.page) for s in selections
+    }
+    names = {data: workspace.datasets.get(data, page).name for data, page in used}
+    return shown.history(review, views, selections, names)
+
+
+def _decisions(run: PageRun) -> Table:
+    return shown.decisions_table(run.notes())
+
+
+def _recall(run: PageRun, press: Press) -> Outcome:
+    note = next(note for note in run.notes() if note.id == press.argument)
+    return Outcome(go=address(note.page, {**note.state, "review": run.text("review")}))
+
+
+def _name_review(run: PageRun, press: Press) -> Outcome:
+    if review := run.text("review"):
+        run.reviews.rename(review, press.text)
+        return Outcome("Renamed.", go=address(run.page, run.state))
+    return Outcome("The review has started, and saves itself.", {"review": run.reviews.start(press.text)})
+
+
+def _start_review(run: PageRun, press: Press) -> Outcome:
+    review = run.reviews.start(press.text)
+    return Outcome("The review has started, and saves itself.", go=address("cells", {"review": review}))
+
+
+def _import_review(run: PageRun, press: Press) -> Outcome:
+    review = run.reviews.get(import_review(run.reviews, run.workspace.folders.file(press.files[0])))
+    return Outcome(f"Imported “{review.name}”.")
+
+
+def _review_list(run: PageRun) -> Any:
+    reviews = run.workspace.reviews.listed()
+    last_pages = {
+        each.id: next((v.page for v in reversed(run.reviews.views(each.id))), "cells") for each in reviews
+    }
+    return shown.review_list(reviews, last_pages)
+
+
+def _review_file(run: PageRun, press: Press) -> tuple[str, bytes]:
+    review = run.reviews.get(press.argument or run.text("review"))
+    content = export_review(run.reviews, run.workspace.datasets, review.id)
+    return re.sub(r"\W+", "-", review.name).strip("-") + ".review.json", content
+
+
+def _report(page: Page, run: PageRun, _: Press) -> tuple[str, bytes]:
+    review = run.text("review")
+    title = run.reviews.get(review).name if review else ""
+    return "report.html", build_report(page, run, run.dataset, title).encode()

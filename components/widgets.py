@@ -1,0 +1,88 @@
+"""Small pieces that every page uses. A button says what it does in data attributes, and needs no callback."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from dash import dcc, html
+
+
+def stat(value: str, label: str, detail: str = "", *, tone: str = "") -> html.Div:
+    """A headline number. Tones, here and below: good, warn, bad, info."""
+    parts = [html.Div(label, className="stat-label"), html.Div(value, className="stat-value")]
+    return html.Div([*parts, html.Div(detail, className="stat-detail")], className=f"stat {tone}")
+
+
+def stats(*items: Any) -> html.Div:
+    return html.Div([item for item in items if item is not None], className="stats")
+
+
+def notice(*content: Any, tone: str = "info") -> html.Div:
+    return html.Div(list(content), className=f"notice {tone}")
+
+
+def empty(why: str, what_to_try: Any = "") -> html.Div:
+    return html.Div([html.Strong(why), html.Div(what_to_try)], className="empty")
+
+
+def badge(text: str, tone: str = "", help: str = "") -> html.Span:
+    return html.Span(text, className=f"badge {tone}", title=help)
+
+
+def facts(pairs: Mapping[str, Any]) -> html.Dl:
+    return html.Dl([part for k, v in pairs.items() for part in (html.Dt(k), html.Dd(v))], className="facts")
+
+
+def row(*items: Any) -> html.Div:
+    return html.Div([item for item in items if item is not None], className="row")
+
+
+def change_button(label: Any, change: Mapping[str, Any], *, look: str = "", help: str = "") -> html.Button:
+    """Changes settings; None restores a default. Looks, here and below: primary, quiet, chip, chip on, link."""
+    return _button(label, look, help, change=json.dumps(dict(change)))
+
+
+def action_button(
+    label: Any, action: str, argument: Any = None, *, look: str = "", help: str = ""
+) -> html.Button:
+    """Runs one of the page's actions on the server."""
+    return _button(label, look, help, action=action, argument=json.dumps(argument))
+
+
+def upload_button(
+    label: Any, action: str, argument: Any = None, *, look: str = "", several: bool = False
+) -> html.Button:
+    """Uploads files that are chosen or dropped on it, then runs the action with their places."""
+    upload = "several" if several else "one"
+    return _button(label, look, "", action=action, argument=json.dumps(argument), upload=upload)
+
+
+def download_button(label: Any, download: str, argument: Any = None, *, look: str = "") -> html.Button:
+    return _button(label, look, "", download=download, argument=json.dumps(argument))
+
+
+def ask(name: str, placeholder: str, *buttons: html.Button) -> html.Div:
+    """A text box whose content goes to the action of the button beside it. Enter presses the first."""
+    box = dcc.Input(id=f"ask-{name}", placeholder=placeholder, type="text", value="", autoComplete="off")
+    return html.Div(
+        [html.Label([html.Span(placeholder, className="unseen"), box]), *buttons], className="ask"
+    )
+
+
+def link(label: Any, page: str, state: Mapping[str, Any] | None = None, *, look: str = "") -> html.A:
+    return html.A(label, href=address(page, state), className=look, **data(go=""))
+
+
+def address(page: str, state: Mapping[str, Any] | None = None) -> str:
+    pairs: Iterable[tuple[str, Any]] = (state or {}).items()
+    query = urlencode({k: v if isinstance(v, str) else json.dumps(v) for k, v in pairs if v is not None})
+    return f"/{'' if page == 'home' else page}{'?' if query else ''}{query}"
+
+
+def data(**attributes: str) -> dict[str, Any]:
+    return {f"data-{name}": value for name, value in attributes.items()}
+
+
+def _button(label: Any, look: str, help: str, **attributes: str) -> html.Button:
+    return html.Button(label, className=f"button {look}", title=help or None, **data(**attributes))

@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+from dashboard import Dashboard, Server
+from playwright.sync_api import Error, sync_playwright
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_state(tmp_path_factory):
+    """Tests leave nothing in the user's own folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_STATE_HOME", "XDG_DATA_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = os.environ.get("SCREENROOM_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    with sync_playwright() as playwright:
+        try:
+            chromium = playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        except Error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("No Chromium was found. Install one, or set SCREENROOM_BROWSER to its path.")
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real server for all browser tests. Put files in `server.data` to open them."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def dashboard(browser, server):
+    with Dashboard(browser, server) as tab:
+        yield tab

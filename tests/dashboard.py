@@ -1,0 +1,165 @@
+"""A real server, and a browser tab that drives it as a user would."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+from playwright.sync_api import expect
+
+PATIENCE_MS = 180_000  # a first run compiles UMAP
+expect.set_options(timeout=30_000)
+
+
+class Server:
+    def __init__(self, folder, *options, data=None):
+        self.workspace = Path(folder) / "workspace"
+        self.data = Path(data or Path(folder) / "data")
+        self.data.mkdir(parents=True, exist_ok=True)
+        self.options, self.port = options, 0
+
+    def start(self):
+        command = [sys.executable, "-c", "from screenroom.cli import main; main()", "--no-browser"]
+        places = ["--port", str(self.port), "--workspace", self.workspace, "--data", self.data]
+        self.process = subprocess.Popen(
+            [*command, *places, *self.options],
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=self.data,
+            env=os.environ,
+        )
+        self.printed = re.search(r"http://\S+", self.process.stdout.readline()).group()
+        self.port = urlsplit(self.printed).port
+        self.url = f"http://127.0.0.1:{self.port}"
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class Dashboard:
+    """Leaving the `with` block fails on any console error, and on any request that left the server."""
+
+    def __init__(self, browser, server, width=1280, height=720):
+        self.server = server
+        self.context = browser.new_context(viewport={"width": width, "height": height})
+        self.page = self.context.new_page()
+        self.problems = []
+        self.page.on(
+            "console", lambda message: message.type == "error" and self.problems.append(message.text)
+        )
+        self.page.on("pageerror", lambda error: self.problems.append(str(error)))
+        self.page.on("request", self._check_request)
+
+    def _check_request(self, request):
+        if not request.url.startswith((self.server.url, "data:", "blob:", "file:")):
+            self.problems.append(f"request to {request.url}")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failed, *_):
+        problems = list(self.problems)
+        self.context.close()
+        assert failed or not problems, problems
+
+    def open(self, path, **state):
+        self.page.goto(self.server.url + path + (f"?{urlencode(state)}" if state else ""))
+        return self.settle()
+
+    def settle(self, fully=False):
+        """Wait until every panel is current; with `fully`, also for optional stages such as UMAP."""
+        states = "[data-status=ready]" + ("" if fully else ", [data-status=refining]")
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        self.page.wait_for_selector(
+            f"body:is({states}):not([data-acting])", state="attached", timeout=PATIENCE_MS
+        )
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        return self
+
+    def panel(self, name):
+        return self.page.locator(f"#panel-{name}")
+
+    def stat(self, label):
+        return self.page.locator(f".stat:has(.stat-label:text-is('{label}')) .stat-value").first
+
+    def control(self, name):
+        """The control of this setting, with its section unfolded."""
+        control = self.page.locator(f"#control-{name}")
+        folded = self.page.locator(f"details:not([open]):has(#control-{name}) > summary")
+        if folded.count():
+            folded.click()
+        return control
+
+    def type(self, name, value):
+        box = self.control(name).locator("input, textarea").first
+        box.fill(str(value))
+        box.press("Tab")
+        return self.settle()
+
+    def choose(self, name, label):
+        control = self.control(name)
+        if control.locator(".segments").count():
+            control.get_by_text(label, exact=True).click()
+            return self.settle()
+        control.locator("button.dash-dropdown").click()
+        menu = self.page.locator(".dash-dropdown-content")
+        menu.wait_for()
+        if menu.locator(".dash-dropdown-search").count():
+            menu.locator(".dash-dropdown-search").fill(label)
+        menu.get_by_text(label, exact=True).first.click()
+        if "several" in (control.get_attribute("class") or ""):
+            self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def toggle(self, name):
+        self.control(name).locator("input").click()
+        return self.settle()
+
+    def drag(self, name, to):
+        """Drag a slider to this fraction of its track."""
+        control = self.control(name)
+        control.locator(".dash-slider-thumb").hover()
+        track = control.locator(".dash-slider-track").bounding_box()
+        self.page.mouse.down()
+        self.page.mouse.move(track["x"] + to * track["width"], track["y"], steps=5)
+        self.page.mouse.up()
+        return self.settle()
+
+    def tab(self, name):
+        self.page.locator(f"[data-tab={name}]").click()
+        return self.settle()
+
+    def press(self, label, within=None):
+        (within or self.page).get_by_role("button", name=label, exact=True).first.click()
+        return self.settle()
+
+    def rows(self, panel):
+        rows = self.panel(panel).locator(".ag-center-cols-container .ag-row")
+        expect(rows.first).not_to_have_text("")
+        return rows
+
+    def download(self, label, within=None):
+        with self.page.expect_download(timeout=PATIENCE_MS) as started:
+            (within or self.page).get_by_role("button", name=label, exact=True).first.click()
+        return Path(started.value.path())
+
+    def upload(self, label, *files):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_role("button", name=label).first.click()
+        with self.page.expect_response("**/api/action/*"):
+            chooser.value.set_files(files)
+        return self.settle()
+
+    def errors(self):
+        return self.page.locator("#errors").inner_text()
