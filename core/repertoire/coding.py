@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from screenroom.core.errors import InputError
+from screenroom.core.limits import SEQUENCE_LETTERS
 
-LETTERS = {"amino acids": "ACDEFGHIKLMNPQRSTVWY", "nucleotides": "ACGT"}
-LONGEST = 1000
+LONGEST = SEQUENCE_LETTERS
 BLOCK = 16_384  # sequences whose working arrays fit in the processor's cache
 FOREIGN = 255
 
@@ -50,10 +50,6 @@ def as_text(sequences: Iterable[str]) -> pa.LargeStringArray:
     return text.cast(pa.large_string()).fill_null("")
 
 
-def tidy(text: pa.Array) -> pa.Array:
-    return pc.ascii_upper(pc.utf8_trim_whitespace(text))
-
-
 def encode(text: pa.Array, letters: str) -> tuple[Coded, np.ndarray]:
     """The sequences that are written in `letters`, in either case, and a mask of which those are."""
     coded, valid = _translate(text, letters)
@@ -82,11 +78,3 @@ def _translate(text: pa.Array, letters: str) -> tuple[Coded, np.ndarray]:
     if FOREIGN in translated:
         valid[np.searchsorted(coded.offsets, np.flatnonzero(coded.codes == FOREIGN), "right") - 1] = False
     return coded, valid
-
-
-def guess_alphabet(text: pa.Array) -> str:
-    some = tidy(text.take(np.arange(0, len(text), len(text) // 1000 + 1)))
-    bases, others = (
-        pc.sum(pc.match_substring_regex(some, x)).as_py() or 0 for x in ("^[ACGTN]+$", "[^ACGTN]")
-    )
-    return "nucleotides" if bases > others else "amino acids"

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from screenroom.core.repertoire.coding import as_text
+from screenroom.core.errors import InputError
+from screenroom.core.repertoire.coding import as_text, encode
 from screenroom.core.repertoire.ranking import Ranking
 from screenroom.core.repertoire.reference import Reference, lengths_of
 
@@ -35,7 +36,12 @@ class Explanation:
 
 
 def explain(sequence: str, reference: Reference, ranking: Ranking) -> Explanation:
+    sequence = sequence.strip().upper()
     text = as_text([sequence])
+    if not encode(text, reference.graph.letters)[1].all():
+        raise InputError(
+            f"{sequence[:40]!r} is not a sequence of {reference.graph.alphabet}, so it has no score."
+        )
     scores = reference.calibration.score(reference.costs(text), lengths_of(text))
     edits = one_edit_away(sequence, reference.graph.letters)
     wanted = pa.array([sequence, *edits], pa.large_string())

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from screenroom.core.errors import InputError
 from screenroom.core.parallel import in_threads
+from screenroom.core.readers.sequences import LETTERS, guess_alphabet, sampled, tidy
 from screenroom.core.repertoire.calibration import ScaleCalibration, fit_calibration
-from screenroom.core.repertoire.coding import LETTERS, Coded, as_text, blocks, decode, encode, guess_alphabet
+from screenroom.core.repertoire.coding import Coded, as_text, blocks, decode, encode
 from screenroom.core.repertoire.published import PublishedModel
 from screenroom.core.repertoire.saved import SavedReference
 from screenroom.core.repertoire.smoothed import SmoothedModel
@@ -37,7 +38,7 @@ class FlashBackGraph:
         alphabet: str | None = None,
     ) -> None:
         text = as_text(sequences)
-        self.alphabet = alphabet or guess_alphabet(text)
+        self.alphabet = alphabet or guess_alphabet(tidy(sampled(text)))
         if self.alphabet not in LETTERS:
             raise InputError(f"alphabet must be {' or '.join(LETTERS)}, not {alphabet!r}.")
         self.letters = LETTERS[self.alphabet]
@@ -163,7 +164,7 @@ def as_counts(abundances: Iterable[float], sequences: int) -> np.ndarray:
 
 def _strength(smoothing: Smoothing, sequences: int) -> float:
     if smoothing == "auto":
-        # Held-out likelihood peaks at 3 to 10 for real references; a handful of sequences would drown in that.
+        # Held-out likelihood peaks at 3 to 10 for real references, but that would drown a tiny one.
         return max(round(float(np.log10(sequences)), 1), LEAST_SMOOTHING)
     if isinstance(smoothing, str) or not 0 <= smoothing < np.inf:
         raise InputError(f'smoothing must be "auto", 0 or a positive number, not {smoothing!r}.')

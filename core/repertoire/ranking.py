@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,7 +22,8 @@ from screenroom.core.statistics import benjamini_hochberg
 class Ranking:
     table: pd.DataFrame  # sample, sequence, count, length, score, p, q, log_pgen
     of_row: tuple[np.ndarray, ...]  # for each sample, each input row's place in `table`; −1 if set aside
-    sizes: np.ndarray  # distinct sequences of each sample
+    samples: pd.DataFrame  # sample, rows, set_aside, sequences (distinct), count
+    set_aside: dict[str, int]  # reason: rows
 
     def by_row(self, column: str) -> np.ndarray:
         """A column's value for every input row of every sample; NaN for those set aside."""
@@ -56,7 +58,7 @@ def rank_samples(samples: Sequence[Sample], reference: Reference) -> Ranking:
     p = reference.clean.p(scores[order])
     names = [sample.name for sample in samples]
     columns = {
-        "sample": pd.Categorical(names, list(dict.fromkeys(names))).repeat(sizes)[order],
+        "sample": pd.Categorical(names, names).repeat(sizes)[order],
         "sequence": pd.array(sequences.take(order), "str"),
         "count": _whole(np.concatenate([clones.counts for clones, _ in scored]))[order],
         "length": lengths[order],
@@ -71,7 +73,16 @@ def rank_samples(samples: Sequence[Sample], reference: Reference) -> Ranking:
         np.append(own, np.int32(-1))[clones.of_row]
         for own, (clones, _) in zip(np.split(places, np.cumsum(sizes)[:-1]), scored, strict=True)
     )
-    return Ranking(pd.DataFrame(columns, copy=False), of_row, sizes)
+    totals = {
+        "sample": names,
+        "rows": [len(rows) for rows in of_row],
+        "set_aside": [int((rows < 0).sum()) for rows in of_row],
+        "sequences": sizes,
+        "count": _whole(np.array([clones.counts.sum() for clones, _ in scored])),
+    }
+    reasons = sum((Counter(each.reasons.value_counts().to_dict()) for each in samples), Counter[str]())
+    del reasons[""]
+    return Ranking(pd.DataFrame(columns, copy=False), of_row, pd.DataFrame(totals), dict(reasons))
 
 
 def cut_at(table: pd.DataFrame, clean: CleanScores, by: str, value: float) -> Cut:

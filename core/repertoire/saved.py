@@ -15,11 +15,11 @@ from screenroom.core.errors import InputError
 
 FORMAT = 1
 KEY = b"screenroom"
-COLUMNS = {  # alphabet, and whether the conserved ends are trimmed off
-    ("amino acids", False): "junction_aa",
-    ("amino acids", True): "cdr3_aa",
-    ("nucleotides", False): "junction",
-    ("nucleotides", True): "cdr3",
+COLUMNS = {  # alphabet, and whether the conserved ends are there
+    ("amino acids", True): "junction_aa",
+    ("amino acids", False): "cdr3_aa",
+    ("nucleotides", True): "junction",
+    ("nucleotides", False): "cdr3",
 }
 
 
@@ -31,12 +31,12 @@ class SavedReference:
     smoothing: float
     weighted: bool = True  # whether the model counts abundances, or each row once
     chain: str = ""
-    trimmed: bool = False
+    conserved_ends: bool = True
 
     def to_bytes(self) -> bytes:
         import pyarrow.parquet as pq
 
-        columns = {COLUMNS[self.alphabet, self.trimmed]: self.sequences}
+        columns = {COLUMNS[self.alphabet, self.conserved_ends]: self.sequences}
         if self.counts is not None:
             columns["duplicate_count"] = self.counts
         if self.chain:
@@ -58,7 +58,7 @@ class SavedReference:
                 counts = (
                     table["duplicate_count"].to_numpy() if "duplicate_count" in table.column_names else None
                 )
-                return cls(table[COLUMNS[facts["alphabet"], facts["trimmed"]]], counts, **facts)
+                return cls(table[COLUMNS[facts["alphabet"], facts["conserved_ends"]]], counts, **facts)
         except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
             raise InputError("This file is not a reference saved by Screenroom, or it is damaged.") from None
         raise InputError("A newer Screenroom saved this reference: update to open it.")

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from screenroom.core.errors import InputError
-from screenroom.core.readers.data import Sample
+from screenroom.core.readers.sequences import NO_SEQUENCE, guess_alphabet, sampled, tidy
 from screenroom.core.repertoire.calibration import ScaleCalibration
-from screenroom.core.repertoire.coding import LETTERS, as_text, encode, guess_alphabet, tidy
-from screenroom.core.repertoire.graph import FlashBackGraph, Smoothing, as_counts
+from screenroom.core.repertoire.coding import as_text
+from screenroom.core.repertoire.graph import FlashBackGraph, Smoothing
+from screenroom.core.repertoire.lists import as_sample, with_the_same_ends
 from screenroom.core.repertoire.ranking import cut_at, rank_samples
-from screenroom.core.repertoire.reference import Reference, build_reference
+from screenroom.core.repertoire.reference import build_reference
 from screenroom.core.repertoire.settings import Threshold
+from screenroom.core.repertoire.wording import too_small
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,26 @@ def screen_repertoire(
     """
     by, value = Threshold(fpr=fpr, fdr=fdr, score=score).chosen
     if isinstance(reference, FlashBackGraph):
-        smoothing = reference.smoothing if smoothing == "auto" and not reference.smoothing else smoothing
+        smoothing = reference.smoothing if smoothing == "auto" else smoothing
         reference, abundances = reference.sequences, reference.abundances
-    given = [as_text(each) for each in (reference, query) if each is not None]
-    if not given:
+    lists = {"reference": reference, "query": query, "clean set": clean}
+    texts = {name: as_text(each) for name, each in lists.items() if each is not None}
+    if reference is None and query is None:
         raise InputError("There are no sequences to screen.")
-    alphabet = guess_alphabet(given[0])
-    known = as_sample("reference", given[0], alphabet, abundances)
-    asked = as_sample("query", given[1], alphabet) if len(given) > 1 else known
+    first = next(iter(texts))
+    alphabet = guess_alphabet(tidy(sampled(texts[first])))
+    given = [as_sample(name, texts[name], alphabet, abundances if name == first else None) for name in texts]
+    samples = {each.name: each for each in with_the_same_ends(given, alphabet)}
+    known, asked = samples[first], samples.get("query", samples[first])
+    other = guess_alphabet(as_text(asked.sequences))
+    if other != alphabet and not asked.reasons.isin(["", NO_SEQUENCE]).any():
+        raise InputError(
+            f"The query holds {other}, and the reference {alphabet}. Screen each against its own kind."
+        )
     model = build_reference(
         [known],
         alphabet,
-        clean=None if clean is None else as_sample("clean set", as_text(clean), alphabet),
+        clean=samples.get("clean set"),
         calibration=calibration,
         smoothing=smoothing,
         seed=seed,
@@ -92,27 +101,3 @@ def screen_repertoire(
         expected_false=cut.expected_false,
         calibration=model.calibration,
     )
-
-
-def too_small(reference: Reference, fpr: float) -> str:
-    what = "clean set" if reference.calibration.clean_by_length else "reference"
-    lowest = reference.clean.lowest_rate
-    digit = 10.0 ** (math.floor(math.log10(lowest)) - 1)
-    return (
-        f"The {what} is too small for a false-positive rate of {percent(fpr)}, so nothing is flagged: its "
-        f"{len(reference.clean):,} distinct sequences support {percent(math.ceil(lowest / digit - 1e-9) * digit)} "
-        f"or more. Raise the rate, or use at least {math.ceil(1 / fpr) - 1:,} sequences."
-    )
-
-
-def percent(share: float) -> str:
-    """A share to two significant digits, or to the nearest per cent."""
-    return np.format_float_positional(100 * share, 2 + (share >= 0.995), fractional=False, trim="-") + "%"
-
-
-def as_sample(name: str, text: pa.Array, alphabet: str, counts: Iterable[float] | None = None) -> Sample:
-    valid = encode(text, LETTERS[alphabet])[1]
-    text = tidy(text)
-    reasons = pd.Categorical.from_codes((~valid).astype(int), ["", "not valid"])
-    amounts = np.ones(len(text)) if counts is None else as_counts(counts, len(text))
-    return Sample(name, pd.DataFrame(index=range(len(text))), pd.Series(text, dtype="str"), amounts, reasons)

@@ -55,6 +55,11 @@ class View(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Histogram(Settings):
+    log_scale: bool = setting(True, "Log scale", "Makes the few high scores visible.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Focus(Settings):
     sequence: str = setting("", "Sequence", "The sequence to explain.")
 

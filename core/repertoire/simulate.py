@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.readers.data import Reading, Repertoires, Sample
-from screenroom.core.repertoire.coding import LETTERS
+from screenroom.core.readers.sequences import AMINO_ACIDS, LETTERS
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def simulate_sample(name: str, n: int, *, errors: float = 0, contaminants: float
     for source in rng.choice(len(sequences), misread, p=sources / sources.sum()):
         original = sequences[source]
         at = rng.integers(len(original))
-        wrong = rng.choice(["", *LETTERS["amino acids"].replace(original[at], "")])
+        wrong = rng.choice(["", *LETTERS[AMINO_ACIDS].replace(original[at], "")])
         sequences.append(original[:at] + wrong + original[at + 1 :])
     rows = pd.DataFrame(
         {
@@ -86,7 +86,8 @@ def example() -> Repertoires:
                 [("A", 3200, 0), ("B", 2700, 0), ("C", 3000, 0.08), ("D", 2400, 0)], start=1
             )
         ),
-        alphabet="amino acids",
+        alphabet=AMINO_ACIDS,
+        chain="TRB",
         reference=simulate_sample("healthy donors", 15_000, seed=0),
         reading=Reading(roles={"sequence": "junction_aa", "count": "duplicate_count"}),
     )

@@ -34,7 +34,7 @@ class SmoothedModel:
         return vars(self) | {"_tables": {}}  # quicker to make again than to store
 
     def cost(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
-        """−log pgen of each sequence. Those that `own` gives a weight of 1 are first taken out of the model."""
+        """−log pgen of each sequence. Those with an `own` weight of 1 are first taken out of the model."""
         length_costs = self._table(0)[1][coded.lengths]
         if own is not None and own.any():
             length_costs = np.where(own > 0, self._table(1)[1][coded.lengths], length_costs)

@@ -1,0 +1,307 @@
+"""The Repertoire page."""
+
+import math
+from functools import partial
+from typing import Any
+
+from dash import html
+
+from screenroom.components.page import Adapted, Captioned, Control, Page, Panel, Press, Section, Tab
+from screenroom.components.repertoire import rates, residues, scores, tables
+from screenroom.components.tables import Table
+from screenroom.components.widgets import download_button, empty, facts, notice, row, upload_button
+from screenroom.core.exports import csv_chunks
+from screenroom.core.page_run import PageRun
+from screenroom.core.repertoire import pipeline, wording
+from screenroom.core.repertoire.ranking import count_above
+from screenroom.core.repertoire.settings import Focus, Histogram, Model, Pasted, Threshold, View
+from screenroom.core.reviews.notes import Subject, with_decisions
+
+SLIDER_RATES = (1e-4, 0.5)
+
+
+def _headline(run: PageRun) -> Any:
+    table, cut = pipeline.in_view(run), pipeline.cut(run)
+    flagged = count_above(table, cut.threshold)
+    return tables.headline(
+        pipeline.ranking(run), pipeline.reference(run), cut, len(table), flagged, pipeline.sample(run)
+    )
+
+
+def _cautions(run: PageRun) -> Any:
+    found = pipeline.cautions(run)
+    return notice(*map(html.Div, found), tone="warn") if found else None
+
+
+def _histogram(run: PageRun) -> Captioned:
+    reference, log = pipeline.reference(run), run.settings(Histogram).log_scale
+    drawn = scores.histogram(pipeline.in_view(run), reference.clean, pipeline.cut(run).threshold, log=log)
+    return Captioned(
+        drawn, f"Clean: {wording.clean_source(reference)}. Click a bar to put the threshold there."
+    )
+
+
+def _sample_rates(run: PageRun) -> Any:
+    if len(pipeline.ranking(run).samples) < 2:
+        return None
+    return rates.sample_rates(pipeline.sample_rates(run), pipeline.cut(run).fpr, pipeline.sample(run))
+
+
+def _sample_table(run: PageRun) -> Table:
+    return tables.sample_table(pipeline.sample_rates(run))
+
+
+def _set_aside(run: PageRun) -> Any:
+    reasons = pipeline.ranking(run).set_aside
+    return facts({reason: f"{rows:,} rows" for reason, rows in reasons.items()}) if reasons else None
+
+
+def _flagged(run: PageRun) -> Table:
+    table = pipeline.in_view(run)
+    head = table.iloc[: count_above(table, pipeline.cut(run).threshold)]
+    several = len(pipeline.ranking(run).samples) > 1 and not pipeline.sample(run)
+    return tables.sequence_table(
+        with_decisions(head, run.notes(), "sequence", head["sequence"]),
+        ["score", "q", "count", *(["sample"] if several else ["p"])],
+        "No sequence scores above the threshold. Allow a higher rate to see the strangest.",
+    )
+
+
+def _explain(run: PageRun, sequence: str) -> Captioned:
+    explained = pipeline.explanation(run, sequence)
+    title = f"Why it scores {explained.score:.2f} (p = {explained.p:.2g})"
+    return Captioned(residues.residue_costs(explained), residues.source_sentence(explained.source), title)
+
+
+def _explanation(run: PageRun) -> Any:
+    chosen = run.settings(Focus).sequence or next(iter(pipeline.in_view(run)["sequence"].iloc[:1]), "")
+    return _explain(run, chosen) if chosen else empty("This sample has no sequence that can be scored.")
+
+
+def _by_length(run: PageRun, *, raw: bool) -> Captioned:
+    table, threshold = pipeline.in_view(run), pipeline.cut(run).threshold
+    calibration = pipeline.reference(run).calibration if raw else None
+    caption = "Longer sequences always cost more." if raw else "Scaled by length, one threshold fits all."
+    if len(table) > scores.MOST_POINTS:
+        caption += (
+            f" Drawn: the {scores.STRANGEST_POINTS} strangest of {len(table):,}, and a sample of the rest."
+        )
+    return Captioned(
+        scores.against_length(table, threshold, run.settings(Focus).sequence, calibration), caption
+    )
+
+
+def _length_rates(run: PageRun) -> Captioned:
+    drawn = rates.length_rates(pipeline.length_rates(run), pipeline.cut(run).fpr)
+    return Captioned(
+        drawn, "Clean bars near the line show that one threshold serves all lengths. Whiskers: 95%."
+    )
+
+
+def _pasted(run: PageRun) -> Table:
+    table = pipeline.pasted(run)
+    return tables.sequence_table(
+        with_decisions(table, run.notes(), "sequence", table["sequence"]),
+        ["score", "p", "flagged", *(["reason"] if table["score"].isna().any() else [])],
+        "Paste sequences above to score them against this reference.",
+    )
+
+
+def _pasted_explanation(run: PageRun) -> Any:
+    scored, chosen = pipeline.pasted(run).dropna(subset="score"), run.settings(Focus).sequence
+    if scored.empty:
+        return None
+    return _explain(
+        run, chosen if (scored["sequence"] == chosen).any() else scored["sequence"][scored["score"].idxmax()]
+    )
+
+
+def _exports(_: PageRun) -> Any:
+    return row(
+        download_button("Flagged rows", "rows", "flagged.csv"),
+        download_button("File without them", "rows", "unflagged.csv"),
+        download_button("All rows, scored", "rows", "scores.csv"),
+    )
+
+
+def _reference(run: PageRun) -> Any:
+    reference = pipeline.reference(run)
+    whose = "the samples themselves" if reference.itself else "the reference"
+    words = (
+        f"Learned from {reference.graph.size:,} distinct sequences of {whose}, and scaled on "
+        f"{wording.scale_source(reference)}."
+    )
+    return html.Div(
+        [
+            html.P(words, className="soft"),
+            row(
+                download_button("Save reference", "reference"),
+                download_button("Save calibration", "calibration"),
+            ),
+            row(
+                upload_button("Load reference", "add_file", "reference"),
+                upload_button("Load calibration", "add_file", "calibration"),
+                upload_button("Load clean set", "add_file", "clean"),
+            ),
+        ],
+        className="stack",
+    )
+
+
+def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:
+    """The control that was moved keeps its value; the other two show what it amounts to."""
+    (by, value), cut = run.settings(Threshold).chosen, pipeline.cut(run)
+    low, high = scores.score_range(pipeline.ranking(run).table, pipeline.reference(run).clean)
+    shown = {
+        "fpr": float(f"{cut.fpr or SLIDER_RATES[0]:.2g}"),
+        "fdr": float(f"{cut.fdr:.2g}"),
+        "score": round(cut.threshold, 2) if cut.threshold < math.inf else high,
+    } | {by: value}
+    return {
+        "fpr": Adapted(value=shown["fpr"], low=SLIDER_RATES[0], high=SLIDER_RATES[1]),
+        "fdr": Adapted(value=shown["fdr"]),
+        "score": Adapted(value=shown["score"], low=low, high=high),
+    }
+
+
+def _follow_data(run: PageRun) -> dict[str, Adapted]:
+    names, reference = pipeline.ranking(run).samples["sample"].tolist(), pipeline.reference(run)
+    return {
+        "sample": Adapted(options=names, hidden=len(names) < 2),
+        "smoothing": Adapted(
+            value=reference.graph.smoothing, hidden=run.settings(Model).model == "published"
+        ),
+        "seed": Adapted(hidden=reference.calibration.source != "simulated"),
+    }
+
+
+def _subject(run: PageRun) -> Subject | None:
+    sequence = run.settings(Focus).sequence.strip().upper()
+    return Subject("sequence", sequence, sequence) if sequence else None
+
+
+def _rows(run: PageRun, press: Press) -> tuple[str, bytes]:
+    table = pipeline.row_tables(run, pipeline.sample(run))[press.argument]
+    return press.argument, b"".join(csv_chunks(table))
+
+
+EXPLAINED = "Red residues had less than one chance in a hundred, given their place and the residues before."
+
+PAGE = Page(
+    name="repertoire",
+    title="Repertoire",
+    question="Which receptor sequences are errors, contaminants or rarities?",
+    sections=[
+        Section(
+            "Threshold",
+            [
+                Control(
+                    Threshold, "fpr", live=True, log=True, percent=True, also={"fdr": None, "score": None}
+                ),
+                Control(Threshold, "fdr", live=True, percent=True, also={"score": None}),
+                Control(Threshold, "score", live=True, also={"fdr": None}),
+                Control(View, "sample", placeholder="All samples"),
+            ],
+        ),
+        Section("Export", [Panel("exports", _exports)]),
+        Section("Reference and calibration", [Panel("reference", _reference)], folded=True),
+        Section("Model", [Control(Model, name) for name in ("model", "smoothing", "seed")], folded=True),
+    ],
+    top=[Panel("headline", _headline), Panel("cautions", _cautions)],
+    tabs=[
+        Tab(
+            "flags",
+            "Flags",
+            [
+                Panel(
+                    "histogram",
+                    _histogram,
+                    "Scores, query against clean",
+                    width=7,
+                    height=300,
+                    controls=[Control(Histogram, "log_scale")],
+                    report=True,
+                ),
+                Panel("sample-rates", _sample_rates, "Flag rate by sample", width=5, height=300, report=True),
+                Panel(
+                    "flagged",
+                    _flagged,
+                    "Flagged, strangest first",
+                    width=7,
+                    height=340,
+                    slow=True,
+                    report=True,
+                ),
+                Panel(
+                    "explanation",
+                    _explanation,
+                    "Why it scores so",
+                    EXPLAINED,
+                    width=5,
+                    height=290,
+                    report=True,
+                ),
+            ],
+        ),
+        Tab(
+            "lengths",
+            "Lengths",
+            [
+                Panel("length-rates", _length_rates, "Flag rate by length", height=240, report=True),
+                Panel(
+                    "scaled",
+                    partial(_by_length, raw=False),
+                    "Score against length",
+                    width=6,
+                    height=340,
+                    slow=True,
+                ),
+                Panel(
+                    "raw",
+                    partial(_by_length, raw=True),
+                    "Raw −log pgen against length",
+                    width=6,
+                    height=340,
+                    slow=True,
+                ),
+            ],
+        ),
+        Tab(
+            "samples",
+            "Samples",
+            [
+                Panel("samples", _sample_table, "Flag rate of each sample", height=300, report=True),
+                Panel("set-aside", _set_aside, "Rows that cannot be scored"),
+            ],
+        ),
+        Tab(
+            "paste",
+            "Paste",
+            [
+                Panel(
+                    "pasted",
+                    _pasted,
+                    "Score your own",
+                    width=7,
+                    height=260,
+                    controls=[Control(Pasted, "pasted", lines=4, placeholder="CASSLGQGYEQYF")],
+                ),
+                Panel(
+                    "pasted-explanation",
+                    _pasted_explanation,
+                    "Why it scores so",
+                    EXPLAINED,
+                    width=5,
+                    height=290,
+                ),
+            ],
+        ),
+    ],
+    adapt=[_tied_thresholds, _follow_data],
+    downloads={
+        "rows": _rows,
+        "reference": lambda run, _: ("reference.parquet", pipeline.saved_reference(run)),
+        "calibration": lambda run, _: ("calibration.json", pipeline.reference(run).calibration.to_bytes()),
+    },
+    subject=_subject,
+)

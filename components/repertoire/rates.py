@@ -1,0 +1,74 @@
+"""Figures of flag rates, by sample and by length, each against the rate that was asked for."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from screenroom.components.figures import figure
+from screenroom.components.palette import BLUE, GREY, INK, RED
+
+LONGEST_LABEL = 24
+HOVER = "%{y:.1%} flagged: %{customdata[1]:,} of %{customdata[2]:,}<extra>%{customdata[0]}</extra>"
+
+
+def sample_rates(rates: pd.DataFrame, fpr: float, focus: str) -> go.Figure:
+    places = np.arange(len(rates))
+    groups = [
+        ("Sample", BLUE, ~rates["stands_out"].to_numpy()),
+        ("Stands out", RED, rates["stands_out"].to_numpy()),
+    ]
+    traces = [
+        go.Bar(
+            name=name,
+            x=places[rows],
+            width=0.62,
+            marker={
+                "color": colour,
+                "opacity": [1 if focus in ("", s) else 0.35 for s in rates["sample"][rows]],
+            },
+            showlegend=colour == RED,
+            **_rate_with_interval(rates[rows], "sample"),
+        )
+        for name, colour, rows in groups
+    ]
+    names = [
+        name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…" for name in rates["sample"]
+    ]
+    step = len(rates) // 60 + 1
+    return figure(
+        traces,
+        click="sample",
+        barmode="overlay",
+        xaxis={"tickvals": places[::step].tolist(), "ticktext": names[::step]},
+        **_against(fpr),
+    )
+
+
+def length_rates(rates: pd.DataFrame, fpr: float) -> go.Figure:
+    traces = [
+        go.Bar(name=name, x=part["length"], marker_color=colour, **_rate_with_interval(part, "length"))
+        for name, colour in (("Clean", GREY), ("Query", BLUE))
+        for part in [rates[rates["kind"] == name.lower()]]
+    ]
+    return figure(traces, barmode="group", xaxis={"title": "Length", "type": "category"}, **_against(fpr))
+
+
+def _rate_with_interval(rates: pd.DataFrame, name: str) -> dict[str, Any]:
+    rate, low, high = (rates[column].to_numpy() for column in ("flag_rate", "low", "high"))
+    return {
+        "y": rate,
+        "error_y": {"array": high - rate, "arrayminus": rate - low, "color": INK, "thickness": 1, "width": 3},
+        "customdata": rates[[name, "flagged", "sequences"]].to_numpy().tolist(),
+        "hovertemplate": HOVER,
+    }
+
+
+def _against(fpr: float) -> dict[str, Any]:
+    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": fpr, "y1": fpr, "line": {"dash": "dash"}}
+    return {
+        "yaxis": {"title": "Flagged", "tickformat": ".2~%", "rangemode": "tozero"},
+        "shapes": [line | {"name": "Expected if clean", "showlegend": True}],
+        "showlegend": True,
+    }

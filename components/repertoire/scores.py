@@ -1,0 +1,146 @@
+"""Figures of scores: their histogram, and scores and costs against length."""
+
+import math
+from bisect import bisect_right
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from screenroom.components.figures import figure
+from screenroom.components.palette import BLUE, INK, RED
+from screenroom.core.repertoire.calibration import ScaleCalibration
+from screenroom.core.repertoire.clean import CleanScores
+
+BINS = 70
+MOST_POINTS = 4000
+STRANGEST_POINTS = 400
+
+
+def score_range(table: pd.DataFrame, clean: CleanScores) -> tuple[float, float]:
+    """Round limits that hold all but the most extreme scores."""
+    ranked = table["score"].to_numpy()
+    ends = [each[[len(each) // 2000, -1 - len(each) // 2000]] for each in (ranked, clean.scores) if len(each)]
+    return min(math.floor(np.min(ends) * 2) / 2, -1), max(math.ceil(np.max(ends) + 0.01), 3)
+
+
+def histogram(table: pd.DataFrame, clean: CleanScores, threshold: float, *, log: bool) -> go.Figure:
+    low, high = score_range(table, clean)
+    edges = np.linspace(low, high, BINS + 1)
+    middles, limits = (edges[1:] + edges[:-1]) / 2, np.r_[-np.inf, edges[1:-1], np.inf]
+    ascending = table["score"].to_numpy()[::-1]
+    asked, known = (np.diff(_at_most(each, limits)) for each in (ascending, clean.scores))
+    flagged = np.diff(_at_most(ascending, np.maximum(limits, threshold)))
+    total, wide = max(len(table), 1), edges[1] - edges[0]
+
+    def bars(name: str, colour: str, counts: np.ndarray) -> go.Bar:
+        return go.Bar(
+            name=name,
+            x=middles.round(2),
+            y=counts / total,
+            width=wide * 0.92,
+            customdata=counts,
+            marker_color=colour,
+            hovertemplate="%{customdata:,} sequences near %{x}<extra>%{fullData.name}</extra>",
+        )
+
+    outline = go.Scatter(
+        name="Clean",
+        x=edges,
+        y=np.append(known, known[-1]) / len(clean),
+        mode="lines",
+        line={"shape": "hv", "color": INK, "width": 1.5},
+        hoverinfo="skip",
+    )
+    shares = {"title": "Share of sequences", "tickformat": "~%"}
+    if log:
+        floor = max(0.6 / max(total, len(clean)), 1e-5)
+        peak = max(asked.max() / total, known.max() / len(clean))
+        shares |= {
+            "type": "log",
+            "dtick": 1,
+            "tickformat": ".4~%",
+            "range": np.log10([floor, peak * 1.6]).tolist(),
+        }
+    return figure(
+        [bars("Query", BLUE, asked - flagged), bars("Flagged", RED, flagged), outline],
+        click="score",
+        click_value="x",
+        also={"fdr": None},
+        barmode="stack",
+        legend={"traceorder": "normal"},
+        xaxis={"title": "SCALE score (0 is typical)", "range": [low, high]},
+        yaxis=shares,
+        shapes=_threshold_line(threshold, "x"),
+    )
+
+
+def against_length(
+    table: pd.DataFrame, threshold: float, focus: str, calibration: ScaleCalibration | None = None
+) -> go.Figure:
+    """Scores; or, given the calibration, the raw −log pgen that they come from."""
+    points = table.iloc[shown_rows(len(table))]
+    lengths, scores = points["length"].to_numpy(), points["score"].to_numpy()
+    x = (lengths + np.random.default_rng(0).uniform(-0.36, 0.36, len(points))).astype(np.float32)
+    y = (-points["log_pgen"].to_numpy() if calibration else scores).astype(np.float32)
+    sequences = points["sequence"].to_numpy()
+    groups = [
+        ("Query", scores <= threshold, {"color": BLUE, "size": 4, "opacity": 0.45}),
+        ("Flagged", scores > threshold, {"color": RED, "size": 5, "opacity": 0.8}),
+        (
+            "Selected",
+            sequences == focus,
+            {"color": INK, "size": 15, "symbol": "circle-open", "line_width": 2},
+        ),
+    ]
+    traces = [
+        go.Scattergl(
+            name=name,
+            x=x[rows],
+            y=y[rows],
+            customdata=sequences[rows],
+            mode="markers",
+            marker=marker,
+            hovertemplate="%{customdata}<br>%{y:.2f}<extra></extra>",
+        )
+        for name, rows, marker in groups
+    ]
+    if calibration and len(points):
+        medians, iqrs = calibration.by_length()
+        span = np.arange(lengths.min(), lengths.max() + 1)
+        for name, height, dash in (("Median", 0, "solid"), ("Threshold", threshold, "dash")):
+            line = {"color": INK, "width": 1.5, "dash": dash}
+            curve = medians[span] + height * iqrs[span]
+            traces.append(go.Scattergl(name=name, x=span, y=curve, mode="lines", line=line, hoverinfo="skip"))
+    return figure(
+        traces,
+        click="sequence",
+        xaxis={"title": "Length"},
+        yaxis={"title": "−log pgen" if calibration else "SCALE score"},
+        shapes=[] if calibration else _threshold_line(threshold, "y"),
+    )
+
+
+def shown_rows(ranked: int) -> np.ndarray:
+    """The strangest rows of a ranked table, and others evenly spaced."""
+    if ranked <= MOST_POINTS:
+        return np.arange(ranked)
+    others = np.linspace(STRANGEST_POINTS, ranked - 1, MOST_POINTS - STRANGEST_POINTS).astype(int)
+    return np.concatenate([np.arange(STRANGEST_POINTS), others])
+
+
+def _at_most(ascending: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    # np.searchsorted would first copy a reversed view of millions of scores.
+    return np.array([bisect_right(ascending, limit) for limit in limits])
+
+
+def _threshold_line(threshold: float, axis: str) -> list[dict[str, object]]:
+    if threshold == math.inf:
+        return []
+    across = "y" if axis == "x" else "x"
+    label = {"text": f" {threshold:.2f} ", "textposition": "end", "textangle": 0}
+    label |= (
+        {"xanchor": "left", "yanchor": "top"} if axis == "x" else {"xanchor": "right", "yanchor": "bottom"}
+    )
+    ends = {f"{axis}0": threshold, f"{axis}1": threshold, f"{across}0": 0, f"{across}1": 1}
+    return [{"type": "line", f"{across}ref": "paper", "line": {"dash": "dash"}, "label": label} | ends]

@@ -1,0 +1,97 @@
+"""What a screen means, in sentences that the page, the command and the report share."""
+
+import math
+
+import numpy as np
+
+from screenroom.core.repertoire.clean import rate_interval
+from screenroom.core.repertoire.ranking import Cut
+from screenroom.core.repertoire.reference import Reference
+
+
+def percent(share: float) -> str:
+    """A share to two significant digits."""
+    return np.format_float_positional(100 * share, 2, fractional=False, trim="-") + "%"
+
+
+def rate_range(reference: Reference, cut: Cut) -> str:
+    """How far the true rate may lie from the stated one, given how many clean sequences measured it."""
+    low, high = rate_interval(cut.fpr * len(reference.clean), len(reference.clean))
+    return f"{percent(float(low))[:-1]} to {percent(float(high))}"
+
+
+def clean_source(reference: Reference) -> str:
+    kind = "known clean" if reference.calibration.clean_by_length else "held-out"
+    whose = "" if reference.calibration.clean_by_length else "query " if reference.itself else "reference "
+    return f"{len(reference.clean):,} {kind} {whose}sequences"
+
+
+def scale_source(reference: Reference) -> str:
+    calibration = reference.calibration
+    kind = {"simulated": "simulated", "held-out": "held-out", "clean": "known clean"}[calibration.source]
+    return f"{calibration.n_sim:,} {kind} sequences"
+
+
+def too_small(reference: Reference, fpr: float) -> str:
+    what = "clean set" if reference.calibration.clean_by_length else "reference"
+    lowest = reference.clean.lowest_rate
+    digit = 10.0 ** (math.floor(math.log10(lowest)) - 1)
+    supported = math.ceil(lowest / digit - 1e-9) * digit
+    return (
+        f"The {what} is too small for a false-positive rate of {percent(fpr)}, so nothing is flagged: with "
+        f"{len(reference.clean):,} distinct sequences, the lowest rate it supports is {percent(supported)}. "
+        f"Raise the rate, or use at least {math.ceil(1 / fpr) - 1:,} sequences."
+    )
+
+
+def cautions(reference: Reference, cut: Cut, by: str, value: float) -> list[str]:
+    found = []
+    if by == "fpr" and cut.threshold == math.inf:
+        found.append(too_small(reference, value))
+    if by == "fdr" and not cut.flagged:
+        found.append(
+            f"No set of flags has a false-discovery rate of {percent(value)} or less. Allow more, set a "
+            "false-positive rate instead, or use a larger reference."
+        )
+    if reference.itself and not reference.calibration.clean_by_length:
+        found.append(
+            "With no reference, the sequences are screened against each other, so the strangest are flagged "
+            "even if all are clean. Add a reference to learn how many flags are real."
+        )
+    if not reference.graph.smoothing:
+        found.append(
+            "The published model gives the same probability to every sequence with a step that it has not "
+            "seen, so among those it ranks only by length. The stated rates are upper limits."
+        )
+    elif reference.calibration.source == "simulated":
+        found.append(
+            f"Scores are scaled on {scale_source(reference)}, not on real ones. The stated rates come from "
+            f"{clean_source(reference)}, and are upper limits."
+        )
+    return found
+
+
+def methods_paragraph(reference: Reference, cut: Cut, screened: int) -> str:
+    graph = reference.graph
+    model = (
+        "a Markov model of each residue given its place and the residues before it, with Witten-Bell "
+        f"smoothing of strength {graph.smoothing:g}"
+        if graph.smoothing
+        else "the abundance-weighted FlashBack graph of LZGraphs"
+    )
+    outcome = (
+        f"Sequences scoring above {cut.threshold:.2f} were flagged, a false-positive rate of "
+        f"{percent(cut.fpr)} (95% interval {rate_range(reference, cut)}): {cut.flagged:,} of {screened:,} "
+        f"distinct sequences, of which up to {cut.expected_false:,.0f} are expected to be false."
+        if cut.threshold < math.inf
+        else f"No threshold met the rate asked for, so none of {screened:,} distinct sequences was flagged."
+    )
+    return (
+        f"Generation probabilities (pgen) came from {model}, learned from {graph.size:,} distinct sequences "
+        f"of {graph.alphabet} in the {'samples themselves' if reference.itself else 'reference'}. Each "
+        "sequence's SCALE score (Konstantinovsky, LZGraphs) is its −log pgen less the median for its length, "
+        f"divided by the interquartile range for its length; both came from {scale_source(reference)}. "
+        f"P-values are ranks among the scores of {clean_source(reference)}, each scored with its own counts "
+        "out of the model, and q-values are Benjamini-Hochberg over the distinct sequences of all samples. "
+        + outcome
+    )
