@@ -43,7 +43,11 @@ def create_app(workspace: Workspace | None = None, *, token: str = "", names: Se
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
         "{%favicon%}", '<link rel="icon" href="/assets/logo.svg">'
     )
-    app.enable_dev_tools(debug=False, dev_tools_ui=False, dev_tools_disable_version_check=True)
+    # Said outright, or variables in the environment could turn them on.
+    app.enable_dev_tools(
+        False, dev_tools_ui=False, dev_tools_hot_reload=False, dev_tools_disable_version_check=True
+    )
+    app.server.debug = False
     app.layout = shell()
     pages = _pages()
     register_callbacks(app, workspace, pages)

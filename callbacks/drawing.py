@@ -17,7 +17,7 @@ from screenroom.components.tables import Table, describe_columns, grid
 from screenroom.components.widgets import empty
 from screenroom.core.errors import InputError, explain
 from screenroom.core.memory import Memory
-from screenroom.core.page_run import STORE, PageRun, Pending, Trail
+from screenroom.core.page_run import EVERYTHING, STORE, PageRun, Pending, Trail
 from screenroom.core.stages import Task, digest
 from screenroom.core.workspace import Workspace
 
@@ -27,11 +27,11 @@ TABLES: Memory[Table] = Memory(24)  # just drawn, and about to be asked for thei
 
 
 def draw(workspace: Workspace, page: Page, request: Mapping[str, Any]) -> dict[str, Any]:
-    """The browser keeps a record for each panel: what it read, a stamp of those values, and what it awaits."""
+    """For each panel, the browser keeps what it read, a stamp of those values, and what it awaits."""
     state, client, jobs = request["state"], request["client"], workspace.jobs
     if request.get("retry"):
         jobs.forget_failures()
-    values = {**state, STORE: workspace.store.revision()}
+    values = {**state, EVERYTHING: state, STORE: workspace.store.revision()}
     run = PageRun(workspace, page.name, state, client)
     tab = page.tab(state.get("tab"))
     parts: list[tuple[str, bool, Callable[[PageRun], dict[str, Any]]]] = [

@@ -31,7 +31,7 @@ def is_loopback(host: str) -> bool:
 
 
 def guard(app: Dash, *, token: str = "", names: Sequence[str] = ()) -> None:
-    """Without a token, only loopback names are served. With one, so are addresses and this machine's names."""
+    """Without a token, only loopback is served. With one, so are addresses and this machine's names."""
     server = app.server
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST_BYTES
     machine = socket.gethostname()

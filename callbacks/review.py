@@ -19,7 +19,7 @@ from screenroom.components.widgets import address
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.datasets import EXAMPLE, example
 from screenroom.core.errors import InputError
-from screenroom.core.page_run import PageRun, Pending
+from screenroom.core.page_run import EVERYTHING, PageRun, Pending
 from screenroom.core.reviews.notes import notes_on
 from screenroom.core.reviews.reproduce import all_settings
 from screenroom.core.reviews.transfer import export_review, import_review
@@ -200,8 +200,7 @@ def _save_view(run: PageRun) -> Any:
     if not review:
         return None
     pipeline, reviews, state = ANALYSES[run.page].pipeline, run.reviews, _state_to_save(run)
-    for name in state:
-        run.text(name)
+    run.trail.reads.add(EVERYTHING)
 
     def numbers_of(saved: Mapping[str, Any]) -> str:
         return digest([saved.get("data"), all_settings(run.page, saved)])

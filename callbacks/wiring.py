@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Dash, Input, Output
+from dash import ALL, ClientsideFunction, Dash, Input, Output, html
 
 from screenroom.callbacks.drawing import draw
 from screenroom.callbacks.review import resumed
@@ -31,9 +31,8 @@ def register_callbacks(app: Dash, workspace: Workspace, pages: Mapping[str, Page
             "tabs": [tab.id for tab in page.tabs],
             "controls": {control.name: describe_control(control, state) for control in page.controls()},
         }
-        layout = page_layout(page, state)
-        layout.id = f"opening-{address['number']}"  # a new id, so that nothing of the last page is reused
-        return layout, opened
+        # A new id for each opening, so that nothing of the last page is reused.
+        return html.Div(page_layout(page, state), id=f"opening-{address['number']}"), opened
 
     @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
     def redraw(request: dict[str, Any]) -> dict[str, Any]:

@@ -61,13 +61,14 @@ def control_box(control: Control, state: Mapping[str, Any]) -> html.Div:
             maxHeight=340,
         )
         parts = [label, dropdown]
+    accessible: dict[str, Any] = {"aria-label": setting.label}
     return html.Div(
         [*parts, html.Div(setting.help, className="control-help")],
         id=f"control-{control.name}",
         className=f"control {kind}",
         title=setting.help,
         role="group",
-        **{"aria-label": setting.label},
+        **accessible,
     )
 
 

@@ -18,7 +18,10 @@ from screenroom.components.tables import Table, static_table
 from screenroom.components.widgets import data
 
 # The report can load nothing and send nothing.
-POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
+POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
+    "style-src 'unsafe-inline'; img-src data: blob:"
+)
 DRAW_FIGURES = """
 for (const place of document.querySelectorAll("[data-figure]"))
   Plotly.newPlot(place, {...JSON.parse(place.dataset.figure), config: %s});

@@ -99,7 +99,7 @@ def _note_line(note: Note) -> html.Div:
 def review_card(review: Review | None) -> html.Div:
     author = ask("author", "Your name, to sign your notes")
     if review is None:
-        words = "A review keeps the data, settings, marks and notes of a meeting. Your first mark starts one."
+        words = "A review keeps the data, settings, marks and notes of a meeting. Any mark starts one."
         start = ask(
             "review", "Name the review", action_button("Start a review", "name_review", look="primary")
         )
@@ -143,7 +143,7 @@ def decisions_table(notes: Sequence[Note]) -> Table:
         key="id",
         shown=["about", "note", "by", "when"],
         wide=["about", "note"],
-        empty="Nothing is marked yet. Choose a guide, finding or sequence, and decide in the bar that appears.",
+        empty="Nothing is marked yet. Choose a guide, finding or sequence, and a bar for marks appears.",
     )
 
 

@@ -39,7 +39,7 @@ def row(*items: Any) -> html.Div:
 
 
 def change_button(label: Any, change: Mapping[str, Any], *, look: str = "", help: str = "") -> html.Button:
-    """Changes settings; None restores a default. Looks, here and below: primary, quiet, chip, chip on, link."""
+    """Changes settings; None restores a default. Looks: primary, quiet, chip, chip on, link."""
     return _button(label, look, help, change=json.dumps(dict(change)))
 
 

@@ -6,6 +6,7 @@ import mmap
 import os
 import pickle
 import secrets
+import shutil
 import struct
 import time
 from contextlib import suppress
@@ -24,6 +25,7 @@ COMPLETE = b"complete"
 MEMORY_SHARE = 0.2
 MOST_IN_MEMORY = 100  # each holds a file open
 ABANDONED_SECONDS = 3600
+KEPT_FREE_BYTES = 100_000_000
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "umap-learn")
 
 
@@ -60,9 +62,10 @@ class Cache:
     def __setitem__(self, key: str, result: Any) -> None:
         try:
             self._write(self._path(key), result)
-        except FileNotFoundError:  # the folder was deleted in mid-write
+        except OSError:  # the folder was deleted in mid-write, or the disk is full
+            self._trim(0)
             self._write(self._path(key), result)
-        self._trim()
+        self._trim(self.most_bytes)
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{hmac.new(self.salt.encode(), key.encode(), 'sha256').hexdigest()}.stage"
@@ -87,7 +90,7 @@ class Cache:
         finally:
             partial.unlink(missing_ok=True)
 
-    def _trim(self) -> None:
+    def _trim(self, most_bytes: float) -> None:
         """Delete the least recently used results until the rest fit. The newest always stays."""
         entries = []
         for path in self.folder.glob("*.*"):
@@ -97,10 +100,13 @@ class Cache:
                     entries.append((status.st_mtime_ns, status.st_size, path))
                 elif path.suffix == ".partial" and time.time() - status.st_mtime > ABANDONED_SECONDS:
                     path.unlink()
+        # The cache must never be what leaves no room for a note.
+        spare = shutil.disk_usage(self.folder.parent).free - KEPT_FREE_BYTES
+        most = min(most_bytes, sum(size for _, size, _ in entries) + spare)
         total = 0
         for rank, (_, size, path) in enumerate(sorted(entries, reverse=True)):
             total += size
-            if rank and total > self.most_bytes:
+            if rank and total > most:
                 with suppress(OSError):
                     path.unlink()
 

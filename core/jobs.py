@@ -12,7 +12,7 @@ from screenroom.core.errors import InputError
 from screenroom.core.stages import Task
 from screenroom.core.worker import Worker
 
-# By `background`. A stage that will not stop is killed; a background worker has UMAP compiled, so it gets longer.
+# By `background`. A stage that will not stop is killed: later if that would throw away a compiled UMAP.
 MOST_WORKERS = {False: 3, True: 2}
 CANCEL_GRACE_SECONDS = {False: 3, True: 30}
 QUEUE_SECONDS = {False: 1, True: 10}  # how long a job waits before it is worth starting another worker

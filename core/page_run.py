@@ -16,7 +16,8 @@ from screenroom.core.settings import describe
 from screenroom.core.stages import Task, compute
 from screenroom.core.workspace import Workspace
 
-STORE = "@store"  # among the names that were read: the result depends on the workspace's contents
+# Among the names that a panel read: it depends on the workspace's contents, or on the whole address.
+STORE, EVERYTHING = "@store", "@everything"
 
 
 class Pending(BaseException):

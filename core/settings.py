@@ -90,8 +90,12 @@ class Settings:
         return cls(**{each.name: state[each.name] for each in describe(cls) if each.name in state})
 
 
-@cache
 def describe(group: type) -> tuple[Setting, ...]:
+    return _describe(group)
+
+
+@cache
+def _describe(group: Any) -> tuple[Setting, ...]:
     hints, described = get_type_hints(group), []
     for each in fields(group):
         hint = hints[each.name]

@@ -19,8 +19,9 @@ MIGRATIONS = (
         """CREATE TABLE datasets (id TEXT PRIMARY KEY, opened TEXT NOT NULL, listed INTEGER NOT NULL,
            record TEXT NOT NULL)""",
         "CREATE TABLE reviews (id TEXT PRIMARY KEY, name TEXT NOT NULL, created TEXT NOT NULL)",
-        """CREATE TABLE entries (id TEXT NOT NULL, review TEXT NOT NULL REFERENCES reviews, kind TEXT NOT NULL,
-           written TEXT NOT NULL, record TEXT NOT NULL, members TEXT, PRIMARY KEY (review, kind, id))""",
+        """CREATE TABLE entries (id TEXT NOT NULL, review TEXT NOT NULL REFERENCES reviews,
+           kind TEXT NOT NULL, written TEXT NOT NULL, record TEXT NOT NULL, members TEXT,
+           PRIMARY KEY (review, kind, id))""",
     ),
 )
 

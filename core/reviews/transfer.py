@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, fields, is_dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -9,7 +10,7 @@ from screenroom import __version__
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.datasets import EXAMPLE, Dataset, Datasets, insert_dataset
 from screenroom.core.errors import InputError
-from screenroom.core.reviews.notes import Note
+from screenroom.core.reviews.notes import VERDICTS, Note
 from screenroom.core.reviews.records import Entry, Reviews, Selection, View, entry_from, insert_entry
 
 FORMAT, FORMAT_VERSION = "screenroom review", 1
@@ -61,6 +62,10 @@ def import_review(reviews: Reviews, path: Path) -> str:
         }
         if not {*(each.analysis for each in datasets), *(each.page for each in entries)} <= ANALYSES.keys():
             raise ValueError("unknown page")
+        if not {each.verdict for each in entries if isinstance(each, Note)} <= {*VERDICTS, ""}:
+            raise ValueError("unknown verdict")
+        for written in (heading[2], *(each.written for each in entries)):
+            datetime.fromisoformat(written)
         named = {each.state.get("data", EXAMPLE) for each in entries}
         if not named <= {EXAMPLE, *(each.id for each in datasets)}:
             raise ValueError("unknown data set")
