@@ -50,13 +50,19 @@ def naming_columns(columns: Sequence[str], choices: ScreenChoices) -> list[str]:
     return [*well_columns(columns, choices).names, *find_all(columns, usual), *sorted(chosen)]
 
 
+def score_column(frame: pd.DataFrame, choices: ScreenChoices) -> str | None:
+    """spaCR leaves `pred` empty in a database that only its other classifier has scored."""
+    filled = [each for each in frame.columns if each == choices.score_column or frame[each].notna().any()]
+    return pick(filled, choices.score_column, SCORE)
+
+
 def read_cells(
     table: Table, choices: ScreenChoices, *, keep: Sequence[str] | None = None, features: bool = True
 ) -> Cells:
     """`keep` limits the other columns that are read; without `features`, no column is one."""
     limits.check_limit(table.rows, limits.CELLS, "cells", table.name)
-    naming = set(naming_columns(table.columns, choices))
     score = pick(table.columns, choices.score_column, SCORE)
+    naming = set(naming_columns(table.columns, choices)) - {score}
     numeric = [column for column in table.numeric if column not in naming]
     reasons = {column: reason for column in numeric if (reason := not_a_cell_feature(column))}
     reasons |= {score: "the score"} if score else {}
@@ -69,13 +75,11 @@ def read_cells(
         others = [each for each in table.columns if each not in in_matrix and (keep is None or each in keep)]
         frame, matrix = _read(table, others, names, numeric)
         # A column that began empty may turn out to hold text.
-        wordy = {
-            each for each, count in table.stray_counts.items() if _is_text(count, each, frame, matrix, names)
-        }
+        wordy = {each for each, count in table.strays.items() if _is_text(count, each, frame, matrix, names)}
         if not wordy:
             break
         numeric, names = ([each for each in group if each not in wordy] for group in (numeric, names))
-    table.report_strays(table.stray_counts, [first for first, *_ in table.strays.values()])
+    table.report_strays()
     return Cells(table, frame, matrix, names)
 
 

@@ -27,7 +27,7 @@ def _choice(name: str, help: str, default: Any = None, **limits: Any) -> Any:
 class FileChoices(Settings):
     sheet: str | None = _choice("sheet", "The sheet of a workbook, or table of a database, to read.")
     header_row: int | None = _choice(
-        "header_row", "The line that holds the column names, counting from 1.", low=1, high=1000
+        "header_row", "The line of the main table that holds its column names, from 1.", low=1, high=1000
     )
     decimal: str | None = _choice(
         "decimal",
@@ -71,6 +71,7 @@ class ScreenChoices(FeatureChoices):
 class GeneChoices(FeatureChoices):
     gene_column: str | None = _choice("gene_column", "The column that names each gene or protein.")
     join_column: str | None = _choice("join_column", "The column that names the gene in a joined table.")
+    join_sheet: str | None = _choice("join_sheet", "The sheet to read of a joined workbook.")
     coordinate_columns: tuple[str, ...] = _choice(
         "coordinate_columns", "The two columns of the table's own map, or none.", ()
     )

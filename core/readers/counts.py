@@ -27,7 +27,10 @@ from screenroom.core.readers.wells import (
 )
 
 GUIDE = "grna_name grna guide guide_name guide_id grna_id sgrna sgrna_name sgrna_id guides perturbation"
-COUNT = "count counts reads read_count read_counts n_reads num_reads umis umi_count n fraction frac share proportion frequency abundance"
+COUNT = (
+    "count counts reads read_count read_counts n_reads num_reads umis umi_count n "
+    "fraction frac share proportion frequency abundance"
+)
 GENE = "gene gene_id gene_name gene_symbol target_gene symbol target"
 
 
@@ -152,7 +155,8 @@ def _pairs(frame: pd.DataFrame, guide: str, gene: str | None, table: Table) -> d
     if len(twice := pairs[guide][pairs[guide].duplicated()]):
         genes = some(pairs[gene][pairs[guide] == twice.iloc[0]])
         raise InputError(
-            f"{table.name}: guide “{shortened(twice.iloc[0])}” has more than one gene in column {gene} ({genes})."
+            f"{table.name}: guide “{shortened(twice.iloc[0])}” has more than one gene "
+            f"in column {gene} ({genes})."
         )
     table.account.role("Gene", gene, choice="gene_column")
     return dict(zip(pairs[guide], pairs[gene], strict=True))

@@ -73,7 +73,8 @@ class DelimitedTable(Table):
     def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[tuple[pa.Table, float]]:
         if skipped := self.header.skipped:
             self.account.note(
-                f"{self.name}: skipped {counted(len(skipped), 'line')} of titles or units ({some(skipped, 1)})."
+                f"{self.name}: skipped {counted(len(skipped), 'line')} of titles, comments or units "
+                f"({some(skipped, 1)})."
             )
         blocks, line = self._whole_lines(), self.header.lines
         with ThreadPoolExecutor(1) as ahead:  # unpacks the next block while this one is parsed

@@ -18,7 +18,8 @@ _NOT_OF_CELLS = {
     "identifier": (
         _IDENTIFIER
         + r"|\bmetadata\b|^(image )?(file ?name|path ?name|url|group|execution ?time|module ?error)\b"
-        r"|\b(image|object|table) ?number|\blabel( [xy])?$|\bobject label\b|^count "
+        r"|\b(image|object|table) ?number|\blabel( [xy])?$|\bobject label\b|\blabel list\b"
+        r"|^count |^(cell|nucleus|pathogen) (cell|nucleus|pathogen)$"
         r"|^(plate|well|col|column|field|site|fov|tile|frame|slice|image|object|cell|time|timepoint|t"
         r"|batch|replicate|rep|run|experiment|day|date|fold|split)( ?(number|num|no|nr|name|id|code))?$"
     ),
@@ -35,12 +36,14 @@ _NOT_OF_CELLS = {
         r"|^(test|call|called|hit|phenotype|outcome|confidence|affirm|eliminate|reach)$"
     ),
     "guide or treatment": (
-        r"\b(truth|true|guide|grna|sgrna|gene|target|treatment|condition|compound|dose|concentration)\b"
+        r"^(?!(\w+ ){3}).*\b(truth|true|guide|grna|sgrna|gene|target"
+        r"|treatment|condition|compound|dose|concentration)\b"
     ),
 }
 _NOT_OF_GENES = {
     "identifier": _IDENTIFIER + r"|\b(entrez|taxid|taxon|pmid|cluster)\b",
-    "position": r"^(gene |tx |genomic )?(chr|chrom|chromosome|start|end|stop|strand|position|pos)$|^(umap|tsne) ?\w$",
+    "position": r"^(gene |tx |genomic )?(chr|chrom|chromosome|start|end|stop|strand|position|pos)$"
+    r"|^(umap|tsne) ?\w$",
     "prediction": _CALL + r"|\b(svm|tagm|knn|confidence)\b|^scores?$",
     "significance": r"\b([pq] ?val(ue)?s?|padj|adj p|p adj|fdr)\b|^[pq]$",
     "known label": r"^(truth|true \w+|class|label|markers?)$",

@@ -5,8 +5,9 @@ import io
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,8 @@ from screenroom.core.readers.headers import Row
 from screenroom.core.readers.names import distinct, find, named
 from screenroom.core.readers.sources import Paths, as_paths, kind_of, names_of, refusing_damage
 from screenroom.core.readers.tables import BATCH_VALUES, HEAD_ROWS, Table
+
+Choices = TypeVar("Choices", bound=FileChoices)
 
 
 def open_table(
@@ -40,9 +43,19 @@ def open_table(
     return table
 
 
-def open_tables(given: Paths | None, choices: FileChoices, account: Account) -> list[Table]:
+def open_tables(given: Paths, choices: FileChoices, account: Account, sheets: str = "") -> list[Table]:
+    """`sheets` are the usual sheet names of a role other than the main one."""
     paths = as_paths(given)
-    return [open_table(*each, choices, account) for each in zip(paths, names_of(paths), strict=True)]
+    return [
+        open_table(path, name, beside_main(path, choices, sheets) if sheets else choices, account)
+        for path, name in zip(paths, names_of(paths), strict=True)
+    ]
+
+
+def beside_main(path: Path, choices: Choices, sheets: str = "") -> Choices:
+    """The choices for a file that is not the main table, whose header row and sheet they give."""
+    found = sheets_of(path)
+    return replace(choices, header_row=None, sheet=find(found, sheets) or named(found, choices.sheet or ""))
 
 
 def sheets_of(path: Path) -> list[str]:
@@ -62,7 +75,7 @@ def _chosen_sheet(sheets: list[str], chosen: str | None, name: str) -> str | Non
     if len(sheets) == 1:
         return sheets[0]
     if chosen and not named(sheets, chosen):
-        raise InputError(f"{name} has no {ask('sheet')} called “{chosen}”. It has {some(sheets, 8)}")
+        raise InputError(f"{name} has no {ask('sheet')} called “{chosen}”. It has: {some(sheets, 8)}")
     return named(sheets, chosen) if chosen else None
 
 
@@ -99,9 +112,7 @@ class SheetTable(DelimitedTable):
         self.account.choose("sheet", sheet.name)
         if not chosen:
             self.account.note(f"{self.name}: read “{sheet.name}”, the largest of its {len(sheets)} sheets.")
-        if self.choices.decimal is None and any(
-            isinstance(v, float) and v % 1 for row in rows[:200] for v in row
-        ):
+        if any(isinstance(v, float) and v % 1 for row in rows[:200] for v in row):
             self.decimal = "."
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(

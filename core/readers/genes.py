@@ -1,5 +1,6 @@
 """Gene tables: an identifier, measurements and layers, with other tables joined on."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -41,7 +42,8 @@ SHORT_RUN = 3
 def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneChoices()) -> GeneTable:  # noqa: B008
     """Gene files with the same columns are stacked; any others, and those of `join`, are joined on."""
     account = Account()
-    tables, joined = open_tables(genes, choices, account), open_tables(join, choices, account)
+    tables = open_tables(genes, choices, account)
+    joined = open_tables(join, replace(choices, header_row=None, sheet=choices.join_sheet), account)
     if not tables:
         raise InputError("Give a gene table.")
     layout = set(map(key, tables[0].columns))
@@ -99,15 +101,12 @@ def _read(table: Table, identifier: str | None) -> pd.DataFrame:
         if each.name not in as_text and (pa.types.is_floating(each.type) or pa.types.is_integer(each.type))
     ]
     read = table.read(numeric=typed)
-    columns, strays, examples = {}, {}, []
+    columns = {}
     for name, column in zip(table.columns, read.columns, strict=True):
         if name not in typed and name not in as_text and holds_numbers(column, table.decimal or "."):
-            column, others = table.numbers(column, name)
-            if len(others):
-                strays[name] = len(others)
-                examples.append(others[0].as_py())
+            column = table.numbers_or_gaps(column, name)
         columns[name] = column
-    table.report_strays(strays, examples)
+    table.report_strays()
     frame = as_frame(pa.table(columns))
     for name in frame.select_dtypes("str"):
         if name not in as_text and frame[name].nunique() <= min(MOST_LABELS, frame[name].count() * 0.7):
@@ -160,8 +159,8 @@ def _one_row_each(
         first = frame[column][repeated].iloc[0]
         rows = some(frame.index[frame[column] == first] + 1)
         raise InputError(
-            f"{name}: column {column} repeats {counted(frame[column][repeated].nunique(), 'identifier')}, such as "
-            f"“{shortened(first)}” in data rows {rows}. {dated + ' ' if len(dates) else ''}"
+            f"{name}: column {column} repeats {counted(frame[column][repeated].nunique(), 'identifier')}, "
+            f"such as “{shortened(first)}” in data rows {rows}. {dated + ' ' if len(dates) else ''}"
             f"Give each gene one row, or set {ask('repeated_genes')} to first."
         )
     if len(dates):
@@ -185,8 +184,8 @@ def _join(frame: pd.DataFrame, table: Table, choices: GeneChoices, account: Acco
     other[column] = _text(other[column])
     if not shared:
         raise InputError(
-            f"{table.name} shares no identifier with the gene table: its column {column} has "
-            f"{some(other[column].dropna())}, and the genes are {some(frame['gene_id'])} "
+            f"{table.name} shares no identifier with the gene table: its column {column} "
+            f"({some(other[column].dropna())}) is unlike the genes ({some(frame['gene_id'])}). "
             f"Choose the {ask('join_column')}."
         )
     account.role("Joined by", column, choice="join_column")

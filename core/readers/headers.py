@@ -125,6 +125,8 @@ def _header_rows(rows: list[Row], used: list[int]) -> list[int]:
     ]
 
     def is_wordy(row: Row) -> bool:
+        if not "".join(row).strip("-–=: "):
+            return True
         fields = [row[column] for column in numeric if column < len(row) and row[column] not in _GAPS]
         if any(map(looks_like_number, fields)) or not fields:
             return False

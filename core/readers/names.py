@@ -51,8 +51,8 @@ def check_chosen(choice: str, chosen: str | Sequence[str] | None, columns: Seque
     for name in [chosen] if isinstance(chosen, str) else chosen or ():
         if name != NONE and not matching(columns, [name]):
             raise InputError(
-                f"{files}: no column is called “{shortened(name)}”, which was given as {ask(choice)}. "
-                f"The columns are {some(dict.fromkeys(columns), 8)}"
+                f"{files}: none of the columns ({some(dict.fromkeys(columns), 8)}) is called "
+                f"“{shortened(name)}”, which was given as {ask(choice)}."
             )
 
 

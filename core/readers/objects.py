@@ -1,4 +1,4 @@
-"""Tables about the same cells, joined: spaCR's database, CellProfiler's exports, and score files."""
+"""The tables of spaCR's database and of CellProfiler's exports, joined into a row for each cell."""
 
 import re
 from dataclasses import replace
@@ -9,13 +9,14 @@ import pandas as pd
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import counted, some
-from screenroom.core.readers.cells import PARTS, SCORE, WHOLE_NAME, Cells, naming_columns, read_cells
+from screenroom.core.readers.cells import SCORE, Cells, naming_columns, read_cells
 from screenroom.core.readers.choices import ScreenChoices
 from screenroom.core.readers.formats import DatabaseTable
+from screenroom.core.readers.matching import parts_of, rows_in, shared_keys, with_scores
 from screenroom.core.readers.names import distinct, find, find_all, key, pick, words
 from screenroom.core.readers.sources import stem
 from screenroom.core.readers.tables import Table
-from screenroom.core.readers.wells import Well, well_columns, wells_of
+from screenroom.core.readers.wells import well_columns, wells_of
 
 SPACR_CHILDREN = "cytoplasm nucleus pathogen organelle"
 _OBJECT_KINDS = ("cells", "cell", "nuclei", "nucleus", "cytoplasm")
@@ -50,9 +51,8 @@ def read_cell_files(tables: list[Table], choices: ScreenChoices) -> list[Cells]:
             and score not in cells.frame
         ):
             keep = [*naming_columns(scores.columns, choices), *find_all(scores.columns, SCORE), score]
-            cells = with_scores(
-                cells, with_wells(read_cells(scores, choices, keep=keep, features=False), choices)
-            )
+            crops = read_cells(scores, choices, keep=[*keep, f"{_kind(table)}_id"], features=False)
+            cells = with_scores(cells, with_wells(_crops_of(crops, _kind(table)), choices))
         parts.append(cells)
     return parts
 
@@ -100,13 +100,24 @@ def _tables_beside(table: DatabaseTable) -> tuple[list[tuple[Table, str]], list[
     return [(each, _kind(each)) for each in opened(children)], opened(images), next(iter(scores), None)
 
 
+def _crops_of(crops: Cells, kind: str) -> Cells:
+    """spaCR lists the crops of nuclei and parasites too, and those that overlap several cells or none."""
+    if f"{kind}_id" not in crops.frame:
+        return crops
+    own = crops.frame[f"{kind}_id"].astype("str").str.fullmatch(r"o?\d+(\.0)?").to_numpy(bool)
+    if not own.any():
+        return crops
+    crops.table.account.set_aside(f"crops that are not of one {kind}", (~own).sum())
+    return replace(crops, frame=crops.frame[own].reset_index(drop=True), features=crops.features[own])
+
+
 def _with_images(cells: Cells, table: Table, choices: ScreenChoices) -> Cells:
     wanted = [
         each for each in table.columns if "metadata" in words(each) or each in naming_columns([each], choices)
     ]
     images = read_cells(table, choices, keep=wanted, features=False)
-    ours, theirs = (_parts_of(each, only=("table", "image")) for each in (cells, images))
-    rows = _rows_in(*_shared_keys(ours, theirs))
+    ours, theirs = (parts_of(each, only=("table", "image")) for each in (cells, images))
+    rows = rows_in(*shared_keys(ours, theirs))
     own = set(map(key, cells.frame.columns))
     added = images.frame[[each for each in images.frame.columns if key(each) not in own]].reindex(rows)
     table.account.note(f"{table.name} gave the cells of {cells.table.name} their image's metadata.")
@@ -119,13 +130,13 @@ def _with_children(cells: Cells, table: Table, kind: str, choices: ScreenChoices
     pointer = find(table.columns, f"cell_id Parent_{parent} {kind}_Parent_{parent}")
     keep = [*naming_columns(table.columns, choices), pointer or ""]
     children = with_wells(read_cells(table, choices, keep=keep), choices)
-    ours, theirs = _parts_of(cells), _parts_of(children)
+    ours, theirs = parts_of(cells), parts_of(children)
     if pointer:
         theirs["object"] = children.frame[pointer]
     elif back := find(cells.frame.columns, f"Parent_{kind} {parent}_Parent_{kind}"):
         ours["object"] = cells.frame[back]
-    child_keys, cell_keys = _shared_keys(theirs, ours)
-    owners = _rows_in(child_keys, cell_keys)
+    child_keys, cell_keys = shared_keys(theirs, ours)
+    owners = rows_in(child_keys, cell_keys)
     table.account.set_aside(f"{kind} rows outside any cell", (owners < 0).sum())
     names = [each if key(each).startswith(key(kind)) else f"{kind}_{each}" for each in children.feature_names]
     number = np.bincount(owners[owners >= 0], minlength=len(cells.frame))
@@ -135,7 +146,8 @@ def _with_children(cells: Cells, table: Table, kind: str, choices: ScreenChoices
     features[:, :width], features[:, -1] = cells.features, number
     _mean_by_owner(children.features, owners, features[:, width:-1])
     table.account.note(
-        f"{table.name}: {counted(int(number.sum()), 'row')} joined to {counted(int((number > 0).sum()), 'cell')}"
+        f"{table.name}: {counted(int(number.sum()), 'row')} joined to "
+        f"{counted(int((number > 0).sum()), 'cell')}"
         + (", and averaged where a cell has several." if number.max() > 1 else ".")
     )
     names = distinct([*cells.feature_names, *names, f"{kind}_count"])
@@ -156,112 +168,3 @@ def _mean_by_owner(values: np.ndarray, owners: np.ndarray, means: np.ndarray) ->
             means[:, start : start + 32] = (summing @ np.where(known, block, 0)) / (
                 summing @ known.astype(np.float32)
             )
-
-
-def with_scores(cells: Cells, scores: Cells) -> Cells:
-    """Adds the columns of `scores` to the cells that they are about."""
-    name, account = scores.table.name, scores.table.account
-    ours, theirs = _parts_of(cells), _parts_of(scores)
-    whole = find([each for each in scores.frame.columns if find(cells.frame.columns, key(each))], WHOLE_NAME)
-    if whole and key(whole) != "prcfo" and scores.frame[whole].is_unique:
-        mine = cells.frame[str(find(cells.frame.columns, whole))]
-        ours, theirs = ({"name": mine}, {"name": scores.frame[whole]}) if mine.is_unique else (ours, theirs)
-    if not ({"object", "name"} & ours.keys() & theirs.keys()):
-        raise InputError(
-            f"{name} shares no cell identifier with {cells.table.name}. Both need prcfo, a cell_id, "
-            f"or the well with field and object. It has {some(scores.table.columns, 8)}"
-        )
-    cell_keys, score_keys = _shared_keys(ours, theirs)
-
-    def examples(parts: dict[str, pd.Series], where: np.ndarray) -> str:
-        shown = [parts[role].iloc[np.flatnonzero(where)[:4]] for role in ours if role in theirs]
-        return some(
-            " ".join(str(getattr(each, "name", each)) for each in row) for row in zip(*shown, strict=True)
-        )
-
-    for keys, parts, file in ((score_keys, theirs, name), (cell_keys, ours, cells.table.name)):
-        if (repeated := pd.Series(keys).duplicated().to_numpy() & (keys >= 0)).any():
-            shared = ", ".join(role for role in ours if role in theirs)
-            raise InputError(
-                f"{file}: {counted(int(repeated.sum()), 'row')} cannot be told from another by {shared} "
-                f"({examples(parts, repeated)}), so scores cannot be matched to cells."
-            )
-    rows = _rows_in(cell_keys, score_keys)
-    unused = np.ones(len(score_keys), bool)
-    unused[rows[rows >= 0]] = False
-    if unused.all():
-        raise InputError(
-            f"No row of {name} matches a cell of {cells.table.name}: it has {examples(theirs, unused)} "
-            f"and the cells are {examples(ours, rows < 0)}"
-        )
-    text = f"{name} gave scores to {int((rows >= 0).sum()):,} of {counted(len(rows), 'cell')}."
-    text += f" {int((rows < 0).sum()):,} have none ({examples(ours, rows < 0)})." if rows.min() < 0 else ""
-    text += (
-        f" {counted(int(unused.sum()), 'score')} match no cell ({examples(theirs, unused)})."
-        if unused.any()
-        else ""
-    )
-    (account.warn if unused.any() or rows.min() < 0 else account.note)(text)
-    account.set_aside("scores that match no cell", unused.sum())
-    naming = set(naming_columns(list(scores.frame.columns), ScreenChoices())) - set(
-        find_all(scores.frame.columns, "prcfo")
-    )
-    taken = set(map(key, naming_columns(list(cells.frame.columns), ScreenChoices())))
-    added = scores.frame[
-        [each for each in scores.frame.columns if each not in naming and key(each) not in taken]
-    ]
-    frame = cells.frame.rename(columns={each: f"{each} ({stem(cells.table.name)})" for each in added.columns})
-    return replace(cells, frame=pd.concat([frame, added.reindex(rows).reset_index(drop=True)], axis=1))
-
-
-def _parts_of(cells: Cells, only: tuple[str, ...] = ()) -> dict[str, pd.Series]:
-    """The values that place each row, by role: well, field, object and so on."""
-    frame, parts = cells.frame, {}
-    if cells.wells and not only:
-        codes, wells = pd.factorize(np.array([*cells.wells.wells, None], object))
-        parts["well"] = pd.Series(
-            pd.Categorical.from_codes(codes[cells.wells.codes], pd.Index(wells, object))
-        )
-    for role, aliases in PARTS.items():
-        column = find(frame.columns, aliases)
-        if role == "object":
-            column = column or next(
-                (each for each in frame.columns if key(each).endswith("numberobjectnumber")), None
-            )
-        if column and (not only or role in only):
-            parts[role] = frame[column]
-    if not only and (joined := find(frame.columns, "prcfo")):
-        for role, pattern in (("field", r"^.*_f(\d+)_.*$"), ("object", r"^.*_o?(\d+)$")):
-            parts[role] = frame[joined].str.lower().str.replace(pattern, r"\1", regex=True)
-    return parts
-
-
-def _shared_keys(ours: dict[str, pd.Series], theirs: dict[str, pd.Series]) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each row of two tables, equal where all their shared parts are; -1 if one is missing."""
-    size = len(next(iter(ours.values())))
-    keys = np.zeros(size + len(next(iter(theirs.values()))), np.int64)
-    missing = np.zeros(len(keys), bool)
-    for role in (role for role in ours if role in theirs):
-        (first, mine), (second, yours) = pd.factorize(ours[role]), pd.factorize(theirs[role])
-        values = [*mine, *yours] if role == "well" else pd.concat([_plain(mine), _plain(yours)])
-        if role == "well" and not all(well.plate for well in values):
-            values = [Well.on(well, "") for well in values]
-        codes = np.append(pd.factorize(pd.Series(values))[0], -1)
-        both = codes[np.concatenate([first, np.where(second < 0, -1, second + len(mine))])]
-        missing |= both < 0
-        keys = pd.factorize(keys * (len(codes) + 1) + both + 1)[0]
-    keys[missing] = -1
-    return keys[:size], keys[size:]
-
-
-def _plain(values: pd.Index) -> pd.Series:
-    """o7, f07, 7 and 7.0 are all 7."""
-    return pd.Series(values.astype("str")).str.replace(r"^[ofOFtT]?0*(\d+)(\.0)?$", r"\1", regex=True)
-
-
-def _rows_in(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each key, the first row of `among` that has it, or -1."""
-    rows = np.full(max(keys.max(), among.max()) + 2, -1)
-    rows[among[::-1]] = np.arange(len(among))[::-1]
-    rows[-1] = -1
-    return rows[keys]

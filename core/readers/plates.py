@@ -56,8 +56,8 @@ def place_cells(
     shared = [well for part in unplaced if part.wells for well in set(part.wells.wells)]
     if len(set(shared)) < len(shared) and max(len(reads), len(plates)) > 1:
         raise InputError(
-            f"{some(part.table.name for part in unplaced)}: these have the same wells, and neither a plate column "
-            f"nor a plate in their names. Give their {ask('cell_plates')}."
+            f"{some(part.table.name for part in unplaced)}: these have the same wells, and neither "
+            f"a plate column nor a plate in their names. Give their {ask('cell_plates')}."
         )
     return placed
 
@@ -143,13 +143,14 @@ def _on_plate(counts: Counts, plate: str, cells: Wells, files: int, account: Acc
         # One file of reads for cells on one plate belongs to it, unless their numbers disagree.
         alone = files == 1 and not (plate and all(key.isdecimal() for key in cells.plates))
         if plate and (plate_key(plate) in cells.plates or not alone):
-            account.note(f"{name} has no plate column; its name or folder puts it on {plate}.")
+            account.note(f"{name} is taken to be {plate}, from its name or folder.")
         elif cells.plates:
             moved = _by_place(wells, cells)
             if moved is None:
                 raise InputError(
                     f"{name} has no plate column, and its name does not say which of the cells' plates "
-                    f"({some(cells.plates.values())}) it is for. Rename it, or give the {ask('count_plates')}."
+                    f"({some(cells.plates.values())}) it is for. "
+                    f"Rename it, or give the {ask('count_plates')}."
                 )
             plate, wells = "", moved
         else:
@@ -204,7 +205,8 @@ def _summed(
         twice = pairs[np.bincount(rows).argmax()]
         account.warn(
             f"{some(each.table.name for each in reads)}: {counted(repeats, 'row')} repeat a well and guide "
-            f"(such as {names[twice // len(labels)]}, {labels[twice % len(labels)]}); their reads were added up."
+            f"(such as {names[twice // len(labels)]}, {labels[twice % len(labels)]}); "
+            "their reads were added up."
         )
     well, guide = np.divmod(pairs, max(len(labels), 1))
     total = np.bincount(rows, counts[usable]).astype(np.float64)
@@ -226,8 +228,8 @@ def _report_join(
         raise InputError(f"{files}: every count is zero or empty.")
     if not with_reads.any():
         raise InputError(
-            f"No well of {name} has reads in {files}: the cells are in {some(names)} and the reads in "
-            f"{strangers or 'no named well'} Check the plates, or give the {ask('count_plates')}."
+            f"The wells of {name} ({some(names)}) and those of {files} ({strangers or 'none named'}) "
+            f"have none in common. Check the plates, or give the {ask('count_plates')}."
         )
     account.note(f"Cells and reads meet in {counted(int(with_reads.sum()), 'well')}.")
     if not with_reads.all():

@@ -176,7 +176,7 @@ def _is_listed_sequence(row: Row) -> bool:
     if any(key(field) in _HEADERS for field in row):
         return False
     lettered = [field for field in row if re.match(r"^[AC-IK-NP-TV-Y*_~]{5,}$", field.upper())]
-    sure = any(re.fullmatch(r"C[A-Z]{6,}[FW]", field) for field in lettered)
+    sure = any(re.search(r"C[AC-IK-NP-TV-Y*_~]{6,}[FW]", field) and " " not in field for field in row)
     alone = len(lettered) == 1 and all(
         not each or each in lettered or looks_like_number(each) for each in row
     )

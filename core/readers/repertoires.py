@@ -13,10 +13,12 @@ from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account, some
 from screenroom.core.readers.choices import ALL_CHAINS, CHAINS, RepertoireChoices, ask
 from screenroom.core.readers.data import Repertoires, Sample
+from screenroom.core.readers.formats import beside_main
 from screenroom.core.readers.names import check_chosen, distinct
 from screenroom.core.readers.receptors import ReceptorFile, Receptors, open_receptors
 from screenroom.core.readers.sequences import (
     AMINO_ACIDS,
+    NO_SEQUENCE,
     NUCLEOTIDES,
     has_conserved_ends,
     reasons_for,
@@ -40,11 +42,16 @@ def read_repertoires(
     *,
     choices: RepertoireChoices = RepertoireChoices(),  # noqa: B008
 ) -> Repertoires:
-    """Each query file is a sample, or several; the reference's files are pooled, and so are the clean ones."""
+    """Each query file is a sample, or several. The reference's files are pooled, as are the clean ones."""
     account = Account()
     groups = [
-        [open_receptors(*each, choices, account) for each in zip(paths, names_of(paths), strict=True)]
-        for paths in map(as_paths, (query, reference, clean))
+        [
+            open_receptors(path, name, beside_main(path, choices, sheets) if sheets else choices, account)
+            for path, name in zip(paths, names_of(paths), strict=True)
+        ]
+        for paths, sheets in zip(
+            map(as_paths, (query, reference, clean)), ("", "reference", "clean"), strict=True
+        )
     ]
     if not groups[0]:
         raise InputError("Give at least one file of sequences to screen.")
@@ -76,7 +83,9 @@ def read_repertoires(
             scored = pa.array(reasons.codes == 0)
             cut = pc.if_else(scored, without_ends(each.sequences, alphabet), each.sequences)
             each = replace(each, sequences=cut)
-            reasons = _also(reasons, np.asarray(pc.equal(cut, "")), "no sequence")
+            reasons = _also(reasons, np.asarray(pc.equal(cut, "")), NO_SEQUENCE)
+        if (blank := np.asarray(reasons == NO_SEQUENCE)).any():
+            each = replace(each, sequences=pc.if_else(blank, "", each.sequences))
         reasons = _also(reasons, each.unproductive, "not productive")
         return each, _also(reasons, each.counts == 0, "count of zero")
 

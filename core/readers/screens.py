@@ -9,7 +9,16 @@ from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.progress import progress
 from screenroom.core.readers.account import Account, counted, shortened, some
-from screenroom.core.readers.cells import PARTS, SCORE, WHOLE_NAME, Cells, compacted, read_cells, stacked
+from screenroom.core.readers.cells import (
+    PARTS,
+    SCORE,
+    WHOLE_NAME,
+    Cells,
+    compacted,
+    read_cells,
+    score_column,
+    stacked,
+)
 from screenroom.core.readers.choices import NONE, ScreenChoices, ask
 from screenroom.core.readers.counts import COUNT, GUIDE, genes_of, read_counts, read_library
 from screenroom.core.readers.data import Screen
@@ -35,7 +44,12 @@ def read_screen(
 ) -> Screen:
     """Cell files are stacked, score files are joined to them by cell, and count files by well."""
     account = Account()
-    groups = [open_tables(each, choices, account) for each in (cells, counts, scores, library)]
+    groups = [
+        open_tables(cells, choices, account),
+        open_tables(counts, choices, account, sheets="counts reads count read_counts"),
+        open_tables(scores, choices, account, sheets="scores score predictions png_list"),
+        open_tables(library, choices, account, sheets="library guides"),
+    ]
     cell_tables, count_tables, score_tables, library_tables = groups
     _check_tables(cell_tables, count_tables, [table for group in groups for table in group], choices)
     parts = read_cell_files(cell_tables, choices)
@@ -49,7 +63,7 @@ def read_screen(
     name = some(part.table.name for part in parts)
     limits.check_limit(sum(len(part.frame) for part in parts), limits.CELLS, "cells", "This screen")
     found = replace(stacked(parts), wells=all_wells(parts))
-    score = pick(list(found.frame.columns), choices.score_column, SCORE)
+    score = score_column(found.frame, choices)
     if score_tables:
         found, score = _with_score_files(found, score_tables, choices)
     assert found.wells
@@ -71,8 +85,8 @@ def read_screen(
     values = _scores(frame, score, name, account)
     if not feature_names and np.isnan(values).all():
         raise InputError(
-            f"{name} has neither measurements nor a score for its cells. Its columns are "
-            f"{some(frame.columns, 8)} Add a score file, or choose the {ask('score_column')}."
+            f"{name} has neither measurements nor a score among its columns "
+            f"({some(frame.columns, 8)}). Add a score file, or choose the {ask('score_column')}."
         )
     wells, layout, table = join_reads(
         Wells(found.wells.codes[placed], found.wells.wells), reads, name, choices, account
@@ -131,7 +145,7 @@ def _with_score_files(cells: Cells, tables: list[Table], choices: ScreenChoices)
         parts = place_cells(parts, [], replace(choices, cell_plates=()), Account(), cells.wells.plates)
     scores = replace(stacked(parts), wells=all_wells(parts) if all(part.wells for part in parts) else None)
     numeric = list(scores.frame.select_dtypes("number"))
-    score = pick(list(scores.frame.columns), choices.score_column, SCORE)
+    score = score_column(scores.frame, choices)
     score = score or (numeric[0] if len(numeric) == 1 else None)
     if not score and choices.score_column != NONE:
         raise tables[0].missing("scores", "score_column", " (such as pred)")
@@ -225,12 +239,20 @@ def _identified(
 def _truth(
     frame: pd.DataFrame, guides: list[str], choices: ScreenChoices, account: Account
 ) -> pd.Categorical | None:
+    spelled = {guide.casefold(): guide for guide in guides}
+
+    def as_guides(column: str) -> pd.Series:
+        labels = frame[column].astype("str").astype("category")
+        return labels.map({each: spelled.get(each.casefold(), each) for each in labels.cat.categories})
+
     columns = list(frame.columns)
     column = pick(columns, choices.truth_column, "")
     if not choices.truth_column:
         # Beside a probability, a column of guides is somebody's call and not the truth.
         usual = TRUTH if find(columns, "probability") else f"{TRUTH} {MAYBE_TRUTH}"
-        fits = (each for each in find_all(columns, usual) if frame[each].dropna().isin(guides).mean() > 0.5)
+        fits = (
+            each for each in find_all(columns, usual) if as_guides(each).dropna().isin(guides).mean() > 0.5
+        )
         column = next(fits, None)
     account.role("True guide", column, choice="truth_column")
-    return pd.Categorical(frame[column]) if column else None
+    return pd.Categorical(as_guides(column)) if column else None

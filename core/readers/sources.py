@@ -150,10 +150,10 @@ def _decoder(start: bytes, name: str, encoding: str | None, *, whole: bool) -> A
     if not encoding:
         # A block may end in the middle of a letter.
         sample = start if whole else start.rstrip(bytes(range(128, 256)))
-        found = charset_normalizer.from_bytes(
+        fitting = charset_normalizer.from_bytes(
             sample, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-        ).best()
-        encoding = found.encoding if found else None
+        )
+        encoding = min((each.encoding for each in fitting), key=ENCODINGS.index, default=None)
     unreadable = InputError(
         f"{name} is not a table, or its text is in another encoding. "
         f"Save it as UTF-8, or give its {ask('encoding')}."
@@ -161,7 +161,7 @@ def _decoder(start: bytes, name: str, encoding: str | None, *, whole: bool) -> A
     if not encoding:
         raise unreadable
     try:
-        b"".decode(encoding) or "a".encode(encoding)
+        "a".encode(encoding)  # refuses codecs that are not for text
         decoder = codecs.getincrementaldecoder(encoding)()
     except (LookupError, ValueError):
         raise InputError(f"“{encoding}” is not a known {ask('encoding')}. Try utf-8 or cp1252.") from None

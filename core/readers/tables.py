@@ -31,7 +31,7 @@ BATCH_VALUES = 2_000_000
 
 
 class Table(ABC):
-    """Subclasses set `columns`, `head` and `rows`, cheaply, so that a file can be judged before it is read."""
+    """Subclasses set `columns`, `head` and `rows` cheaply, so that a file is judged before it is read."""
 
     columns: list[str]
     head: pa.Table  # the first rows, as the format stores them
@@ -41,7 +41,8 @@ class Table(ABC):
 
     def __init__(self, path: Path, name: str, choices: FileChoices, account: Account) -> None:
         self.path, self.name, self.choices, self.account = path, name, choices, account
-        self.strays: dict[str, list[str]] = {}  # column of numbers: examples of other text found in it
+        self.strays: Counter[str] = Counter()  # column of numbers: values of other text found in it
+        self.stray_example = ""
 
     @abstractmethod
     def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[tuple[pa.Table, float]]:
@@ -50,8 +51,7 @@ class Table(ABC):
     def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[pa.Table]:
         """Batches in which `numeric` columns are floats with null gaps, and the rest text with "" gaps."""
         numeric, rows = set(numeric), 0
-        strays: Counter[str] = Counter()
-        self.strays = {}
+        self.strays, self.stray_example = Counter(), ""
         limits.check_limit(self.rows, limits.ROWS, "rows", self.name)
         progress(f"Reading {self.name}", 0)
         for batch, done in self.stored(columns, numeric):
@@ -62,10 +62,7 @@ class Table(ABC):
                 elif _is_number(column.type):
                     column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
                 else:
-                    column, others = self.numbers(_as_text(column), name)
-                    if len(others):
-                        strays[name] += len(others)
-                        self.strays.setdefault(name, others[:3].to_pylist())
+                    column = self.numbers_or_gaps(_as_text(column), name)
                 converted.append(column)
             batch = _without_empty_rows(pa.table(converted, names=list(columns)))
             rows += len(batch)
@@ -74,7 +71,6 @@ class Table(ABC):
             yield batch
         if not rows:
             raise InputError(f"{self.name} has column names but no rows.")
-        self.stray_counts = strays
 
     def read(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> pa.Table:
         columns = list(dict.fromkeys(self.columns if columns is None else columns))
@@ -104,12 +100,11 @@ class Table(ABC):
 
     @cached_property
     def decimal(self) -> str | None:
-        """The decimal mark, or None if the first rows do not show it."""
-        if self.choices.decimal:
-            return "." if self.choices.decimal == "point" else ","
+        """The decimal mark that the first rows prove, or else the user's, or None."""
         head = self.head[: max(20_000 // max(len(self.columns), 1), 20)]
         text = (column for column in head.columns if not _is_number(column.type))
-        return decimal_mark(value for column in text for value in _as_text(column).to_pylist())
+        proven = decimal_mark(value for column in text for value in _as_text(column).to_pylist())
+        return proven or {"point": ".", "comma": ","}.get(self.choices.decimal or "")
 
     def numbers(self, text: Text, column: str, *, whole: bool = False) -> tuple[Text, Text]:
         """`to_numbers` with this file's decimal mark. `whole` says that 1,234 would be a count."""
@@ -120,11 +115,11 @@ class Table(ABC):
 
     def _decimal_of(self, text: Text, column: str, whole: bool) -> str:
         marked = text.filter(pc.match_substring_regex(text, r"^[-+−]?[\d.,]*[.,]\d+$"))[:5000].to_pylist()
-        if not marked or (proven := decimal_mark(marked)):
-            return proven if marked and proven else "."
+        if proven := decimal_mark(marked) if marked else ".":
+            return proven
         with_comma = [value for value in marked if "," in value]
         if whole:
-            return "." if with_comma or self.separator != ";" else ","
+            return "." if with_comma or self.separator == "," else ","
         if with_comma and self.separator != ",":
             raise InputError(
                 f"{self.name}: {with_comma[0]} in column {column} could have a decimal comma or a thousands "
@@ -147,17 +142,25 @@ class Table(ABC):
             f"data row {row + 1:,}, {problem}."
         )
 
-    def report_strays(self, strays: dict[str, int], examples: list[str]) -> None:
-        if strays:
+    def numbers_or_gaps(self, text: Text, column: str) -> Text:
+        """Numbers, with a gap at any other text, which `report_strays` then tells of."""
+        numbers, others = self.numbers(text, column)
+        if len(others):
+            self.strays[column] += len(others)
+            self.stray_example = self.stray_example or others[0].as_py()
+        return numbers
+
+    def report_strays(self) -> None:
+        if self.strays:
             self.account.warn(
-                f"{self.name}: text among the numbers of {some(strays)} was read as a gap "
-                f"({counted(sum(strays.values()), 'value')}, such as “{shortened(examples[0])}”)."
+                f"{self.name}: text among the numbers of {some(self.strays)} was read as a gap "
+                f"({counted(self.strays.total(), 'value')}, such as “{shortened(self.stray_example)}”)."
             )
 
     def missing(self, what: str, choice: str, hint: str = "") -> InputError:
         return InputError(
-            f"{self.name} has no column of {what}{hint}. Its columns are {some(self.columns, 8).rstrip('.')}. "
-            f"Check that it is the right file, or choose the {ask(choice)}.".replace("….", "…")
+            f"{self.name} has no column of {what}{hint} among its columns ({some(self.columns, 8)}). "
+            f"Check that it is the right file, or choose the {ask(choice)}."
         )
 
 

@@ -101,6 +101,8 @@ def well_columns(columns: Sequence[str], choices: ScreenChoices) -> WellColumns:
 
 
 def wells_of(frame: pd.DataFrame, columns: WellColumns, name: str) -> Wells:
+    if columns.plate and frame[columns.plate].isna().all():
+        columns = replace(columns, plate=None)
     combined = np.zeros(len(frame), np.int64)
     for column in columns.names:
         codes, values = pd.factorize(frame[column], use_na_sentinel=False)

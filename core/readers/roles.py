@@ -1,0 +1,68 @@
+"""What a file is for, guessed from its first rows. The user has the last word."""
+
+from pathlib import Path
+
+from screenroom.core.errors import InputError
+from screenroom.core.readers.account import Account
+from screenroom.core.readers.cells import PARTS, SCORE, WHOLE_NAME
+from screenroom.core.readers.choices import RepertoireChoices, ScreenChoices
+from screenroom.core.readers.counts import COUNT, GENE, GUIDE
+from screenroom.core.readers.features import not_a_cell_feature
+from screenroom.core.readers.names import find, words
+from screenroom.core.readers.receptors import open_sequence_table, sequence_columns
+from screenroom.core.readers.tables import Table
+from screenroom.core.readers.wells import parse_well, well_columns
+
+
+def guess_role(path: Path) -> str:
+    """The name of a reader's parameter, judged from this file alone. Raises if the file is no table."""
+    if path.suffix.lower() == ".json":
+        return "calibration"
+    table = open_sequence_table(path, path.name, RepertoireChoices(), Account())
+    columns = table.columns
+    in_wells = well_columns(columns, ScreenChoices()).found
+    of_cells = find(columns, f"{PARTS['object']} ImageNumber {WHOLE_NAME.split(' id ')[0]}")
+    measured = [each for each in table.numeric if not not_a_cell_feature(each) and not find([each], COUNT)]
+    if not in_wells and len(measured) < 100 and _holds_receptors(table):
+        named = set(words(path.name))
+        return "clean" if "clean" in named else "reference" if named & {"reference", "ref"} else "query"
+    if in_wells and not of_cells and not find(columns, SCORE) and _holds_reads(table, measured):
+        return "counts"
+    if in_wells or of_cells or path.suffix.lower() == ".h5ad":
+        return "scores" if find(columns, SCORE) and not measured else "cells"
+    if sum(isinstance(parse_well(each).place, tuple) for each in measured) > max(len(measured) / 2, 23):
+        return "counts"
+    return "library" if find(columns, GUIDE) and find(columns, GENE) else "genes"
+
+
+def _holds_receptors(table: Table) -> bool:
+    # Libraries list their guides' sequences, and gene tables their proteins'.
+    return bool(sequence_columns(table)) and not find(table.columns, f"{GUIDE} gene_id accession")
+
+
+def _holds_reads(table: Table, measured: list[str]) -> bool:
+    if find(table.columns, GUIDE) or (find(table.columns, COUNT) and not measured):
+        return len(measured) < 3
+    wells = table.head.select(well_columns(table.columns, ScreenChoices()).names)
+    return len(wells.to_pandas().drop_duplicates()) == len(wells)
+
+
+def settle_roles(guesses: list[str]) -> list[str]:
+    """Roles for files opened together, where one's role depends on the others'."""
+    roles = list(guesses)
+    if "cells" not in roles:
+        roles = ["cells" if role == "scores" else role for role in roles]
+    if "query" not in roles and "reference" in roles:
+        roles[roles.index("reference")] = "query"
+    if "genes" in roles:
+        first = roles.index("genes")
+        roles = ["join" if role == "genes" and index > first else role for index, role in enumerate(roles)]
+    return roles
+
+
+def columns_of(path: Path, choices: RepertoireChoices) -> list[str]:
+    """A file's columns, for choosing among; none if it cannot be opened."""
+    try:
+        return open_sequence_table(path, path.name, choices, Account()).columns
+    except InputError:
+        return []
