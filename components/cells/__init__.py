@@ -1,0 +1,1 @@
+"""The figures, tables and cards of the Cells page."""

@@ -90,10 +90,14 @@ def _table(wells: pd.DataFrame, shares: sparse.csr_array, seed: int) -> pd.DataF
     # hits. With no hit to begin with nothing changes, and the test stays a plain permutation test.
     model.include(benjamini_hochberg(p) <= HIT_Q)
     if model.included:
-        effect, statistic = model.estimates()
-        alone, p = p, _permutation_p(model.design, model.residual, statistic, strata, rng)
+        effect_beside, statistic_beside = model.estimates()
+        p_beside = _permutation_p(model.design, model.residual, statistic_beside, strata, rng)
         # The hits were fitted to these scores, which flatters them: they must pass both tests.
-        p[model.included] = np.maximum(p, alone)[model.included]
+        p_beside[model.included] = np.maximum(p, p_beside)[model.included]
+        # A guide that always travels with a hit cannot be told from it, and keeps its first result.
+        effect, statistic, p = np.where(
+            np.isnan(p_beside), [effect, statistic, p], [effect_beside, statistic_beside, p_beside]
+        )
     strength = np.abs(statistic) / np.sqrt(np.maximum(model.spread, 1e-300))
     return table.assign(effect=effect, p=p, q=benjamini_hochberg(p), strength=strength)
 
@@ -128,7 +132,9 @@ class _Regression:
         self.strata = sparse.csr_array(membership(strata, strata.max() + 1).T * unit)  # orthonormal rows
         self.basis = np.empty((0, len(scores)))  # orthonormal rows that span the included guides
         self.included: list[int] = []
-        self.response = self.residual = self._unexplained(root * (scores - np.median(scores)))
+        response = self._unexplained(root * scores)
+        response[np.abs(response) < 1e-11 * np.abs(root * scores).max()] = 0  # equal scores, but for rounding
+        self.response = self.residual = response
         total = self.design.power(2).sum(axis=1)
         self.spread = total - (self.design @ self.strata.T).power(2).sum(axis=1)
         self.own_spread = self.spread.copy()  # what the included guides leave of it
@@ -137,7 +143,7 @@ class _Regression:
 
     def include(self, candidates: np.ndarray) -> None:
         """Take in candidates, strongest first, while they still stand out as one of so many guides."""
-        tests = np.count_nonzero(self.spread > self.negligible)
+        tests = int(np.count_nonzero(self.spread > self.negligible))
         # Most guides stay out, so that effects are measured from the ordinary guide.
         for taken in range(min(MOST_HITS, tests // 2, self.freedom // 4)):
             gain = np.nan_to_num((self.design @ self.residual) ** 2 / self._usable_spread()) * candidates

@@ -12,8 +12,8 @@ STRAY_GUIDES = 12
 
 
 def example() -> Screen:
-    """Three 96-well plates, with a negative and a positive control column on each."""
-    return simulate_screen(seed=1)
+    """Four 96-well plates, with a negative and a positive control column on each."""
+    return simulate_screen(plates=4, cells_per_well=26, genes=40, guides_per_well=4, phenotypes=10, seed=1)
 
 
 def simulate_screen(
@@ -105,7 +105,7 @@ def _measure(signal: np.ndarray, plate: np.ndarray, rng: np.random.Generator) ->
     """What a microscope makes of it: noise that features share, plate shifts, skew, units and a few gaps."""
     cells, features = signal.shape
     signal += rng.standard_normal(signal.shape, np.float32)
-    signal += rng.standard_normal((cells, 1), np.float32) * rng.uniform(0, 0.6, features).astype(np.float32)
+    signal += rng.standard_normal((cells, 1), np.float32) * (0.6 * rng.random(features, np.float32))
     signal += rng.normal(0, 0.2, (plate.max() + 1, features)).astype(np.float32)[plate]
     values = np.exp(0.15 * signal, out=signal)
     values *= 10 ** rng.uniform(0, 3, features)

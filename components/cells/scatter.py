@@ -1,0 +1,248 @@
+"""The two plots with a point for each cell: the map, and support against competition."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from screenroom.components.figures import figure
+from screenroom.components.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, PINK, SEQUENTIAL
+from screenroom.core.guides.cell_map import CellMap
+from screenroom.core.guides.colouring import Groups, Quantity
+from screenroom.core.guides.evidence import QUADRANTS, Focus
+from screenroom.core.guides.regions import Region
+from screenroom.core.guides.settings import Cuts
+
+QUADRANT_COLOURS = dict(zip(QUADRANTS, (BLUE, ORANGE, PINK, GREY), strict=True))
+NAMED_GROUPS = 8
+OTHERS = "#a89f91"
+EDGE = "rgba(139,149,163,0.22)"
+HINT = "Click for this cell's evidence<extra></extra>"
+
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """Which cells are drawn. Each is an array of cell positions."""
+
+    lit: np.ndarray
+    faded: np.ndarray
+    counts: np.ndarray | None = None  # of every cell in focus, drawn or not: by group code + 1
+
+
+@dataclass(frozen=True)
+class Plane:
+    x: np.ndarray
+    y: np.ndarray
+    size: float
+
+    def points(self, cells: np.ndarray, name: str, hover: str = "%{fullData.name}", **marker: Any) -> Trace:
+        return {
+            **self.decoration(cells, **marker),
+            "name": name,
+            "showlegend": bool(name),
+            "customdata": cells.astype(np.int32),
+            "hoverinfo": None,
+            "hovertemplate": f"<b>{hover}</b><br>{HINT}",
+        }
+
+    def decoration(self, cells: np.ndarray, **marker: Any) -> Trace:
+        """Points that answer no hover or click."""
+        return {
+            "type": "scattergl",
+            "mode": "markers",
+            "x": self.x[cells],
+            "y": self.y[cells],
+            "marker": {"size": self.size, **marker},
+            "unselected": {"marker": {"opacity": marker.get("opacity", 1)}},
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
+
+    def lines(self, ends: np.ndarray, colour: str, width: float) -> Trace:
+        gaps = np.full(ends.shape[1], np.nan, np.float32)
+        x, y = (np.column_stack([*each[ends], gaps]).ravel() for each in (self.x, self.y))
+        line = {"color": colour, "width": width}
+        return {**self.decoration(ends[0, :0]), "mode": "lines", "x": x, "y": y, "line": line}
+
+    def ring(self, cell: int) -> Trace:
+        line = {"color": INK, "width": 2.5}
+        return self.decoration(np.array([cell]), size=16, color="rgba(0,0,0,0)", line=line)
+
+
+def map_figure(
+    layout: CellMap,
+    frame: str,
+    drawn: Drawn,
+    colouring: Groups | Quantity,
+    *,
+    edges: np.ndarray | None,
+    anchors: np.ndarray | None,
+    cell_edges: np.ndarray | None,
+    cell: int | None,
+    lasso: Region | None,
+    zoom: Region | None,
+) -> go.Figure:
+    plane = Plane(layout.x, layout.y, _point_size(len(drawn.lit)))
+    traces = [] if edges is None else [plane.lines(edges, EDGE, 0.6)]
+    traces.append({**plane.decoration(drawn.faded, color=FAINT, size=3)})
+    if isinstance(colouring, Groups):
+        traces += _group_traces(plane, drawn, colouring)
+    else:
+        traces += _quantity_traces(plane, drawn.lit, colouring)
+    if anchors is not None:
+        ring = {"color": "rgba(0,0,0,0)", "size": plane.size + 1.5, "line": {"color": INK, "width": 0.8}}
+        traces.append({**plane.decoration(anchors, **ring), "name": "anchor", "showlegend": True})
+    if cell is not None and cell_edges is not None:
+        traces += [plane.lines(cell_edges, INK, 1.2), plane.ring(cell)]
+    ranges = zoom.bounds.tolist() if zoom else [_padded(layout.x), _padded(layout.y)]
+    x_axis, y_axis = (
+        {
+            "title": {"text": f"{layout.plane} {n + 1}"},
+            "showticklabels": False,
+            "showgrid": False,
+            "range": span,
+        }
+        for n, span in enumerate(ranges)
+    )
+    return figure(
+        traces,
+        click="cell",
+        lasso="lasso",
+        zoom="zoom",
+        frame=frame,
+        xaxis=x_axis,
+        yaxis=y_axis,
+        shapes=_outline(lasso, frame),
+        dragmode="lasso",
+    )
+
+
+def evidence_figure(
+    about: Focus,
+    quadrant: np.ndarray,
+    drawn: Drawn,
+    cuts: Cuts,
+    *,
+    frame: str,
+    cell: int | None,
+    lasso: Region | None,
+) -> go.Figure:
+    plane = Plane(about.competition, about.support, _point_size(len(drawn.lit)) - 0.5)
+    traces = [plane.decoration(drawn.faded, color=FAINT, size=3)]
+    for code, name in enumerate(QUADRANTS):
+        cells = drawn.lit[quadrant[drawn.lit] == code]
+        hover = f"{name}</b><br>support %{{y:.2f}}, competition %{{x:.2f}}<b>"
+        traces.append(plane.points(cells, "", hover, color=QUADRANT_COLOURS[name], opacity=0.7))
+    if cell is not None:
+        traces.append(plane.ring(cell))
+    dashed = {"type": "line", "line": {"dash": "dash", "width": 1.2}}
+    shapes = [
+        {**dashed, "x0": cuts.competition_cut, "x1": cuts.competition_cut, "yref": "paper", "y0": 0, "y1": 1},
+        {**dashed, "y0": cuts.support_cut, "y1": cuts.support_cut, "xref": "paper", "x0": 0, "x1": 1},
+    ]
+    shown = np.r_[drawn.lit, drawn.faded]
+    x_axis, y_axis = (
+        {"title": {"text": title}, "range": _padded(np.r_[0, 1.5 * cut, values[shown]])}
+        for title, cut, values in (
+            ("Competition: evidence for other guides", cuts.competition_cut, about.competition),
+            ("Support: evidence for the guide", cuts.support_cut, about.support),
+        )
+    )
+    return figure(
+        [*traces, *_quadrant_legend(drawn)],
+        click="cell",
+        lasso="lasso",
+        frame=frame,
+        xaxis=x_axis,
+        yaxis=y_axis,
+        shapes=[*shapes, *_outline(lasso, frame)],
+        legend={
+            "itemclick": False,
+            "itemdoubleclick": False,
+            "entrywidth": 0.48,
+            "entrywidthmode": "fraction",
+        },
+        dragmode="lasso",
+    )
+
+
+def _quadrant_legend(drawn: Drawn) -> list[Trace]:
+    """Laid out as the quadrants are, and complete even when one is empty."""
+    counts = dict(zip(QUADRANTS, np.zeros(4, int) if drawn.counts is None else drawn.counts[1:], strict=True))
+    return [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "x": [None],
+            "y": [None],
+            "name": f"{name} {counts[name]:,}",
+            "marker": {"color": QUADRANT_COLOURS[name]},
+        }
+        for name in ("confident", "ambiguous", "unsupported", "excluded")
+    ]
+
+
+def _group_traces(plane: Plane, drawn: Drawn, groups: Groups) -> list[Trace]:
+    codes, names = groups.codes[drawn.lit], groups.names
+    counts = np.zeros(len(names) + 1, int) if drawn.counts is None else drawn.counts
+
+    def trace(chosen: np.ndarray, name: str, count: int, colour: str, rank: int = 1000) -> Trace:
+        points = plane.points(drawn.lit[chosen], f"{name} {count:,}", color=colour, opacity=0.8)
+        return {**points, "legendrank": rank, "showlegend": bool(count)}
+
+    def with_names(points: Trace, chosen: np.ndarray) -> Trace:
+        text = [names[code] for code in codes[chosen].tolist()]
+        return {**points, "text": text, "hovertemplate": f"<b>%{{text}}</b><br>{HINT}"}
+
+    traces = [trace(codes < 0, groups.none, counts[0], FAINT, 2000)]
+    if len(names) > len(CATEGORIES) and not groups.leading:
+        for turn, colour in enumerate(CATEGORIES):
+            chosen = (codes % len(CATEGORIES) == turn) & (codes >= 0)
+            traces.append(with_names(plane.points(drawn.lit[chosen], "", color=colour, opacity=0.8), chosen))
+        return traces
+    named = list(groups.leading[:NAMED_GROUPS] or range(len(names)))
+    others = ~np.isin(codes, [-1, *named])
+    rest = counts[1:].sum() - counts[1:][named].sum()
+    traces.append(with_names(trace(others, "others", rest, OTHERS, 1500), others))
+    colours = QUADRANT_COLOURS.values() if names == QUADRANTS else CATEGORIES
+    coloured = [
+        trace(codes == code, names[code], counts[code + 1], colour, rank)
+        for rank, (code, colour) in enumerate(zip(named, colours, strict=False), 1)
+    ]
+    return traces + sorted(coloured, key=lambda each: -len(each["x"]))  # small groups on top
+
+
+def _quantity_traces(plane: Plane, cells: np.ndarray, quantity: Quantity) -> list[Trace]:
+    values = quantity.values[cells].astype(np.float32)
+    known = np.isfinite(values)
+    low, high = (0, 1) if quantity.is_share or not known.any() else np.quantile(values[known], [0.01, 0.99])
+    scale = {
+        "colorscale": SEQUENTIAL,
+        "cmin": low,
+        "cmax": high,
+        "colorbar": {"title": {"text": quantity.title}},
+    }
+    return [
+        plane.points(cells[~known], "no value", color=FAINT),
+        plane.points(cells[known], "", "%{marker.color:.3~g}", color=values[known], opacity=0.85, **scale),
+    ]
+
+
+def _outline(lasso: Region | None, frame: str) -> list[dict[str, Any]]:
+    if lasso is None or lasso.frame != frame:
+        return []
+    path = "M" + "L".join(f"{x},{y}" for x, y in lasso.corners) + "Z"
+    return [{"type": "path", "path": path, "line": {"dash": "dot"}}]
+
+
+def _padded(values: np.ndarray) -> list[float]:
+    low, high = float(values.min()), float(values.max())
+    margin = 0.03 * (high - low) or 0.5
+    return [low - margin, high + margin]
+
+
+def _point_size(points: int) -> float:
+    return float(np.interp(np.log10(points + 1), [2, 4.3], [8, 3.5]))

@@ -1,0 +1,168 @@
+"""The Cells page's settings, in groups that change together."""
+
+from dataclasses import dataclass
+
+from screenroom.core.guides.effects import FEWEST_CELLS
+from screenroom.core.guides.evidence import CUT, DECISION
+from screenroom.core.settings import Settings, setting
+
+METHODS = {"assign": "Screenroom", "published": "Published (sudoku)", "sequential": "Sequential sudoku"}
+NEIGHBOURS = 15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reads(Settings):
+    min_share: float = setting(
+        0.02,
+        "Smallest share of reads",
+        "A guide with less of a well's reads than this is dropped from it as sequencing noise.",
+        low=0,
+        high=0.5,
+        step=0.005,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controls(Settings):
+    find_controls: bool = setting(
+        True,
+        "Recognise control wells",
+        "Leave out plate columns and rows whose wells all repeat the same few guides.",
+    )
+    controls: tuple[str, ...] = setting(
+        (), "More control wells", "Also leave these out of the guide table: 'column 1', 'row A' or a well."
+    )
+    min_cells: int = setting(
+        FEWEST_CELLS,
+        "Fewest cells in a well",
+        "Wells with fewer scored cells are left out of the guide table.",
+        low=1,
+        step=1,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seed(Settings):
+    seed: int = setting(
+        0, "Random seed", "The same seed gives the same numbers and map.", low=0, high=2**31 - 1, step=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Settings):
+    method: str = setting(
+        "assign",
+        "Method",
+        "Screenroom's probabilities are calibrated; the other two are here for comparison.",
+        choices=METHODS,
+    )
+    score_as_feature: bool = setting(
+        False,
+        "Use the score as a feature",
+        "Circular: the calls then follow the score, so they cannot be evidence about it.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graph(Settings):
+    neighbours: int = setting(
+        NEIGHBOURS, "Neighbours", "How many look-alike cells each cell is joined to.", low=2, high=50, step=1
+    )
+    mutual: bool = setting(True, "Mutual neighbours only", "Join two cells only if each chose the other.")
+    alpha: float = setting(
+        0.9, "Alpha", "How far evidence travels from anchors along the graph.", low=0.05, high=0.99, step=0.01
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Anchors(Settings):
+    anchor_probability: float = setting(
+        0.8,
+        "Anchor probability",
+        "Screenroom's method: cells at least this sure of their guide are its anchors.",
+        low=0.5,
+        high=1,
+        step=0.01,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreAnchors(Settings):
+    anchor_quantile: float = setting(
+        0.9,
+        "Anchor score quantile",
+        "Sudoku methods: anchors are the cells above this quantile of their well's scores.",
+        low=0,
+        high=1,
+        step=0.01,
+    )
+    anchor_min_fraction: float = setting(
+        0.5,
+        "Anchor well share",
+        "Sudoku methods: anchors come from wells where the guide has at least this share.",
+        low=0.05,
+        high=1,
+        step=0.05,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rounds(Settings):
+    max_guides: int = setting(
+        50, "Most rounds", "Sequential sudoku: how many guides get a turn to claim cells.", low=1, step=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Threshold(Settings):
+    decision: float = setting(
+        DECISION,
+        "Decision threshold",
+        "A cell is called when its likeliest guide has at least this probability.",
+        low=0,
+        high=1,
+        step=0.01,
+    )
+    precision: float | None = setting(
+        None,
+        "Give me this precision",
+        "Sets the threshold that calls the most cells with this share of the calls right.",
+        low=0.5,
+        high=0.999,
+        step=0.01,
+    )
+    reach_floor: float | None = setting(
+        None,
+        "Reach floor",
+        "Cells that less anchor evidence reaches are not called. Unless set: 0, or 0.15 for sudoku.",
+        low=0,
+        high=2,
+        step=0.05,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cuts(Settings):
+    support_cut: float = setting(
+        CUT, "Support cut", "Evidence for a guide counts as high from here.", low=0, high=3, step=0.05
+    )
+    competition_cut: float = setting(
+        CUT,
+        "Competition cut",
+        "Evidence for other guides counts as high from here.",
+        low=0,
+        high=3,
+        step=0.05,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Significance(Settings):
+    fdr: float = setting(
+        0.05,
+        "False-discovery rate",
+        "A guide is a hit when its q is at most this, the share of hits expected to be false.",
+        low=0.001,
+        high=0.5,
+        step=0.01,
+    )
