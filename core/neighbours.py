@@ -1,9 +1,11 @@
 """Features made ready for distances, and the one neighbour search that serves graph and UMAP."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from screenroom.core.errors import InputError
 from screenroom.core.parallel import in_threads
@@ -12,7 +14,7 @@ DIMENSIONS = 50
 EXACT_ROWS = 20_000
 RECALL_SAMPLE = 300
 _AXES_SAMPLE = 50_000
-_TILE = 2_000_000  # distances held at once by a thread
+_TILE = 500_000  # distances held at once by a thread
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,46 @@ def find_neighbours(points: np.ndarray, neighbours: int = 15, *, seed: int = 0) 
     count = min(neighbours, len(points) - 1) if points.size else 0
     if count == 0:
         return Neighbours(everyone[:, None], np.zeros((len(points), 1), np.float32))
-    return _measured(points, nearest_exactly(points, everyone, count))
+    with one_blas_thread():
+        if len(points) <= EXACT_ROWS:
+            return _measured(points, everyone, nearest_exactly(points, everyone, count))
+        from screenroom.core.neighbour_index import nearest_roughly
+
+        rng = np.random.default_rng(seed)
+        # One sample sets how far the search looks, so its recall is measured on another.
+        trial, audit = rng.choice(len(points), (2, RECALL_SAMPLE), replace=False)
+        others = nearest_roughly(points, count, trial, nearest_exactly(points, trial, count), rng)
+        if len(short := np.flatnonzero(others[:, -1] < 0)):
+            others[short] = nearest_exactly(points, short, count)
+        found = _measured(points, everyone, others)
+        limit = _measured(points, audit, nearest_exactly(points, audit, count)).distances[:, -1:]
+    recall = np.mean(found.distances[audit, 1:] <= limit * (1 + 1e-6))
+    return replace(found, exact=False, recall=float(recall))
+
+
+def keep_points(found: Neighbours, points: np.ndarray, kept: np.ndarray, needed: int) -> Neighbours:
+    """The neighbours among `points`, the rows of the mask `kept`, searching again only where too few remain.
+
+    Places past the first `needed` neighbours may be empty: -1, at an infinite distance.
+    """
+    renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
+    indices = renumbered[found.indices[kept]]
+    order = np.argsort(indices < 0, axis=1, kind="stable")[:, : max(len(points), 1)]
+    distances = np.take_along_axis(np.where(indices < 0, np.inf, found.distances[kept]), order, 1)
+    indices = np.take_along_axis(indices, order, 1)
+    short = np.flatnonzero((indices[:, : needed + 1] < 0).any(axis=1))
+    if len(short) * len(points) > EXACT_ROWS * max(len(points), EXACT_ROWS) / 2:
+        return find_neighbours(points, indices.shape[1] - 1)
+    if len(short):
+        with one_blas_thread():
+            again = _measured(points, short, nearest_exactly(points, short, indices.shape[1] - 1))
+        indices[short], distances[short] = again.indices, again.distances
+    return replace(found, indices=indices, distances=distances)
+
+
+def one_blas_thread() -> Any:
+    """A context for work that is split between our own threads, which BLAS's threads would fight."""
+    return threadpool_limits(1, "blas")
 
 
 def nearest_exactly(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
@@ -104,20 +145,26 @@ def nearest_exactly(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndar
         return np.argpartition(farness, count - 1, axis=1)[:, :count].astype(np.int32)
 
     step = max(16, _TILE // len(points))
-    return np.concatenate([search(rows[first : first + step]) for first in range(0, len(rows), step)])
+    return np.concatenate(in_threads(search, np.split(rows, range(step, len(rows), step))))
 
 
-def _measured(points: np.ndarray, others: np.ndarray) -> Neighbours:
+def _measured(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> Neighbours:
     """Distances from differences, since those from dot products lose the digits of close pairs."""
-    indices = np.column_stack([np.arange(len(points), dtype=np.int32), np.sort(others, axis=1)])
+    indices = np.column_stack([rows.astype(np.int32), np.sort(others, axis=1)])
     distances = np.empty(indices.shape, np.float32)
-    step = max(1, _TILE // 8 // (indices.shape[1] * points.shape[1]))
-    for first in range(0, len(points), step):
-        block = slice(first, first + step)
-        gaps = points[indices[block]] - points[block, None]
-        distances[block] = np.sqrt(np.einsum("ijk,ijk->ij", gaps, gaps))
-    order = np.argsort(distances, axis=1, kind="stable")
-    return Neighbours(np.take_along_axis(indices, order, 1), np.take_along_axis(distances, order, 1))
+    step = max(1, _TILE // (indices.shape[1] * points.shape[1]))
+
+    def measure(first: int) -> None:
+        block = indices[first : first + step]
+        gaps = points.take(block, axis=0)
+        gaps -= points[block[:, 0], None]
+        lengths = np.sqrt(np.einsum("ijk,ijk->ij", gaps, gaps))
+        order = np.argsort(lengths, axis=1, kind="stable")
+        distances[first : first + step] = np.take_along_axis(lengths, order, 1)
+        block[:] = np.take_along_axis(block, order, 1)
+
+    in_threads(measure, range(0, len(rows), step))
+    return Neighbours(indices, distances)
 
 
 def _normal_scores(rows: int) -> np.ndarray:

@@ -1,0 +1,99 @@
+"""Which guide does each cell of a pooled screen carry?"""
+
+from screenroom.core.guides.controls import find_controls
+from screenroom.core.guides.default import Assignment, assign, propagate_fit
+from screenroom.core.guides.effects import Effects, guide_effects
+from screenroom.core.guides.evidence import (
+    CIRCULAR,
+    CUT,
+    DECISION,
+    QUADRANTS,
+    REASONS,
+    Calls,
+    Evidence,
+    Focus,
+    cell_table,
+    decide,
+    focus,
+    guide_labels,
+    quadrants,
+    reads_only,
+)
+from screenroom.core.guides.fit import Fit, fit_guides
+from screenroom.core.guides.graph import cell_points, propagate, similarity_graph, weigh_edges
+from screenroom.core.guides.pool import ABSTAIN, Pool, make_pool
+from screenroom.core.guides.profiles import gene_profiles
+from screenroom.core.guides.published import (
+    SudokuResult,
+    anchors_for,
+    constrain_to_fractions,
+    published_evidence,
+    sudoku,
+)
+from screenroom.core.guides.sequential import order_sensitivity, sequential_evidence, sudoku_all
+from screenroom.core.guides.simulate import simulate_screen
+from screenroom.core.guides.trust import (
+    Accuracy,
+    accuracy,
+    assigned_shares,
+    distinguishable_guides,
+    reliability,
+    shuffled_information,
+    truth_codes,
+)
+from screenroom.core.guides.tuning import decision_for, precision_curve
+from screenroom.core.guides.wells import WellShares, shares_from_reads, summarise_wells
+
+__all__ = [
+    "ABSTAIN",
+    "CIRCULAR",
+    "CUT",
+    "DECISION",
+    "QUADRANTS",
+    "REASONS",
+    "Accuracy",
+    "Assignment",
+    "Calls",
+    "Effects",
+    "Evidence",
+    "Fit",
+    "Focus",
+    "Pool",
+    "SudokuResult",
+    "WellShares",
+    "accuracy",
+    "anchors_for",
+    "assign",
+    "assigned_shares",
+    "cell_points",
+    "cell_table",
+    "constrain_to_fractions",
+    "decide",
+    "decision_for",
+    "distinguishable_guides",
+    "find_controls",
+    "fit_guides",
+    "focus",
+    "gene_profiles",
+    "guide_effects",
+    "guide_labels",
+    "make_pool",
+    "order_sensitivity",
+    "precision_curve",
+    "propagate",
+    "propagate_fit",
+    "published_evidence",
+    "quadrants",
+    "reads_only",
+    "reliability",
+    "sequential_evidence",
+    "shares_from_reads",
+    "shuffled_information",
+    "similarity_graph",
+    "simulate_screen",
+    "sudoku",
+    "sudoku_all",
+    "summarise_wells",
+    "truth_codes",
+    "weigh_edges",
+]

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
-from screenroom.core.guides.pool import Pool, owners
+from screenroom.core.guides.pool import ABSTAIN, Pool, owners
 
-ABSTAIN = "Non_annotated"
 DECISION = 0.55
 CUT = 0.5
 
 REASONS = ("", "no reads in its well", "no anchor within reach", "no guide likely enough", "never claimed")
 CALLED, NO_READS, OUT_OF_REACH, UNDECIDED, UNCLAIMED = range(len(REASONS))
 QUADRANTS = ("confident", "ambiguous", "excluded", "unsupported")
+CIRCULAR = (
+    "The score is also a feature, which is circular: cells look like their guide's anchors because they "
+    "score alike, so calls cannot be used to test a guide's effect on the score."
+)
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,41 @@ def quadrants(
 def guide_labels(codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     """Codes as text, with ABSTAIN for -1."""
     return np.array([*names, ABSTAIN], dtype=object)[codes]
+
+
+def cell_table(
+    evidence: Evidence, calls: Calls, *, support_cut: float = CUT, competition_cut: float = CUT
+) -> pd.DataFrame:
+    """A row per cell, about its leading guide. Text columns are categorical."""
+    leading, names = focus(evidence), pd.Index([*evidence.names, ABSTAIN])
+    cuts = {"support_cut": support_cut, "competition_cut": competition_cut}
+    table = {
+        "guide": pd.Categorical.from_codes(calls.guide % len(names), names),
+        "probability": evidence.probability,
+        "affirm": evidence.affirm,
+        "eliminate": evidence.eliminate,
+        "reach": evidence.reach,
+        "quadrant": pd.Categorical.from_codes(
+            quadrants(leading.support, leading.competition, **cuts), QUADRANTS
+        ),
+        "reason": pd.Categorical.from_codes(calls.reason, REASONS),
+    }
+    return pd.DataFrame(table)
+
+
+def full_report(
+    evidence: Evidence, calls: Calls, decision: float, reach_floor: float, circular: bool
+) -> dict[str, Any]:
+    abstentions = calls.abstentions()
+    return {
+        **evidence.report,
+        "abstained": sum(abstentions.values()),
+        "abstentions": abstentions,
+        "decision": decision,
+        "reach_floor": reach_floor,
+        "score_in_graph": circular,
+        "warnings": evidence.report["warnings"] + [CIRCULAR] * circular,
+    }
 
 
 def gather_evidence(

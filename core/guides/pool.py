@@ -11,6 +11,7 @@ from screenroom.core.errors import InputError
 
 Fractions = Mapping[Any, Mapping[Any, float]]
 
+ABSTAIN = "Non_annotated"
 MAX_CANDIDATES = 100_000_000
 
 
@@ -65,6 +66,8 @@ def make_pool(wells: Any, fractions: Fractions | pd.DataFrame) -> Pool:
     where = well_names.get_indexer(table.well.astype(str))
     kept = (where >= 0) & (share > 0)
     guide, guide_names = _encode(table.guide[kept])
+    if ABSTAIN in guide_names:
+        raise InputError(f"A guide cannot be named {ABSTAIN}, which is the call for a cell without one.")
     width = max(len(guide_names), 1)
     keys, entry = np.unique(where[kept].astype(np.int64) * width + guide, return_inverse=True)
     share, where = np.bincount(entry, share[kept], len(keys)), keys // width
