@@ -1,0 +1,1 @@
+"""The Discovery page's figures, tables and cards."""

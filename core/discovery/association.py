@@ -5,10 +5,11 @@ import numpy as np
 from screenroom.core.discovery.chance import at_least, mid_ranks, rank_sum_p
 from screenroom.core.discovery.findings import GUILT, Row, Tests
 from screenroom.core.discovery.layers import Clusters, Layer
-from screenroom.core.discovery.rules import MIN_EFFECT, MIN_PURITY
+from screenroom.core.discovery.rules import MIN_EFFECT, MIN_PREDICTIONS, MIN_PURITY
 from screenroom.core.discovery.settings import Claims
 
 HIGH, LOW = "high", "low"
+NEARLY_COMPLETE = 0.02  # of the genes unmeasured
 
 
 def guilt_tests(clusters: Clusters, layer: Layer, claims: Claims) -> Tests:
@@ -18,11 +19,18 @@ def guilt_tests(clusters: Clusters, layer: Layer, claims: Claims) -> Tests:
         clusters.may_claim(claims.min_cluster, claims.max_share)
         & (known >= claims.min_category)
         & (known < layer.known.sum())
-        & (clusters.count(layer.unmeasured) >= claims.min_predictions)
+        & (clusters.count(layer.unmeasured) >= _least_predicted(layer, claims))
     )
     if layer.is_category:
         return _category_tests(clusters, layer, claims, tested, known)
     return _quantity_tests(clusters, layer, np.flatnonzero(tested), known[tested])
+
+
+def _least_predicted(layer: Layer, claims: Claims) -> int:
+    """A layer without gaps has nothing to predict, so its findings describe the clusters instead."""
+    if claims.min_predictions is not None:
+        return claims.min_predictions
+    return MIN_PREDICTIONS if layer.unmeasured.mean() > NEARLY_COMPLETE else 0
 
 
 def is_enriched(hits: np.ndarray, known: np.ndarray, background: np.ndarray, claims: Claims) -> np.ndarray:
@@ -41,14 +49,15 @@ def enrichment(hits: int, known: int, background: float) -> Row:
     }
 
 
-def about(clusters: Clusters, cluster: int, predicted: np.ndarray) -> Row:
-    """The columns that say which genes a finding is about."""
+def about(clusters: Clusters, cluster: int, predicted: np.ndarray, supporting: np.ndarray) -> Row:
+    """The columns that say which genes a finding speaks for, and which it rests on."""
     genes = clusters.genes(cluster, predicted)
     return {
         "cluster": clusters.names[cluster],
         "n_cluster": clusters.sizes[cluster],
         "n_predicted": len(genes),
         "genes": genes,
+        "supporting_genes": clusters.genes(cluster, supporting),
     }
 
 
@@ -65,7 +74,7 @@ def _category_tests(
     rows = [
         {"kind": GUILT, "layer": layer.name, "category": layer.categories[category[i]], "p": p[i]}
         | enrichment(hits[i], known[cluster[i]], background[i])
-        | about(clusters, cluster[i], layer.unmeasured)
+        | about(clusters, cluster[i], layer.unmeasured, layer.holds(category[i]))
         for i in np.flatnonzero(strong)
     ]
     return Tests(rows, p[~strong], int(tested.sum() * common.sum()))
@@ -101,7 +110,7 @@ def _quantity_tests(clusters: Clusters, layer: Layer, tested: np.ndarray, inside
             "mean_out": centre + rest[i],
             "p": p[i],
         }
-        | about(clusters, tested[i], layer.unmeasured)
+        | about(clusters, tested[i], layer.unmeasured, layer.known)
         for i in np.flatnonzero(strong)
     ]
     return Tests(rows, p[~strong], len(tested))

@@ -91,7 +91,7 @@ def matching(nodes: pd.DataFrame, patterns: Iterable[str]) -> list[str]:
 def stem(name: str) -> str:
     """The word that a column's name starts with, which the columns of one experiment tend to share."""
     word = re.match(r"[^\W\d_]{3,}", str(name))
-    return word[0].casefold() if word else str(name)
+    return word[0] if word else str(name)
 
 
 def _sample(genes: np.ndarray) -> np.ndarray:

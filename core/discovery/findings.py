@@ -33,7 +33,7 @@ COLUMNS: dict[str, type] = {
     "n_sibling_clusters": int,
     "sibling_clusters": list,
     **dict.fromkeys(["observed_distance", "null_mean", "excess"], float),
-    **dict.fromkeys(["genes", "genes_high", "circular_columns", "used_columns"], list),
+    **dict.fromkeys(["genes", "genes_high", "supporting_genes", "circular_columns", "used_columns"], list),
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from screenroom.core.discovery.rules import ABSENT, NOISE
+from screenroom.core.discovery.rules import ABSENT, CLOSE, NOISE
 from screenroom.core.errors import InputError
 
 DISCRETE, CONTINUOUS = "discrete", "continuous"
@@ -40,6 +40,13 @@ class Layer:
     @cached_property
     def deviation(self) -> float:
         return float(self.values[self.known].std()) if self.known.any() else 0.0
+
+    def holds(self, category: int) -> np.ndarray:
+        return self.known & (self.values == category)
+
+    def near(self, value: float, genes: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Whether each of these genes agrees with a value of a quantity."""
+        return np.abs(self.values[genes] - value) <= CLOSE * self.deviation
 
     def only(self, genes: np.ndarray) -> "Layer":
         """The layer with every label outside this mask held out."""
@@ -85,6 +92,10 @@ class Clusters:
         width = codes.max(initial=0) + 1
         cells, counts = np.unique(self.codes[inside] * width + codes[inside], return_counts=True)
         return cells // width, cells % width, counts
+
+    def of_genes(self) -> np.ndarray:
+        """(genes,) each gene's cluster by name, or NOISE."""
+        return np.array([*self.names, NOISE], object)[self.codes]
 
     def may_claim(self, min_cluster: int, max_share: float) -> np.ndarray:
         return (self.sizes >= min_cluster) & (self.sizes <= max_share * len(self.codes))
@@ -143,6 +154,11 @@ def read_clusters(nodes: pd.DataFrame, labels: ArrayLike) -> Clusters:
     recode = np.full(len(names) + 1, NOISE)
     recode[kept] = np.arange(len(kept))
     return Clusters(recode[codes], [names[i] for i in kept], gene_ids(nodes))
+
+
+def numbered_clusters(labels: np.ndarray, genes: np.ndarray) -> Clusters:
+    """Clusters that are already numbered from 0."""
+    return Clusters(labels.astype(np.intp), list(range(labels.max(initial=NOISE) + 1)), genes)
 
 
 def gene_ids(nodes: pd.DataFrame) -> np.ndarray:

@@ -54,7 +54,9 @@ def conjunction_tests(clusters: Clusters, first: Layer, second: Layer, claims: C
             "p": p[i],
         }
         | enrichment(hits[i], known[cluster[i]], background[i])
-        | about(clusters, cluster[i], _might_be(first, a[i], second, b[i]))
+        | about(
+            clusters, cluster[i], _might_be(first, a[i], second, b[i]), first.holds(a[i]) & second.holds(b[i])
+        )
         for i in np.flatnonzero(strong)
     ]
     return Tests(rows, p[~strong], int(tested.sum() * common.sum()))

@@ -25,4 +25,5 @@ MAX_SHARE = 0.25  # of the map, in one cluster
 MIN_SPLIT = 1.0  # standard deviations of the layer, between two sides
 MIN_EFFECT = 0.5  # Cohen's d
 MIN_AGREEMENT = 0.6  # of the cluster's labelled genes, for it to agree on a layer
+CLOSE = 0.5  # standard deviations from the cluster's median, within which a gene agrees on a quantity
 MIN_INTERACTION = 1.25  # a pair's lift over the larger of its two single lifts

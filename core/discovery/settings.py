@@ -63,13 +63,13 @@ class Embedding(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Clustering(Settings):
     cluster_size: int | None = setting(
-        None, "Smallest cluster", "Fewer genes than this are no cluster.", low=3, high=5000, step=1
+        None, "Smallest cluster", "Fewer genes than this are no cluster.", low=3
     )
     grain: str = setting(
-        "fine",
+        "coarse",
         "Grain",
-        "Keep the smallest dense groups apart, or merge them where they persist together.",
-        choices={"fine": "Fine", "coarse": "Coarse"},
+        "Merge dense groups that belong together, or keep the smallest ones apart.",
+        choices={"coarse": "Coarse", "fine": "Fine"},
     )
 
 
@@ -81,10 +81,10 @@ class Claims(Settings):
     min_category: int = setting(
         rules.MIN_CATEGORY, "Labelled genes", "A claim rests on at least this many.", low=1, step=1
     )
-    min_predictions: int = setting(
-        rules.MIN_PREDICTIONS,
+    min_predictions: int | None = setting(
+        None,
         "Unmeasured genes",
-        "A guilt finding speaks for at least this many.",
+        "A guilt finding speaks for at least this many: by default three, or none in a layer without gaps.",
         low=0,
         step=1,
     )
@@ -154,3 +154,53 @@ class Search(Settings):
     search: bool = setting(
         False, "Search for a better map", "Try map settings, and rank them by their yield."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rebuild(Settings):
+    rebuild: bool = setting(
+        False,
+        "Recheck circular findings",
+        "Look for them again on a map without the inputs that they repeat.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shuffle(Settings):
+    shuffle: int = setting(0, "Shuffle", "Which set of shuffled layers to try.", low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing(Settings):
+    analysis: str = setting(
+        "all",
+        "Analysis",
+        choices={
+            "all": "All",
+            "guilt": "Guilt",
+            "disagreement": "Disagreement",
+            "conjunction": "Conjunction",
+            "fragmentation": "Fragmentation",
+        },
+    )
+    misses: bool = setting(False, "Near misses", "Also list the claims that chance could explain.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Colour(Settings):
+    colour: str = setting("", "Colour", "The column that colours the genes.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predicted(Settings):
+    predicted: str = setting("", "Layer", "The layer whose predictions are shown.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingFocus(Settings):
+    finding: str = setting("", "Finding")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneFocus(Settings):
+    gene: str = setting("", "Find a gene", "An identifier, or a few letters of one or of its description.")

@@ -10,7 +10,6 @@ from screenroom.core.discovery.layers import Clusters, Layer
 from screenroom.core.discovery.rules import MIN_PREDICTIONS, MIN_SPLIT
 from screenroom.core.discovery.settings import Claims
 
-CLOSE = 0.5  # standard deviations from the cluster's median, within which a gene agrees on a quantity
 FIRST_DRAWS = 200
 
 
@@ -94,7 +93,7 @@ def _agreement(
         columns["background"] = first.totals[commonest] / first.totals.sum()
     else:
         median = np.median(values)
-        agreeing = known[np.abs(values - median) <= CLOSE * first.deviation]
+        agreeing = known[first.near(median, known)]
         columns |= {"category": "", "mean_in": median}
     purity = len(agreeing) / len(known)
     if purity < claims.purity:

@@ -1,0 +1,120 @@
+"""The map of genes: coloured by a column, or with one finding lit up."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from screenroom.components.figures import figure
+from screenroom.components.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, SEQUENTIAL
+from screenroom.core.discovery.layers import Clusters, Layer
+
+MOST_POINTS = 20_000
+MOST_LABELS = 60
+LONGEST_NAME = 24
+
+Group = tuple[str, np.ndarray, dict[str, Any]]  # name, rows, marker
+
+
+def coloured(layer: Layer) -> list[Group]:
+    groups: list[Group] = [("no label", np.flatnonzero(layer.unmeasured), {"color": FAINT})]
+    if not layer.is_category:
+        rows = np.flatnonzero(layer.known)
+        low, high = np.quantile(layer.values[rows], [0.02, 0.98]) if len(rows) else (0, 1)
+        scale = {
+            "colorscale": SEQUENTIAL,
+            "cmin": low,
+            "cmax": high,
+            "colorbar": {"title": {"text": layer.name}},
+        }
+        return [("", *groups[0][1:]), ("", rows, {"color": layer.values.astype(np.float32), **scale})]
+    commonest = np.argsort(-layer.totals, kind="stable")[: len(CATEGORIES)]
+    groups.append(
+        ("all others", np.flatnonzero(layer.known & ~np.isin(layer.values, commonest)), {"color": GREY})
+    )
+    return groups + [
+        (layer.categories[code], np.flatnonzero(layer.holds(code)), {"color": colour})
+        for code, colour in zip(commonest, CATEGORIES, strict=False)
+    ]
+
+
+def by_cluster(clusters: Clusters) -> list[Group]:
+    shade = np.where(clusters.codes < 0, -1, clusters.codes % len(CATEGORIES))
+    groups: list[Group] = [("no cluster", np.flatnonzero(shade < 0), {"color": FAINT})]
+    return groups + [
+        ("", np.flatnonzero(shade == n), {"color": colour}) for n, colour in enumerate(CATEGORIES)
+    ]
+
+
+def lit(roles: Mapping[str, np.ndarray], genes: int) -> list[Group]:
+    *parts, rest = roles.items()
+    groups = [
+        (*part, {"color": colour, "size": 8}) for part, colour in zip(parts, (ORANGE, BLUE), strict=False)
+    ]
+    others = np.setdiff1d(np.arange(genes), np.concatenate(list(roles.values())))
+    return [("", others, {"color": FAINT}), (*rest, {"color": GREY, "size": 7}), *groups[::-1]]
+
+
+def gene_map(
+    layout: np.ndarray,
+    clusters: Clusters,
+    groups: list[Group],
+    findings: pd.DataFrame,
+    gene: int | None,
+    frame: str,
+) -> go.Figure:
+    """A click on a gene opens its card; one on a cluster's name, the best of its `findings`."""
+    size = 7 if len(layout) < 600 else 4 if len(layout) < 5000 else 3
+    cluster_names = np.array([*(f"cluster {name}" for name in clusters.names), "no cluster"], object)
+    stride = -(-len(layout) // MOST_POINTS)
+    traces = []
+    for name, every, marker in groups:
+        rows = every if "size" in marker else every[every % stride == 0]
+        if isinstance(marker["color"], np.ndarray):
+            marker = marker | {"color": marker["color"][rows]}
+        trace = go.Scattergl(
+            x=layout[rows, 0],
+            y=layout[rows, 1],
+            mode="markers",
+            marker={"size": size} | marker,
+            name=name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…",
+            showlegend=bool(name),
+            legendrank=2000 if marker["color"] is FAINT or marker["color"] is GREY else 1000,
+            customdata=clusters.gene_ids[rows],
+            text=cluster_names[clusters.codes[rows]],
+            hovertemplate="%{customdata}<br>%{text}" + ("" if name else "<extra></extra>"),
+        )
+        traces += [trace] * bool(len(rows))
+    if gene is not None:
+        ring = {"symbol": "circle-open", "size": 18, "color": INK, "line": {"width": 2.5}}
+        place = {"x": layout[[gene], 0], "y": layout[[gene], 1]}
+        traces.append(go.Scatter(**place, mode="markers", marker=ring, showlegend=False, hoverinfo="skip"))
+    axis = {"visible": False}
+    return figure(
+        [*traces, _labels(layout, clusters, findings)],
+        click="gene",
+        frame=frame,
+        xaxis=axis,
+        yaxis=axis,
+        legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top", "font": {"size": 11}},
+        margin={"l": 4, "r": 28, "t": 4, "b": 4},
+    )
+
+
+def _labels(layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame) -> go.Scatter:
+    best = findings.dropna(subset="cluster").drop_duplicates("cluster")[:MOST_LABELS]
+    members = [layout[clusters.members[clusters.names.index(name)], :2] for name in best["cluster"]]
+    return go.Scatter(
+        x=[np.nanmedian(each[:, 0]) for each in members],
+        y=[np.nanquantile(each[:, 1], 0.9) for each in members],
+        mode="text",
+        text=[str(name) for name in best["cluster"]],
+        textposition="top center",
+        textfont={"color": INK, "size": 11, "weight": 600},
+        customdata=best["finding"].tolist(),
+        meta={"click": "finding"},
+        hovertemplate="Cluster %{text}: show its best finding<extra></extra>",
+        showlegend=False,
+    )

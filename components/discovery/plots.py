@@ -1,0 +1,128 @@
+"""The evidence for a finding, the recovery of hidden labels, and what shuffled layers give."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from screenroom.components.figures import figure
+from screenroom.components.palette import BLUE, CATEGORIES, GREY, ORANGE
+
+BINS = 30
+CURVE_POINTS = 300
+FEWEST_CALLS = 10
+
+_DASHED = {"color": GREY, "dash": "dash", "width": 1.5}
+_SHARE = {"tickformat": ".0%", "range": [0, 1.03]}
+
+
+def shares_against_background(shares: pd.DataFrame, layer: str) -> go.Figure:
+    bars = [
+        go.Bar(
+            x=shares[name],
+            y=shares.index,
+            name=name,
+            orientation="h",
+            marker_color=colour,
+            hovertemplate="%{y}: %{x:.1%}",
+        )
+        for name, colour in zip(shares.columns, (BLUE, GREY), strict=True)
+    ]
+    xaxis = {"title": f"Share of the genes labelled in {layer}", "tickformat": ".0%"}
+    return figure(
+        bars, xaxis=xaxis, yaxis={"autorange": "reversed", "type": "category", "dtick": 1, "ticksuffix": " "}
+    )
+
+
+def compositions(shares: pd.DataFrame, layer: str) -> go.Figure:
+    bars = [
+        go.Bar(
+            x=row, y=shares.columns, name=name, orientation="h", marker_color=colour, hovertemplate="%{x:.0%}"
+        )
+        for (name, row), colour in zip(shares.iterrows(), CATEGORIES, strict=False)
+        if row.any()
+    ]
+    return figure(
+        bars,
+        barmode="stack",
+        showlegend=True,
+        legend={"traceorder": "normal"},
+        xaxis={"title": layer, "tickformat": ".0%"},
+        yaxis={"autorange": "reversed", "dtick": 1, "ticksuffix": " "},
+    )
+
+
+def distributions(groups: dict[str, np.ndarray], layer: str, cut: float) -> go.Figure:
+    inside, everywhere = groups.values()
+    low, high = np.quantile(everywhere, [0.005, 0.995])
+    edges = np.histogram_bin_edges([min(low, inside.min()), max(high, inside.max())], BINS)
+    bars = [
+        go.Bar(
+            x=(edges[1:] + edges[:-1]) / 2,
+            y=np.histogram(values, edges)[0] / len(values),
+            name=f"{name} ({len(values):,})",
+            marker={"color": colour, "opacity": opacity},
+            hovertemplate="%{y:.1%} near %{x:.3g}",
+        )
+        for (name, values), colour, opacity in zip(groups.items(), (BLUE, GREY), (1, 0.45), strict=True)
+    ]
+    drawn = figure(
+        bars,
+        barmode="overlay",
+        bargap=0.06,
+        xaxis={"title": layer},
+        yaxis={"title": "Share of genes", "tickformat": ".0%"},
+    )
+    return drawn if np.isnan(cut) else drawn.add_vline(cut, line_dash="dash")
+
+
+def precision(curve: pd.DataFrame, baseline: float) -> go.Figure:
+    thinned = curve[min(FEWEST_CALLS, len(curve) // 2) :: max(1, len(curve) // CURVE_POINTS)]
+    traces = [
+        go.Scatter(
+            x=thinned["calls"],
+            y=thinned["precision"],
+            mode="lines",
+            name="Predicted",
+            hovertemplate="%{y:.0%} of the surest %{x:,}<extra></extra>",
+        ),
+        go.Scatter(x=[0, len(curve)], y=[baseline] * 2, mode="lines", name="Best guess", line=_DASHED),
+    ]
+    return figure(
+        traces, xaxis={"title": "Hidden labels, surest call first"}, yaxis={"title": "Right", **_SHARE}
+    )
+
+
+def reliability(groups: pd.DataFrame) -> go.Figure:
+    error = 1.96 * np.sqrt(groups["stated"] * (1 - groups["stated"]) / groups["genes"])
+    traces = [
+        go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=_DASHED, hoverinfo="skip"),
+        go.Scatter(
+            x=groups["stated"],
+            y=groups["delivered"],
+            error_y={"array": error, "thickness": 1, "width": 0},
+            mode="markers",
+            marker={"color": BLUE, "size": 8},
+            hovertemplate="Stated %{x:.0%}, right %{y:.0%}<extra></extra>",
+        ),
+    ]
+    return figure(
+        traces,
+        showlegend=False,
+        xaxis={"title": "Stated probability", **_SHARE},
+        yaxis={"title": "Right", **_SHARE},
+    )
+
+
+def real_against_shuffled(real: int, shuffled: np.ndarray) -> go.Figure:
+    counts = [real, *shuffled]
+    bars = go.Bar(
+        x=["Real", *map(str, range(1, len(counts)))],
+        y=counts,
+        text=list(map(str, counts)),
+        textposition="outside",
+        cliponaxis=False,
+        marker_color=[BLUE] + [ORANGE] * len(shuffled),
+        hovertemplate="%{y} findings<extra></extra>",
+    )
+    xaxis = {"title": "Real layers, then each shuffle", "type": "category", "tickangle": 0}
+    return figure([bars], xaxis=xaxis, yaxis={"title": "Findings", "range": [0, 1.1 * max(*counts, 5)]})

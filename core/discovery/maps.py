@@ -1,0 +1,85 @@
+"""The map of genes, and its clusters."""
+
+from dataclasses import replace
+from threading import Lock
+
+import numpy as np
+
+from screenroom.core.discovery.rules import MAX_SHARE, MIN_CLUSTER, NOISE
+from screenroom.core.discovery.settings import PCA, UMAP, Clustering, Embedding
+from screenroom.core.embedding import pca_layout, umap_layout
+from screenroom.core.errors import InputError
+from screenroom.core.parallel import spread
+
+DENSITY_NEIGHBOURS = 5
+EXACT_GENES = 20_000
+LINKED_NEIGHBOURS = 15
+
+_one_umap_at_a_time = Lock()
+
+
+def essential(embedding: Embedding) -> Embedding:
+    """The same map's settings without those that its method ignores, which would only rename its stage."""
+    if embedding.map == PCA:
+        return Embedding(map=PCA, components=embedding.components)
+    return replace(embedding, map=UMAP, components=Embedding().components)
+
+
+def lay_out(embedding: Embedding, points: np.ndarray) -> np.ndarray:
+    """(genes, dimensions): the first two are drawn, and all are clustered."""
+    if not points.shape[1]:
+        raise InputError("No feature is left to build a map from. Choose more, or leave fewer out.")
+    if embedding.map == PCA:
+        return pca_layout(points, dimensions=embedding.components)
+    with _one_umap_at_a_time:
+        return umap_layout(
+            points, neighbours=embedding.neighbours, min_dist=embedding.min_dist, seed=embedding.seed
+        )
+
+
+def reseeded(points: np.ndarray, embedding: Embedding, count: int) -> list[np.ndarray]:
+    others = [replace(embedding, seed=(embedding.seed + n) % 2**31) for n in range(1, count + 1)]
+    return spread(lay_out, others, points, step="Drawing the map with other seeds")
+
+
+def usual_cluster_size(genes: int) -> int:
+    return max(MIN_CLUSTER, min(genes // 100, 2 * MIN_CLUSTER), genes // 2000)
+
+
+def find_clusters(layout: np.ndarray, clustering: Clustering) -> np.ndarray:
+    """HDBSCAN's cluster of each gene. Genes without a place on the map, or in no dense group, are NOISE."""
+    from sklearn.cluster import HDBSCAN
+
+    placed = np.isfinite(layout).all(axis=1)
+    labels, points = np.full(len(layout), NOISE), layout[placed].astype(float)
+    size = clustering.cluster_size or usual_cluster_size(len(points))
+    if len(points) < 2 * max(size, DENSITY_NEIGHBOURS):
+        return labels
+    model = HDBSCAN(
+        size,
+        min_samples=DENSITY_NEIGHBOURS,
+        max_cluster_size=max(size, int(MAX_SHARE * len(points))),
+        cluster_selection_method="leaf" if clustering.grain == "fine" else "eom",
+        copy=False,
+    )
+    if len(points) > EXACT_GENES:
+        # Here a gene is not among its own neighbours.
+        model.set_params(metric="precomputed", min_samples=DENSITY_NEIGHBOURS - 1)
+        points = _short_links(points)
+    labels[placed] = model.fit_predict(points)
+    return labels
+
+
+def _short_links(points: np.ndarray) -> object:
+    """Distances to near neighbours, joined up by a triangulation: all pairs would take quadratic time."""
+    from scipy.sparse import csr_array
+    from scipy.spatial import Delaunay, KDTree
+
+    nearest = KDTree(points).query(points, LINKED_NEIGHBOURS + 1)[1]
+    triangles = Delaunay(points[:, :2], qhull_options="QJ").simplices
+    starts = np.append(np.repeat(np.arange(len(points)), nearest.shape[1]), triangles)
+    ends = np.append(nearest, np.roll(triangles, 1, axis=1))
+    links = csr_array((starts != ends, (starts, ends)), shape=(len(points), len(points)))
+    rows, columns = (links + links.T).nonzero()
+    distances = np.linalg.norm(points[rows] - points[columns], axis=1) + 1e-9  # a zero would be no link
+    return csr_array((distances, (rows.astype(np.int32), columns.astype(np.int32))), shape=links.shape)

@@ -1,0 +1,164 @@
+"""What the settings mean for one table: which layers, which inputs, and whose map."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from screenroom.core.discovery.association import NEARLY_COMPLETE
+from screenroom.core.discovery.circularity import matching, related, stem
+from screenroom.core.discovery.family import Questions, ask
+from screenroom.core.discovery.layers import DISCRETE, Layer, column, read_layer
+from screenroom.core.discovery.points import MOST_INPUT_CATEGORIES
+from screenroom.core.discovery.settings import Inputs, Layers
+from screenroom.core.errors import InputError
+from screenroom.core.readers.data import GeneTable
+
+DEFAULT_LAYERS = 3
+MOST_DEFAULT_CATEGORIES = 60
+MOST_LAYERS = 40
+COMPUTED = ("predict", "derived", "inferred", "imputed")
+JOINER = " + "
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    columns: tuple[str, ...]  # all that can be a layer or a feature: free text cannot
+    numbered: tuple[str, ...]
+    descriptions: tuple[str, ...]
+    layers: tuple[str, ...]  # asked about unless the user chooses
+
+
+@dataclass(frozen=True)
+class Plan:
+    layers: tuple[str, ...]
+    against: tuple[str, ...]
+    features: tuple[str, ...]  # what a new map is built from
+    built_by: tuple[str, ...]  # what built the clusters in use; for a table's own, what is taken to have
+    coordinates: tuple[str, ...]  # the table's own map, if it is in use
+    clusters: str  # the table's own clusters, if they are in use
+    families: tuple[tuple[str, ...], ...]
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.coordinates or self.clusters)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """Columns that look like one experiment with a layer."""
+
+    layer: str
+    family: str  # as the `family` setting spells it
+    columns: tuple[str, ...]
+    why: str
+
+
+def catalogue(table: GeneTable) -> Catalogue:
+    nodes = table.genes.drop(columns="gene_id")
+    numbered = tuple(nodes.select_dtypes("number"))
+    most = min(MOST_INPUT_CATEGORIES, max(len(nodes) // 2, 2))
+    prose = tuple(name for name in nodes.columns.drop(list(numbered)) if nodes[name].nunique() > most)
+    columns = tuple(nodes.columns.drop(list(prose)))
+    return Catalogue(columns, numbered, prose, _default_layers(table, columns))
+
+
+def _default_layers(table: GeneTable, columns: Sequence[str]) -> tuple[str, ...]:
+    """Annotations that have gaps to fill, and that neither repeat each other nor seem to be computed."""
+    taken = {*table.features, *table.coordinates, table.clusters}
+    spare = [read_layer(table.genes, name) for name in columns if name not in taken]
+    spare = [each for each in spare if each.deviation and len(each.categories) <= MOST_DEFAULT_CATEGORIES]
+    stems = set(map(stem, table.features))
+    plain = [
+        each
+        for each in spare
+        if stem(each.name) not in stems and not any(word in each.name.casefold() for word in COMPUTED)
+    ]
+    gapped = [each for each in plain if each.unmeasured.mean() > NEARLY_COMPLETE]
+    chosen: list[Layer] = []
+    for layer in sorted(gapped or plain or spare, key=lambda each: not each.is_category):
+        if len(chosen) < DEFAULT_LAYERS and not any(
+            related(each, layer, gaps=bool(gapped)) for each in chosen
+        ):
+            chosen.append(layer)
+    return tuple(each.name for each in chosen) or table.features[:1]
+
+
+def make_plan(
+    table: GeneTable, known: Catalogue, asked: Layers, inputs: Inputs, *, new_layout: bool, new_clusters: bool
+) -> Plan:
+    """`new_layout` and `new_clusters` say that the user has changed a setting of that step."""
+    nodes = table.genes
+    layers, against = matching(nodes, asked.layer or known.layers), matching(nodes, asked.against)
+    if not layers:
+        raise InputError("The table has no column to ask about. Join a table of annotations to it.")
+    if len({*layers, *against}) > MOST_LAYERS:
+        raise InputError(
+            f"{len({*layers, *against})} layers are too many for one run: the limit is {MOST_LAYERS}."
+        )
+    offered = matching(nodes, inputs.features) or list(table.features)
+    left_out = {*matching(nodes, inputs.without), *(() if inputs.features else layers + against)}
+    features = tuple(name for name in offered if name not in left_out)
+
+    untouched = not (new_layout or inputs.features or inputs.without)
+    coordinates = table.coordinates if untouched or (inputs.clusters and not new_layout) else ()
+    clusters = table.clusters if untouched and not new_clusters else ""
+    if inputs.clusters:
+        clusters = column(nodes, inputs.clusters).name
+    built_by = features
+    if coordinates or clusters:
+        # Leaving a column out now cannot take it out of a map that was made elsewhere.
+        built_by = (*offered, *(name for name in layers + against if name in (*table.coordinates, clusters)))
+    families = tuple(read_family(nodes, text) for text in asked.family)
+    return Plan(tuple(layers), tuple(against), features, built_by, coordinates, clusters, families)
+
+
+def read_family(nodes: pd.DataFrame, text: str) -> tuple[str, ...]:
+    parts = [part.strip() for part in text.split(JOINER)]
+    names = [name.strip() for part in parts for name in ([part] if part in nodes else part.split(","))]
+    columns = matching(nodes, filter(None, names))
+    if len(columns) < 2:
+        raise InputError(f"The family {text!r} needs two or more columns, as in 'first{JOINER}second*'.")
+    return tuple(columns)
+
+
+def questions_of(
+    table: GeneTable,
+    layers: Sequence[str],
+    against: Sequence[str],
+    inputs: Sequence[str],
+    families: Sequence[Sequence[str]],
+    as_category: Sequence[str],
+) -> Questions:
+    nodes = table.genes
+    yes_or_no = [name for name in (*layers, *against) if nodes[name].dropna().isin([0, 1]).all()]
+    kinds = dict.fromkeys([*matching(nodes, as_category), *yes_or_no], DISCRETE)
+    return ask(nodes, layers, against, used_columns=inputs, families=families, kinds=kinds)
+
+
+def suggest_families(table: GeneTable, known: Catalogue, layers: Iterable[str]) -> list[Suggestion]:
+    """For each layer: the columns that repeat it, and those that are named like it or like them."""
+    nodes, suggestions = table.genes, []
+    columns = {name: read_layer(nodes, name) for name in known.columns if name != table.clusters}
+    for name in layers:
+        layer = read_layer(nodes, name)
+        kin = [other for other, each in columns.items() if other != name and related(layer, each)]
+        namesakes = Counter(map(stem, columns))
+        patterns = [f"{stem(each)}*" if namesakes[stem(each)] > 1 else each for each in (name, *kin)]
+        patterns = list(dict.fromkeys(patterns))
+        members = matching(nodes, patterns)
+        if len(members) > 1:
+            why = (
+                f"{kin[0]} {related(layer, columns[kin[0]])}"
+                if kin
+                else f"their names start with {stem(name)}"
+            )
+            suggestions.append(Suggestion(name, JOINER.join(patterns), tuple(members), why))
+    return suggestions
+
+
+def patterns_of(columns: Sequence[str]) -> dict[str, int]:
+    """Patterns that stand for several of these columns, with how many."""
+    stems = Counter(map(stem, columns))
+    return {f"{word}*": sum(name.startswith(word) for name in columns) for word in stems if stems[word] > 2}
