@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from screenroom.callbacks.home import DATA_SECTION, template_file
 from screenroom.callbacks.report import build_report
 from screenroom.components import review as shown
 from screenroom.components.page import Adapted, Control, Outcome, Page, Panel, Press, Tab
@@ -50,6 +51,7 @@ def for_meetings(page: Page) -> Page:
     )
     return replace(
         page,
+        sections=[*page.sections, DATA_SECTION],
         toolbar=[Control(DataChoice, "data"), Panel("tools", _tools)],
         top=[*page.top, Panel("comparison", _comparison, slow=True), Panel("saved", _save_view, slow=True)],
         tabs=[*page.tabs, changes, record],
@@ -63,7 +65,12 @@ def for_meetings(page: Page) -> Page:
             "recall": _recall,
             "add_file": _add_file,
         },
-        downloads={**page.downloads, "report": partial(_report, page), "review": _review_file},
+        downloads={
+            **page.downloads,
+            "report": partial(_report, page),
+            "review": _review_file,
+            "template": template_file,
+        },
     )
 
 

@@ -51,6 +51,15 @@ def some(values: Iterable[object], most: int = 3) -> str:
     return ", ".join(first[:most]) + ("…" if len(first) > most else "")
 
 
+def files_named(names: Iterable[str]) -> str:
+    first, *others = names
+    return (
+        f"{first} and {counted(len(others), 'other file')}"
+        if len(others) > 1
+        else " and ".join([first, *others])
+    )
+
+
 def shortened(value: object, letters: int = 60) -> str:
     text = " ".join("".join(each if each.isprintable() else " " for each in str(value)[:500]).split())
     return text if len(text) <= letters else text[: letters - 1] + "…"

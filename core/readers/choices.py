@@ -1,6 +1,6 @@
 """Every correction that a user can make to how files are read. Left empty, each is worked out."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from screenroom.core.settings import Settings, setting
@@ -16,7 +16,8 @@ def ask(choice: str) -> str:
 
 
 def _label(choice: str) -> str:
-    return choice.replace("_", " ").capitalize()
+    special = {"row_column": "Row of the well", "column_column": "Column of the well"}
+    return special.get(choice) or choice.replace("_", " ").capitalize()
 
 
 def _choice(name: str, help: str, default: Any = None, **limits: Any) -> Any:
@@ -38,6 +39,10 @@ class FileChoices(Settings):
         "encoding", "The text encoding, such as mac_roman or shift_jis, if letters look wrong."
     )
 
+    def for_opening(self) -> "FileChoices":
+        """Only the choices that decide what a file's columns are."""
+        return FileChoices.from_state(asdict(self))
+
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureChoices(FileChoices):
@@ -53,15 +58,17 @@ class FeatureChoices(FileChoices):
 class ScreenChoices(FeatureChoices):
     plate_column: str | None = _choice("plate_column", "The column that names the plate, or none.")
     well_column: str | None = _choice("well_column", "The column that names the well: A01, plate1_r1_c1…")
-    row_column: str | None = _choice("row_column", "The column with the well's row: r1, A or 1.")
-    column_column: str | None = _choice("column_column", "The column with the well's column: c1 or 1.")
+    row_column: str | None = _choice("row_column", "The column that holds r1, A or 1.")
+    column_column: str | None = _choice("column_column", "The column that holds c1 or 1.")
     identifier_columns: tuple[str, ...] = _choice(
         "identifier_columns", "The columns that together name a cell, or none to number the rows.", ()
     )
     score_column: str | None = _choice("score_column", "Each cell's phenotype score, or none.")
     truth_column: str | None = _choice("truth_column", "Each cell's true guide where it is known, or none.")
     guide_column: str | None = _choice("guide_column", "The column of the count files that names the guide.")
-    count_column: str | None = _choice("count_column", "The column with each guide's reads or fraction.")
+    count_column: str | None = _choice(
+        "count_column", "The column with the counts: reads, their fractions, or copies."
+    )
     gene_column: str | None = _choice("gene_column", "The column of the library that names a guide's gene.")
     cell_plates: tuple[str, ...] = _choice("cell_plates", "The plate of each cell file, in order.", ())
     count_plates: tuple[str, ...] = _choice("count_plates", "The plate of each count file, in order.", ())
@@ -69,7 +76,7 @@ class ScreenChoices(FeatureChoices):
 
 @dataclass(frozen=True, kw_only=True)
 class GeneChoices(FeatureChoices):
-    gene_column: str | None = _choice("gene_column", "The column that names each gene or protein.")
+    gene_column: str | None = _choice("gene_column", "The column that names the gene or protein.")
     join_column: str | None = _choice("join_column", "The column that names the gene in a joined table.")
     join_sheet: str | None = _choice("join_sheet", "The sheet to read of a joined workbook.")
     coordinate_columns: tuple[str, ...] = _choice(

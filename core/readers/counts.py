@@ -10,7 +10,7 @@ import pandas as pd
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account, counted, shortened, some
 from screenroom.core.readers.choices import ScreenChoices
-from screenroom.core.readers.names import find, find_all, key, pick
+from screenroom.core.readers.names import find, find_all, key, named, pick
 from screenroom.core.readers.tables import Table, as_frame
 from screenroom.core.readers.wells import (
     CELL_PATH,
@@ -43,8 +43,8 @@ class Counts:
     genes: dict[str, str]  # where the file names them
 
 
-def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well]) -> Counts:
-    """`known` are the cells' wells, by which columns of wells are recognised whatever they are called."""
+def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], shared: list[str]) -> Counts:
+    """A column of wells with an unusual name is told by the cells' `known` wells, or as a `shared` name."""
     if not len(table.head):
         raise InputError(f"{table.name} has column names but no rows.")
     places = {well.place for well in known}
@@ -53,7 +53,11 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well]) -
     count = pick(table.columns, choices.count_column, COUNT)
     text = [column for column in table.columns if column not in table.numeric]
     if not where.found:
-        where = WellColumns(where.plate, _column_of_wells(table, text or table.columns[:1], places))
+        both = (
+            each for each in table.columns if each not in (guide, count, where.plate) and named(shared, each)
+        )
+        well = _column_of_wells(table, text or table.columns[:1], places) or next(both, None)
+        where = WellColumns(where.plate, well)
     if not where.found:
         headers = [each for each in table.numeric if _is_well(each, places)]
         if 2 * len(headers) > len(table.numeric) and (guide or text):

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, shortened, some
+from screenroom.core.readers.account import Account, counted, files_named, shortened, some
 from screenroom.core.readers.choices import NONE, GeneChoices, ask
 from screenroom.core.readers.data import GeneTable
 from screenroom.core.readers.features import corrected, not_a_gene_feature
@@ -49,7 +49,7 @@ def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneCho
     layout = set(map(key, tables[0].columns))
     stacked = [table for table in tables if set(map(key, table.columns)) == layout]
     joined = [table for table in tables if table not in stacked] + joined
-    name = some(table.name for table in stacked)
+    name = files_named(table.name for table in stacked)
     check_chosen("gene_column", choices.gene_column, tables[0].columns, name)
     check_chosen(
         "join_column", choices.join_column, [c for each in joined for c in each.columns], "Joined tables"
@@ -75,6 +75,8 @@ def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneCho
     features = _features(
         frame, own, {clusters: "clusters"} | dict.fromkeys(coordinates, "map"), choices, account
     )
+    account.role("Features", some(features, 4))
+    account.role("Labels", some((each for each in frame.select_dtypes("str") if each != "gene_id"), 8))
     if not features and not coordinates and not clusters:
         raise InputError(
             f"{name} has no columns of measurements to build a map from, and no clusters or coordinates. "

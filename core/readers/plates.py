@@ -1,17 +1,19 @@
 """Puts the cells and the reads on the same plates, and says which wells do not meet."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, some
+from screenroom.core.readers.account import Account, counted, files_named, some
 from screenroom.core.readers.cells import Cells
 from screenroom.core.readers.choices import ScreenChoices, ask
 from screenroom.core.readers.counts import Counts
 from screenroom.core.readers.names import find
 from screenroom.core.readers.sources import stem
+from screenroom.core.readers.tables import Table
 from screenroom.core.readers.values import one_spelling
 from screenroom.core.readers.wells import (
     Well,
@@ -30,13 +32,14 @@ def place_cells(
     reads: list[Counts],
     choices: ScreenChoices,
     account: Account,
+    given: Mapping[str, str],
     plates: dict[str, str] | None = None,
 ) -> list[Cells]:
-    """Gives every file of cells its wells and, where one is needed, its plate."""
+    """Gives every file of cells its wells, and its plate: the one `given` for its name, if any."""
     plates = plates or {key: plate for each in reads for key, plate in each.wells.plates.items()}
-    given = _given_plates(choices.cell_plates, len(parts), "cell_plates")
     placed = []
-    for part, plate in zip(parts, given, strict=True):
+    for part in parts:
+        plate = given.get(part.table.name, "")
         where = well_columns(list(part.frame.columns), choices)
         wells = part.wells
         if wells is None:
@@ -47,7 +50,7 @@ def place_cells(
             account.choose(f"{choice}_column", getattr(where, choice))
         if not plate and not wells.plates:
             plate = plate_in_path(part.table.path, plates)
-        account.chosen.setdefault("cell_plates", []).append(plate)
+        account.choose(f"plate of cells {part.table.name}", plate)
         frame = part.frame
         if len(parts) > 1 and not find(frame.columns, "file"):
             frame = frame.assign(file=pd.Series(part.table.name, frame.index, "str"))
@@ -56,16 +59,18 @@ def place_cells(
     shared = [well for part in unplaced if part.wells for well in set(part.wells.wells)]
     if len(set(shared)) < len(shared) and max(len(reads), len(plates)) > 1:
         raise InputError(
-            f"{some(part.table.name for part in unplaced)}: these have the same wells, and neither "
+            f"{files_named(part.table.name for part in unplaced)}: these have the same wells, and neither "
             f"a plate column nor a plate in their names. Give their {ask('cell_plates')}."
         )
     return placed
 
 
-def _given_plates(given: tuple[str, ...], files: int, choice: str) -> list[str]:
-    if given and len(given) != files:
-        raise InputError(f"{ask(choice)} lists {counted(len(given), 'plate')} for {counted(files, 'file')}.")
-    return list(given) or [""] * files
+def given_plates(given: tuple[str, ...], tables: list[Table], choice: str) -> dict[str, str]:
+    if given and len(given) != len(tables):
+        raise InputError(
+            f"{ask(choice)} lists {counted(len(given), 'plate')} for {counted(len(tables), 'file')}."
+        )
+    return {table.name: plate.strip() for table, plate in zip(tables, given, strict=False)}
 
 
 def _wells_by_value(part: Cells, where: WellColumns, reads: list[Counts]) -> WellColumns:
@@ -101,10 +106,8 @@ def join_reads(
     cells: Wells, reads: list[Counts], name: str, choices: ScreenChoices, account: Account
 ) -> tuple[pd.Categorical, pd.DataFrame, pd.DataFrame]:
     """Each cell's well, the layout of those wells, and their reads."""
-    given = _given_plates(choices.count_plates, len(reads), "count_plates")
-    reads = [
-        _on_plate(each, plate, cells, len(reads), account) for each, plate in zip(reads, given, strict=True)
-    ]
+    given = given_plates(choices.count_plates, [each.table for each in reads], "count_plates")
+    reads = [_on_plate(each, given.get(each.table.name, ""), cells, len(reads), account) for each in reads]
     read_wells = all_wells(reads) if reads else Wells(np.zeros(0, int), [])
     if read_wells.plates and not cells.plates:
         cells = _onto_plates_of(cells, read_wells, name)
@@ -155,7 +158,7 @@ def _on_plate(counts: Counts, plate: str, cells: Wells, files: int, account: Acc
             plate, wells = "", moved
         else:
             plate = ""
-    account.chosen.setdefault("count_plates", []).append(plate)
+    account.choose(f"plate of counts {name}", plate)
     return replace(counts, wells=wells.on(plate) if plate else wells)
 
 
@@ -204,7 +207,7 @@ def _summed(
     if repeats := len(rows) - len(pairs):
         twice = pairs[np.bincount(rows).argmax()]
         account.warn(
-            f"{some(each.table.name for each in reads)}: {counted(repeats, 'row')} repeat a well and guide "
+            f"{files_named(each.table.name for each in reads)}: {counted(repeats, 'row')} repeat a well and guide "
             f"(such as {names[twice // len(labels)]}, {labels[twice % len(labels)]}); "
             "their reads were added up."
         )
@@ -222,7 +225,10 @@ def _report_join(
     reads: list[Counts],
     account: Account,
 ) -> None:
-    files, strangers = some(each.table.name for each in reads), some(well.name for well in without_cells)
+    files, strangers = (
+        files_named(each.table.name for each in reads),
+        some(well.name for well in without_cells),
+    )
     with_reads = names.isin(table["well"].unique())
     if not with_reads.any() and not any((each.counts > 0).any() for each in reads):
         raise InputError(f"{files}: every count is zero or empty.")

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account
-from screenroom.core.readers.choices import CHAINS, NONE, RepertoireChoices
+from screenroom.core.readers.choices import CHAINS, NONE, FileChoices, RepertoireChoices
 from screenroom.core.readers.delimited import DelimitedTable
 from screenroom.core.readers.formats import open_table
 from screenroom.core.readers.headers import Row
@@ -135,7 +135,7 @@ def open_receptors(path: Path, name: str, choices: RepertoireChoices, account: A
     return ReceptorFile(table, columns)
 
 
-def open_sequence_table(path: Path, name: str, choices: RepertoireChoices, account: Account) -> Table:
+def open_sequence_table(path: Path, name: str, choices: FileChoices, account: Account) -> Table:
     if kind_of(path, name) == "text":
         start = next(text_blocks(path, name, choices.encoding, 100_000), (b"", 1))[0]
         if re.match(rb"(\s*;.*)*\s*>", start):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, some
+from screenroom.core.readers.account import Account, files_named, some
 from screenroom.core.readers.choices import ALL_CHAINS, CHAINS, RepertoireChoices, ask
 from screenroom.core.readers.data import Repertoires, Sample
 from screenroom.core.readers.formats import beside_main
@@ -58,7 +58,9 @@ def read_repertoires(
     files = [file for group in groups for file in group]
     columns = [column for file in files for column in file.table.columns]
     for choice in ("sequence_column", "count_column", "sample_column"):
-        check_chosen(choice, getattr(choices, choice), columns, some(file.table.name for file in files))
+        check_chosen(
+            choice, getattr(choices, choice), columns, files_named(file.table.name for file in files)
+        )
     alphabet = _common_alphabet(files, choices)
     account.choose("alphabet", "aa" if alphabet == AMINO_ACIDS else "nt")
     queries, references, cleans = (
@@ -71,10 +73,10 @@ def read_repertoires(
     with_ends = [has_conserved_ends(each.sequences, alphabet) for each in every]
     trimmed = {id(each) for each, ends in zip(every, with_ends, strict=True) if ends and not all(with_ends)}
     if trimmed:
-        lacking = some(each.name for each in every if id(each) not in trimmed)
+        lacking = files_named(each.name for each in every if id(each) not in trimmed)
         account.note(
             f"The sequences of {lacking} lack the conserved first and last residue, so these were trimmed "
-            f"from {some(each.name for each in every if id(each) in trimmed)} to match."
+            f"from {files_named(each.name for each in every if id(each) in trimmed)} to match."
         )
 
     def prepared(each: Receptors) -> tuple[Receptors, pd.Categorical]:
@@ -145,7 +147,9 @@ def _chain(
     if choices.chain:
         return "" if choices.chain == ALL_CHAINS else choices.chain
     in_queries, in_references = _chain_counts(queries), _chain_counts(references)
-    query_names, reference_names = (some(each.name for each, _ in group) for group in (queries, references))
+    query_names, reference_names = (
+        files_named(each.name for each, _ in group) for group in (queries, references)
+    )
     mismatch = f"Use a reference of the same chain, or set {ask('chain')} to all to score them anyway."
     if in_queries and in_references:
         if shared := {chain: count for chain, count in in_references.items() if chain in in_queries}:
@@ -239,7 +243,7 @@ def _pooled(parts: list[Sample]) -> Sample:
     if len(parts) == 1:
         return parts[0]
     return Sample(
-        some(part.name for part in parts),
+        files_named(part.name for part in parts),
         pd.concat([part.rows for part in parts]),
         pd.concat([part.sequences for part in parts], ignore_index=True),
         np.concatenate([part.counts for part in parts]),
@@ -255,7 +259,7 @@ def _account_for(samples: list[Sample], files: list[Receptors], role: str, accou
     aside = {reason: int(rows) for reason, rows in tally.items() if reason and rows}
     if not tally[""]:
         raise InputError(
-            f"{some(file.name for file in files)}: no sequence in column {files[0].column} can be scored "
+            f"{files_named(file.name for file in files)}: no sequence in column {files[0].column} can be scored "
             f"({'; '.join(f'{reason}: {rows:,}' for reason, rows in aside.items())})."
         )
     for reason, rows in aside.items():

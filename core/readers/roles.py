@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account
 from screenroom.core.readers.cells import PARTS, SCORE, WHOLE_NAME
-from screenroom.core.readers.choices import RepertoireChoices, ScreenChoices
+from screenroom.core.readers.choices import FileChoices, ScreenChoices
 from screenroom.core.readers.counts import COUNT, GENE, GUIDE
 from screenroom.core.readers.features import not_a_cell_feature
 from screenroom.core.readers.names import find, words
@@ -18,7 +17,7 @@ def guess_role(path: Path) -> str:
     """The name of a reader's parameter, judged from this file alone. Raises if the file is no table."""
     if path.suffix.lower() == ".json":
         return "calibration"
-    table = open_sequence_table(path, path.name, RepertoireChoices(), Account())
+    table = open_sequence_table(path, path.name, FileChoices(), Account())
     columns = table.columns
     in_wells = well_columns(columns, ScreenChoices()).found
     of_cells = find(columns, f"{PARTS['object']} ImageNumber {WHOLE_NAME.split(' id ')[0]}")
@@ -58,11 +57,3 @@ def settle_roles(guesses: list[str]) -> list[str]:
         first = roles.index("genes")
         roles = ["join" if role == "genes" and index > first else role for index, role in enumerate(roles)]
     return roles
-
-
-def columns_of(path: Path, choices: RepertoireChoices) -> list[str]:
-    """A file's columns, for choosing among; none if it cannot be opened."""
-    try:
-        return open_sequence_table(path, path.name, choices, Account()).columns
-    except InputError:
-        return []

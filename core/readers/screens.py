@@ -8,7 +8,7 @@ import pandas as pd
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.progress import progress
-from screenroom.core.readers.account import Account, counted, shortened, some
+from screenroom.core.readers.account import Account, counted, files_named, shortened, some
 from screenroom.core.readers.cells import (
     PARTS,
     SCORE,
@@ -25,7 +25,7 @@ from screenroom.core.readers.data import Screen
 from screenroom.core.readers.formats import open_tables
 from screenroom.core.readers.names import check_chosen, distinct, find, find_all, key, matching, named, pick
 from screenroom.core.readers.objects import read_cell_files, with_scores, with_wells
-from screenroom.core.readers.plates import all_wells, join_reads, place_cells
+from screenroom.core.readers.plates import all_wells, given_plates, join_reads, place_cells
 from screenroom.core.readers.sources import Paths
 from screenroom.core.readers.tables import Table
 from screenroom.core.readers.wells import Wells, well_columns
@@ -54,13 +54,16 @@ def read_screen(
     _check_tables(cell_tables, count_tables, [table for group in groups for table in group], choices)
     parts = read_cell_files(cell_tables, choices)
     known = {well for part in parts if part.wells for well in part.wells.wells}
-    reads = [read_counts(table, choices, known) for table in count_tables]
+    shared = [] if known else [column for part in parts for column in part.frame.columns]
+    reads = [read_counts(table, choices, known, shared) for table in count_tables]
     stated = {guide: gene for each in reads for guide, gene in each.genes.items()}
     for table in library_tables:
         stated |= read_library(table, choices)
     progress("Joining cells and reads")
-    parts = place_cells(parts, reads, choices, account)
-    name = some(part.table.name for part in parts)
+    parts = place_cells(
+        parts, reads, choices, account, given_plates(choices.cell_plates, cell_tables, "cell_plates")
+    )
+    name = files_named(part.table.name for part in parts)
     limits.check_limit(sum(len(part.frame) for part in parts), limits.CELLS, "cells", "This screen")
     found = replace(stacked(parts), wells=all_wells(parts))
     score = score_column(found.frame, choices)
@@ -117,7 +120,10 @@ def _check_tables(
     columns = [column for table in every for column in table.columns]
     for choice in ("plate", "well", "row", "column", "guide", "count", "gene"):
         check_chosen(
-            f"{choice}_column", getattr(choices, f"{choice}_column"), columns, some(e.name for e in every)
+            f"{choice}_column",
+            getattr(choices, f"{choice}_column"),
+            columns,
+            files_named(e.name for e in every),
         )
     for table in cells:
         others = set(table.numeric) - {
@@ -142,7 +148,7 @@ def _with_score_files(cells: Cells, tables: list[Table], choices: ScreenChoices)
     parts = [with_wells(read_cells(table, choices, features=False), choices) for table in tables]
     if all(part.wells for part in parts):
         assert cells.wells
-        parts = place_cells(parts, [], replace(choices, cell_plates=()), Account(), cells.wells.plates)
+        parts = place_cells(parts, [], choices, Account(), {}, cells.wells.plates)
     scores = replace(stacked(parts), wells=all_wells(parts) if all(part.wells for part in parts) else None)
     numeric = list(scores.frame.select_dtypes("number"))
     score = score_column(scores.frame, choices)

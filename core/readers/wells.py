@@ -165,7 +165,9 @@ def plate_key(plate: str) -> str:
 
 def plate_in_path(path: Path, known: dict[str, str]) -> str:
     """The plate that a file's name, or else a folder just above it, speaks of: a `known` one if possible."""
-    for part in [stem(path.name), *(folder.name for folder in path.absolute().parents[:3])]:
+    folders = [folder.name for folder in path.absolute().parents[:3]]
+    uploaded = folders[1:2] == ["uploads"]  # the folders above an upload are the workspace's
+    for part in [stem(path.name), *([] if uploaded else folders)]:
         spelled = [
             plate
             for plate in known.values()

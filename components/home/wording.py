@@ -1,0 +1,50 @@
+"""What the home page and the preview call the analyses and the roles of files."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Introduction:
+    title: str
+    data: str  # what its data set is called
+    question: str
+    answer: str
+    formats: str
+
+
+INTRODUCTIONS = {
+    "cells": Introduction(
+        "Cells",
+        "A pooled screen",
+        "Which guide does each cell carry?",
+        "Calls from morphology and each well's reads, with honest probabilities, and each guide's effect.",
+        "spaCR, CellProfiler, AnnData",
+    ),
+    "discovery": Introduction(
+        "Discovery",
+        "A gene table",
+        "What about the genes nobody measured?",
+        "Findings on a map of genes that survive shuffling, and a ranked list of what to test next.",
+        "Any gene table or supplement",
+    ),
+    "repertoire": Introduction(
+        "Repertoire",
+        "Receptor sequences",
+        "Which receptors are out of place?",
+        "Errors, contaminants and rarities among CDR3s, flagged at the false-positive rate that you ask for.",
+        "AIRR, 10x, MiXCR, immunoSEQ and more",
+    ),
+}
+
+ROLES = {
+    "cells": "Cells",
+    "counts": "Read counts",
+    "scores": "Scores",
+    "library": "Library",
+    "genes": "Gene table",
+    "join": "Join on",
+    "query": "Sample",
+    "reference": "Reference",
+    "clean": "Known clean",
+    "calibration": "Calibration",
+}
