@@ -30,14 +30,13 @@ def _headline(run: PageRun) -> Any:
 def _choices(run: PageRun) -> dict[str, Adapted]:
     screen, held = run.result(run.data), run.result(steps.shares(run)).guides
     genes = sorted({screen.genes.get(guide, guide) for guide in held})
-    wells = screen.layout.index.tolist()
     return {
         "colour": Adapted(options=colour_options(screen)),
         "guide": Adapted(
             options={gene: f"{gene} (gene)" for gene in genes} | {guide: guide for guide in held}
         ),
-        "well": Adapted(options=wells),
-        "controls": Adapted(options=[*control_groups(screen.layout), *wells]),
+        "well": Adapted(options=screen.layout.index.tolist()),
+        "controls": Adapted(options=list(control_groups(screen.layout))),
     }
 
 
@@ -76,7 +75,7 @@ MAP = Panel(
     cells_map.draw_map,
     "Cell graph",
     width=7,
-    height=440,
+    height=400,
     controls=[
         Control(view.Colour, "colour"),
         Control(view.Overlays, "edges"),
@@ -96,8 +95,8 @@ EFFECTS = Panel(
 
 CELLS = [
     MAP,
-    Panel("cell", cells_map.draw_cell, "This cell", width=5, height=440),
-    Panel("evidence", cells_map.draw_evidence, "Support and competition", width=5, height=440, report=True),
+    Panel("cell", cells_map.draw_cell, "This cell", width=5, height=400),
+    Panel("evidence", cells_map.draw_evidence, "Support and competition", width=5, height=400, report=True),
     # With no map to show, the page opens on what such a screen is for.
     *(_again(each, "first", draw=_without_morphology(each.draw)) for each in (VOLCANO, EFFECTS)),
     Panel("curve", cells_map.draw_curve, "Calls against precision", width=5, height=360, report=True),

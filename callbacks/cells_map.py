@@ -56,9 +56,11 @@ def draw_map(run: PageRun) -> Captioned | None:
         if count < visible
         else "",
         "" if nearest.exact else f"The search found {nearest.recall:.0%} of true neighbours.",
-        "This is a PCA layout, shown until the UMAP is ready." if layout.plane == cell_map.PCA else "",
+        "This is a PCA layout, shown until the UMAP is ready."
+        if layout.plane == cell_map.PCA
+        else "Click a cell, or drag to lasso.",
     ]
-    return Captioned(figure, " ".join(filter(None, caption)), f"Cell graph on {layout.plane}")
+    return Captioned(figure, " ".join(filter(None, caption)), f"Cells on {layout.plane}")
 
 
 def draw_evidence(run: PageRun) -> Captioned | None:
@@ -124,13 +126,15 @@ def draw_cell(run: PageRun) -> Captioned | None:
 
 def draw_table(run: PageRun) -> Captioned:
     picked = view.picked_out(run)
-    rows = pipeline.cells(run).assign(score=run.result(run.data).scores)
-    rows = rows if picked is None else rows[picked]
+    screen = run.result(run.data)
+    rows = pipeline.cells(run).assign(score=screen.scores)
+    rows = rows if "well" in rows else rows.assign(well=screen.wells)
+    rows = rows if picked is None else rows.take(np.flatnonzero(picked))
     table = Table(
         rows.assign(position=rows.index),
         select="cell",
         key="position",
-        shown=[*cards.EVIDENCE_HELP, "score", *rows.columns],
+        shown=["guide", "probability", "quadrant", "well", "score", *cards.EVIDENCE_HELP, *rows.columns],
         help=cards.EVIDENCE_HELP,
         formats=dict.fromkeys(["probability", "affirm", "eliminate", "reach"], ".2f"),
         empty="No cell is in every focus at once. Clear one of them.",

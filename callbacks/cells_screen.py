@@ -61,7 +61,10 @@ def draw_plates(run: PageRun) -> Any:
         values = wells[shown].to_numpy(float)
     is_share = shown not in ("score", "cells")
     figure = plates_figure(wells, values, title, is_share=is_share, chosen=view.chosen_well(run))
-    return Captioned(figure, "Click a well to see its guides and its cells.")
+    return Captioned(
+        figure,
+        "Click a well for its guides and cells." + " Dots mark control wells." * bool(wells["control"].any()),
+    )
 
 
 def draw_wells(run: PageRun) -> Captioned:
@@ -80,7 +83,7 @@ def draw_well(run: PageRun) -> Captioned | None:
     if not (name := view.chosen_well(run)):
         return None
     well, marks = run.result(steps.wells(run)).loc[name], run.settings(Controls).controls
-    shares = calling.assigned_shares(run)
+    shares = run.result(calling.assigned_shares(run))
     about = {
         "Cells": f"{well.cells:,}" + (f", mean score {well.score:.3g}" if well.scored else ""),
         "Reads": f"{well.reads:,.0f}"
@@ -94,6 +97,8 @@ def draw_well(run: PageRun) -> Captioned | None:
         elif not well.control:
             buttons.append(change_button(f"Mark {words} as control", {"controls": [*marks, mark]}))
     inside = shares[shares["well"] == name].sort_values("sequenced", ascending=False)
+    calls = calling.calls(run).guide[view.in_well(run, name)]
+    inside = inside.assign(called=[np.mean(calls == code) for code in inside["guide"].cat.codes])
     return Captioned(cards.well_card(about, inside, buttons), title=f"Well {name}")
 
 

@@ -59,7 +59,8 @@ def draw_distinguishable(run: PageRun) -> Captioned | None:
         select="guide",
         key="guide",
         headers={"information": "bits"},
-        formats={"information": ".2f", "p": ".2g", "q": ".2g"},
+        shown=["guide", "information", "q", "wells", "cells"],
+        formats={"cells": ",.0f", "information": ".2f", "p": ".2g", "q": ".2g"},
         empty="No well has reads.",
     )
     return Captioned(
@@ -70,7 +71,7 @@ def draw_distinguishable(run: PageRun) -> Captioned | None:
 def draw_shares(run: PageRun) -> Captioned | None:
     if not view.has_morphology(run):
         return None
-    shares = calling.assigned_shares(run)
+    shares = run.result(calling.assigned_shares(run))
     if guide := view.chosen_guide(run):
         shares = shares[view.guide_mask(run, shares["guide"])]
     if shares.empty:
@@ -110,17 +111,22 @@ def draw_accuracy(run: PageRun) -> Captioned | None:
     shares = ["coverage", "claimed", "precision", "right"]
     table = Table(
         pd.DataFrame(rows),
-        shown=["method", "called", *shares],
-        headers={
-            "claimed": "precision claimed",
-            "precision": "precision delivered",
-            "right": "all cells right",
+        shown=["method", *shares],
+        headers={"precision": "delivered"},
+        help={
+            "coverage": "The share of cells that are called.",
+            "claimed": "The precision that the method states.",
+            "precision": "The share of its calls that are right.",
+            "right": "The share of all cells that get the right call.",
         },
         formats=dict.fromkeys(shares, ".1%"),
         empty="The methods are still running.",
     )
     return Captioned(
-        table, f"Not computed yet: {', '.join(waiting)}." if waiting else "At the current threshold."
+        table,
+        f"Not computed yet: {', '.join(waiting)}."
+        if waiting
+        else "Precision claimed and delivered, at the current threshold.",
     )
 
 

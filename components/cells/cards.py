@@ -31,7 +31,7 @@ def call_stats(
         if called
         else "lower the threshold"
     )
-    reasons = [f"{count:,} {reason}" for reason, count in abstentions.items()]
+    reasons = [f"{count:,}: {reason}" for reason, count in abstentions.items()]
     return [
         stat(
             f"{called:,}",

@@ -13,10 +13,13 @@ from screenroom.core.guides.colouring import Groups, Quantity
 from screenroom.core.guides.evidence import QUADRANTS, Focus
 from screenroom.core.guides.regions import Region
 from screenroom.core.guides.settings import Cuts
+from screenroom.core.guides.view import stretched
 
 QUADRANT_COLOURS = dict(zip(QUADRANTS, (BLUE, ORANGE, PINK, GREY), strict=True))
 NAMED_GROUPS = 8
-OTHERS = "#a89f91"
+OTHERS = "#b5a27f"
+FADED = "rgba(139,149,163,0.13)"
+EVIDENCE_TICKS = np.array([0, 0.2, 1, 3, 10, 30, 100, 1000])
 EDGE = "rgba(139,149,163,0.22)"
 HINT = "Click for this cell's evidence<extra></extra>"
 
@@ -87,7 +90,7 @@ def map_figure(
 ) -> go.Figure:
     plane = Plane(layout.x, layout.y, _point_size(len(drawn.lit)))
     traces = [] if edges is None else [plane.lines(edges, EDGE, 0.6)]
-    traces.append({**plane.decoration(drawn.faded, color=FAINT, size=3)})
+    traces.append(plane.decoration(drawn.faded, color=FADED, size=3))
     if isinstance(colouring, Groups):
         traces += _group_traces(plane, drawn, colouring)
     else:
@@ -115,8 +118,7 @@ def map_figure(
         frame=frame,
         xaxis=x_axis,
         yaxis=y_axis,
-        shapes=_outline(lasso, frame),
-        dragmode="lasso",
+        **_lasso_layout(lasso, frame, []),
     )
 
 
@@ -130,25 +132,29 @@ def evidence_figure(
     cell: int | None,
     lasso: Region | None,
 ) -> go.Figure:
-    plane = Plane(about.competition, about.support, _point_size(len(drawn.lit)) - 0.5)
-    traces = [plane.decoration(drawn.faded, color=FAINT, size=3)]
-    for code, name in enumerate(QUADRANTS):
+    plane = Plane(stretched(about.competition), stretched(about.support), _point_size(len(drawn.lit)) - 0.5)
+    traces = [plane.decoration(drawn.faded, color=FADED, size=3)]
+    for code, name in reversed(list(enumerate(QUADRANTS))):
         cells = drawn.lit[quadrant[drawn.lit] == code]
-        hover = f"{name}</b><br>support %{{y:.2f}}, competition %{{x:.2f}}<b>"
-        traces.append(plane.points(cells, "", hover, color=QUADRANT_COLOURS[name], opacity=0.7))
+        hover = f"{name}: support %{{customdata[1]:.2f}}, competition %{{customdata[2]:.2f}}"
+        values = np.column_stack([cells, about.support[cells], about.competition[cells]]).astype(np.float32)
+        points = plane.points(cells, "", hover, color=QUADRANT_COLOURS[name], opacity=0.7)
+        traces.append({**points, "customdata": values})
     if cell is not None:
         traces.append(plane.ring(cell))
+    x_cut, y_cut = stretched(np.array([cuts.competition_cut, cuts.support_cut]))
     dashed = {"type": "line", "line": {"dash": "dash", "width": 1.2}}
     shapes = [
-        {**dashed, "x0": cuts.competition_cut, "x1": cuts.competition_cut, "yref": "paper", "y0": 0, "y1": 1},
-        {**dashed, "y0": cuts.support_cut, "y1": cuts.support_cut, "xref": "paper", "x0": 0, "x1": 1},
+        {**dashed, "x0": x_cut, "x1": x_cut, "yref": "paper", "y0": 0, "y1": 1},
+        {**dashed, "y0": y_cut, "y1": y_cut, "xref": "paper", "x0": 0, "x1": 1},
     ]
     shown = np.r_[drawn.lit, drawn.faded]
+    ticks = {"tickvals": stretched(EVIDENCE_TICKS), "ticktext": [f"{tick:g}" for tick in EVIDENCE_TICKS]}
     x_axis, y_axis = (
-        {"title": {"text": title}, "range": _padded(np.r_[0, 1.5 * cut, values[shown]])}
+        {"title": {"text": title}, "range": _padded(np.r_[0, 1.5 * cut, values[shown]]), **ticks}
         for title, cut, values in (
-            ("Competition: evidence for other guides", cuts.competition_cut, about.competition),
-            ("Support: evidence for the guide", cuts.support_cut, about.support),
+            ("Competition from other guides", x_cut, plane.x),
+            ("Support for the guide", y_cut, plane.y),
         )
     )
     return figure(
@@ -158,14 +164,13 @@ def evidence_figure(
         frame=frame,
         xaxis=x_axis,
         yaxis=y_axis,
-        shapes=[*shapes, *_outline(lasso, frame)],
         legend={
             "itemclick": False,
             "itemdoubleclick": False,
             "entrywidth": 0.48,
             "entrywidthmode": "fraction",
         },
-        dragmode="lasso",
+        **_lasso_layout(lasso, frame, shapes),
     )
 
 
@@ -190,14 +195,15 @@ def _group_traces(plane: Plane, drawn: Drawn, groups: Groups) -> list[Trace]:
     counts = np.zeros(len(names) + 1, int) if drawn.counts is None else drawn.counts
 
     def trace(chosen: np.ndarray, name: str, count: int, colour: str, rank: int = 1000) -> Trace:
-        points = plane.points(drawn.lit[chosen], f"{name} {count:,}", color=colour, opacity=0.8)
+        label = name if names == QUADRANTS else f"{name} ({count:,})"  # the other plot counts the quadrants
+        points = plane.points(drawn.lit[chosen], label, color=colour, opacity=0.8)
         return {**points, "legendrank": rank, "showlegend": bool(count)}
 
     def with_names(points: Trace, chosen: np.ndarray) -> Trace:
         text = [names[code] for code in codes[chosen].tolist()]
         return {**points, "text": text, "hovertemplate": f"<b>%{{text}}</b><br>{HINT}"}
 
-    traces = [trace(codes < 0, groups.none, counts[0], FAINT, 2000)]
+    traces = [trace(codes < 0, groups.none, counts[0], GREY if len(drawn.faded) else FAINT, 2000)]
     if len(names) > len(CATEGORIES) and not groups.leading:
         for turn, colour in enumerate(CATEGORIES):
             chosen = (codes % len(CATEGORIES) == turn) & (codes >= 0)
@@ -231,11 +237,13 @@ def _quantity_traces(plane: Plane, cells: np.ndarray, quantity: Quantity) -> lis
     ]
 
 
-def _outline(lasso: Region | None, frame: str) -> list[dict[str, Any]]:
-    if lasso is None or lasso.frame != frame:
-        return []
-    path = "M" + "L".join(f"{x},{y}" for x, y in lasso.corners) + "Z"
-    return [{"type": "path", "path": path, "line": {"dash": "dot"}}]
+def _lasso_layout(lasso: Region | None, frame: str, shapes: list[dict[str, Any]]) -> dict[str, Any]:
+    """Our outline replaces plotly's own selection, which would swallow clicks and outlive a Clear."""
+    path = ""
+    if lasso and lasso.frame == frame:
+        path = "M" + "L".join(f"{x},{y}" for x, y in lasso.corners) + "Z"
+        shapes = [*shapes, {"type": "path", "path": path, "line": {"dash": "dot"}}]
+    return {"shapes": shapes, "dragmode": "lasso", "selectionrevision": path or "none"}
 
 
 def _padded(values: np.ndarray) -> list[float]:

@@ -12,7 +12,7 @@ from screenroom.components.palette import BLUE, GREY, INK, RED, SEQUENTIAL
 from screenroom.components.tables import Table
 from screenroom.core.guides.controls import row_letters
 
-LABELLED_HITS = 4
+LABELLED_HITS = 5
 WIDTH_TO_HEIGHT = 2  # of the space for the plates
 
 EFFECT_HELP = {
@@ -30,6 +30,7 @@ def effects_table(effects: pd.DataFrame, level: str) -> Table:
         effects,
         select="guide",
         key=level,
+        shown=[level, "effect", "q", "p", *effects.columns],
         help=EFFECT_HELP,
         formats={"effect": "+.3g", "p": ".2g", "q": ".2g"},
         empty="No well has reads for any guide. Open the count files, or lower the smallest share of reads.",
@@ -45,10 +46,10 @@ def wells_table(wells: pd.DataFrame) -> Table:
             "well",
             "cells",
             "score",
-            "reads",
             "guides",
-            "dropped_guides",
             "dropped_share",
+            "dropped_guides",
+            "reads",
             "control",
             "tested",
         ],
@@ -89,6 +90,7 @@ def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray)
         "xref": "paper",
         "x": 0,
         "y": line,
+        "xanchor": "left",
         "yanchor": "bottom",
         "showarrow": False,
     }
@@ -103,14 +105,17 @@ def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray)
 
 
 def _labels(rows: pd.DataFrame, level: str, tested: pd.DataFrame) -> list[dict[str, Any]]:
-    """Names above the strongest rows, skipping those that would overlap one already placed."""
+    """Names for the strongest rows, each in the first place above or below it that no other name has."""
     width, height = np.ptp(tested["effect"]) or 1, tested["height"].max() or 1
     placed: list[dict[str, Any]] = []
-    for name, x, y in rows[[level, "effect", "height"]].head(10 * LABELLED_HITS).itertuples(index=False):
-        room = width * (0.05 + 0.016 * len(name))
-        if all(abs(x - each["x"]) > room or abs(y - each["y"]) > 0.08 * height for each in placed):
-            placed.append({"text": name, "x": x, "y": y, "ax": 0, "ay": -20, "arrowhead": 0, "standoff": 5})
-    return placed[:LABELLED_HITS]
+    for name, x, y in rows[[level, "effect", "height"]].head(LABELLED_HITS).itertuples(index=False):
+        room = width * (0.05 + 0.025 * len(name))
+        for place in y + height * np.array([0.08, 0.16, -0.08, -0.16]):
+            if all(abs(x - each["x"]) > room or abs(place - each["ay"]) > 0.07 * height for each in placed):
+                arrow = {"ax": 0, "ay": place, "ayref": "y", "arrowhead": 0, "arrowwidth": 1, "standoff": 5}
+                placed.append({"text": name, "x": x, "y": y, **arrow})
+                break
+    return placed
 
 
 def plates_figure(
@@ -144,13 +149,8 @@ def plates_figure(
         "hovertemplate": f"<b>%{{customdata}}</b><br>%{{z:{spec}}}<extra></extra>",
     }
     control, focus = layout["control"].to_numpy(), layout.index == chosen
-    dot = {"color": "white", "size": 5 if gap else 2, "line": {"color": "black", "width": gap}}
-    dots = {
-        **_rings(x[control], y[control], "", 0),
-        "marker": dot,
-        "name": "control well",
-        "showlegend": True,
-    }
+    dot = {"color": "white", "size": 5 if rows * down <= 16 else 3, "line": {"color": "black", "width": 0.5}}
+    dots = {**_rings(x[control], y[control], "", 0), "marker": dot}
     titles = [
         {"text": name, "x": n % across * wide - 0.5, "y": n // across * high - 0.5}
         | {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
@@ -160,12 +160,12 @@ def plates_figure(
     x_ticks = _ticks(across, wide, columns, str)
     y_ticks = _ticks(down, high, rows, row_letters)
     return figure(
-        [heat, dots, _rings(x[focus], y[focus], "square-open", 18)],
+        [heat, dots, _rings(x[focus], y[focus], "circle-open", 22)],
         click="well",
         xaxis={**plain, **x_ticks, "range": [-0.5, x.max() + 0.5], "tickangle": 0},
         yaxis={**plain, **y_ticks, "range": [y.max() + 0.5, rows - high - 0.5], "scaleanchor": "x"},
         annotations=titles,
-        showlegend=bool(control.any()),
+        margin={"t": 8},
     )
 
 

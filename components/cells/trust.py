@@ -33,13 +33,15 @@ def threshold_figure(
             "hovertemplate": "<b>Threshold %{customdata}</b><br>%{x:,} cells at %{y:.1%}<extra></extra>",
         }
         for column, name, colour, dash in (
-            ("precision", label.lower(), BLUE, "solid"),
-            ("delivered", "against true guides", GREEN, "dot"),
+            ("precision", label.split()[0].lower(), BLUE, "solid"),
+            ("delivered", "delivered", GREEN, "dot"),
         )
         if column in points
     ]
-    now = {"type": "scatter", "mode": "markers", "x": [called], "y": [precision], "hoverinfo": "skip"}
-    traces.append({**now, "name": f"threshold {decision:.3g}", "marker": {"color": INK, "size": 12}})
+    now = {"type": "scatter", "mode": "markers+text", "x": [called], "y": [precision], "hoverinfo": "skip"}
+    label_side = "top right" if called < 0.7 * points["called"].max() else "bottom left"
+    words = {"text": [f"threshold {decision:.3g}"], "textposition": label_side, "cliponaxis": False}
+    traces.append({**now, **words, "showlegend": False, "marker": {"color": INK, "size": 12}})
     return figure(
         traces,
         click="decision",

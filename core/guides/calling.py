@@ -34,8 +34,9 @@ def calls(run: Run, evidence: Task[Evidence] | None = None) -> Calls:
     return run.quick(task("Calling cells", decide, stage, decision=least, reach_floor=floor))
 
 
-def assigned_shares(run: Run) -> pd.DataFrame:
-    return guides.assigned_shares(run.result(steps.evidence(run)), calls(run), run.result(steps.pool(run)))
+def assigned_shares(run: Run) -> Task[pd.DataFrame]:
+    """Each guide's `sequenced` and `assigned` share of each well. No threshold changes them."""
+    return task("Comparing shares", _assigned_shares, steps.evidence(run), steps.pool(run))
 
 
 def focus_task(run: Run, subject: str) -> Task[Focus]:
@@ -68,6 +69,10 @@ def true_guides(run: Run) -> Task[np.ndarray | None]:
 
 def cell_names(run: Run) -> Task[pd.Series]:
     return task("Naming cells", _cell_names, run.data)
+
+
+def _assigned_shares(evidence: Evidence, pool: guides.Pool) -> pd.DataFrame:
+    return guides.assigned_shares(evidence, decide(evidence), pool).drop(columns="called")
 
 
 def _focus(evidence: Evidence, names: tuple[str, ...]) -> Focus:

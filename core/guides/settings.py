@@ -6,7 +6,7 @@ from screenroom.core.guides.effects import FEWEST_CELLS
 from screenroom.core.guides.evidence import CUT, DECISION
 from screenroom.core.settings import Settings, setting
 
-METHODS = {"assign": "Screenroom", "published": "Published (sudoku)", "sequential": "Sequential sudoku"}
+METHODS = {"assign": "Screenroom", "published": "Sudoku", "sequential": "Sequential"}
 NEIGHBOURS = 15
 
 
@@ -53,7 +53,7 @@ class Method(Settings):
     method: str = setting(
         "assign",
         "Method",
-        "Screenroom's probabilities are calibrated; the other two are here for comparison.",
+        "Screenroom's probabilities are calibrated; spaCR's published two are for comparison.",
         choices=METHODS,
     )
     score_as_feature: bool = setting(

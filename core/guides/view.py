@@ -1,6 +1,7 @@
 """What the Cells page is looking at: settings that change no number, and the cells that they pick out."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,11 @@ class PlateColour(Settings):
 CLEARED = dict.fromkeys(["guide", "well", "cell", "lasso", "selection", "zoom"])
 
 
+def stretched(evidence: Any) -> np.ndarray:
+    """Where support or competition is drawn: evenly near 0, and logarithmically in its long tail."""
+    return np.log1p(10 * evidence)
+
+
 def has_morphology(run: Run) -> bool:
     return bool(run.result(run.data).feature_names)
 
@@ -114,13 +120,17 @@ def cell_wells(run: Run) -> np.ndarray:
     return run.quick(task("Placing cells in wells", well_codes, run.data))
 
 
+def in_well(run: Run, well: str) -> np.ndarray:
+    return cell_wells(run) == run.result(run.data).layout.index.get_loc(well)
+
+
 def picked_out(run: Run) -> np.ndarray | None:
     """A mask of the cells that every focus agrees on: guide, well, lasso and saved selection. None is all."""
     masks = [_lassoed(run), _saved(run)]
     if guide := chosen_guide(run):
         masks.append(calling.evidence_about(run, guide).possible)
     if well := chosen_well(run):
-        masks.append(cell_wells(run) == run.result(run.data).layout.index.get_loc(well))
+        masks.append(in_well(run, well))
     given = [mask for mask in masks if mask is not None]
     return np.logical_and.reduce(given) if given else None
 
@@ -153,4 +163,4 @@ def _inside_map(layout: CellMap, text: str) -> np.ndarray:
 
 
 def _inside_evidence(about: Focus, text: str) -> np.ndarray:
-    return Region.parse(text).holds(about.competition, about.support) & about.possible
+    return Region.parse(text).holds(stretched(about.competition), stretched(about.support)) & about.possible

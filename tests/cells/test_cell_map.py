@@ -10,6 +10,7 @@ from screenroom.core.embedding import pca_layout, umap_layout
 from screenroom.core.errors import InputError
 from screenroom.core.guides.cell_map import random_queue, sample_cells, sample_edges
 from screenroom.core.guides.regions import Region
+from screenroom.core.neighbours import find_neighbours
 
 X, Y = np.random.default_rng(0).uniform(-1, 1, (2, 20_000))
 
@@ -62,3 +63,11 @@ def test_the_sample_is_capped_keeps_rare_groups_and_is_even_within_large_ones():
 def test_edges_are_drawn_once_and_reach_cells_that_are_not_drawn():
     path = sparse.csr_array(np.eye(4, k=1) + np.eye(4, k=-1))
     assert sample_edges(path, np.array([1, 2])).T.tolist() == [[1, 0], [1, 2], [2, 3]]
+
+
+def test_umap_separates_clusters_and_repeats_itself():
+    points = np.random.default_rng(0).normal(size=(200, 5)).astype(np.float32)
+    points[:100] += 8
+    layout = umap_layout(points, seed=1)
+    assert np.array_equal(layout, umap_layout(points, nearest=find_neighbours(points, 15), seed=1))
+    assert ((find_neighbours(layout, 3).indices < 100) == (np.arange(200) < 100)[:, None]).all()
