@@ -2,8 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+
+TAIL = 0.1  # the share of scores that counts as high
 
 
 @dataclass(frozen=True)
@@ -12,32 +15,41 @@ class CleanScores:
 
     scores: np.ndarray  # ascending
     lengths: np.ndarray
+    together: int = 1  # high scores come in lineages of about this many, and so will a new one
+
+    @classmethod
+    def of(cls, scores: np.ndarray, lengths: np.ndarray, lineages: np.ndarray | None = None) -> Self:
+        order, together = np.argsort(scores, kind="stable"), 1
+        if lineages is not None:
+            highest = lineages[order[int(len(order) * (1 - TAIL)) :]]
+            together = int(np.bincount(highest)[highest].mean())
+        return cls(scores[order], lengths[order], together)
 
     def __len__(self) -> int:
         return len(self.scores)
 
     @property
     def lowest_rate(self) -> float:
-        return 1 / (len(self) + 1)
+        return self.together / (len(self) + self.together)
 
     def p(self, scores: np.ndarray) -> np.ndarray:
         at_least = len(self) - np.searchsorted(self.scores, scores, "left")
-        return np.where(np.isnan(scores), np.nan, (at_least + 1) / (len(self) + 1))
+        return np.where(np.isnan(scores), np.nan, (at_least + self.together) / (len(self) + self.together))
 
     def above(self, threshold: float) -> int:
         return len(self) - int(np.searchsorted(self.scores, threshold, "right"))
 
     def threshold(self, rate: float) -> float:
         """The score above which p is at most `rate`. Infinite if too few sequences support that rate."""
-        rank = min(math.floor(rate * (len(self) + 1) + 1e-7), len(self))
-        return float(self.scores[-rank]) if rank else math.inf
+        rank = min(math.floor(rate * (len(self) + self.together) + 1e-7) - self.together + 1, len(self))
+        return float(self.scores[-rank]) if rank > 0 else math.inf
 
     def rate(self, threshold: float) -> float:
         """The share of clean sequences expected to score strictly above `threshold`."""
-        return (self.above(threshold) + 1) / (len(self) + 1) if threshold < math.inf else 0.0
+        return float(self.p(np.nextafter(threshold, np.inf))) if threshold < math.inf else 0.0
 
 
-def rate_interval(hits: np.ndarray | float, trials: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+def rate_interval(hits: np.ndarray | float, trials: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's 95% interval for a share."""
     z2 = 1.96**2
     reach = np.sqrt(z2 * (hits * (trials - hits) / np.maximum(trials, 1) + z2 / 4))

@@ -32,6 +32,12 @@ class Coded:
         offsets = self.offsets[block.start : block.stop + 1]
         return Coded(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def take(self, rows: np.ndarray) -> "Coded":
+        lengths = self.lengths[rows]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        shifts = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        return Coded(self.codes[np.arange(offsets[-1]) + shifts], offsets)
+
 
 def blocks(sequences: int, size: int = BLOCK) -> list[slice]:
     return [slice(start, start + size) for start in range(0, sequences, size)]

@@ -43,22 +43,26 @@ class FlashBackGraph:
             raise InputError(f"alphabet must be {' or '.join(LETTERS)}, not {alphabet!r}.")
         self.letters = LETTERS[self.alphabet]
         weights = None if abundances is None else as_counts(abundances, len(text))
-        self._coded, used = encode(text if weights is None else text.filter(weights > 0), self.letters)
+        self.coded, used = encode(text if weights is None else text.filter(weights > 0), self.letters)
         self.abundances = None if weights is None else weights[weights > 0][used]
-        self.size = len(self._coded)
+        self.size = len(self.coded)
         self.set_aside = len(text) - self.size
         if not self.size:
             raise InputError(f"The reference has no sequence of {self.alphabet} to learn from.")
         self.smoothing = _strength(smoothing, self.size)
         self.model = (
-            SmoothedModel(self._coded, self.abundances, len(self.letters), self.smoothing)
+            SmoothedModel(self.coded, self.abundances, len(self.letters), self.smoothing)
             if self.smoothing
-            else PublishedModel(self._coded, self.abundances)
+            else PublishedModel(self.coded, self.abundances)
         )
 
     @property
     def sequences(self) -> pa.LargeStringArray:
-        return decode(self._coded, self.letters)
+        return decode(self.coded, self.letters)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(self.size) if self.abundances is None else self.abundances
 
     @property
     def fingerprint(self) -> str:

@@ -1,6 +1,7 @@
 """LZGraphs' FlashBack model: a Markov chain over tokens peeled from both ends of a sequence."""
 
 import hashlib
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,14 @@ class PublishedModel:
         """−log pgen of each sequence, after its weight in `own` is taken out of the model."""
         paths = tokenise(coded)
         return np.minimum(np.add.reduceat(self._step_costs(paths, own), paths.offsets[:-1]), FLOOR)
+
+    def cost_without(self, coded: Coded, own: np.ndarray, relatives: np.ndarray) -> np.ndarray:
+        """The costs of some of the model's own sequences, all taken out at once."""
+        paths, rest = tokenise(coded), copy(self)
+        taken = np.bincount(_find(self.edges, self._steps(paths)), _along(paths, own), len(self.edges))
+        rest.counts = self.counts - taken
+        rest.totals = np.bincount(self.sources, rest.counts)[self.sources]
+        return rest.cost(coded)
 
     def residue_costs(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
         """For one sequence: each step's cost, shared among the residues of its token."""

@@ -15,9 +15,10 @@ from screenroom.core.repertoire.calibration import ScaleCalibration, fit_calibra
 from screenroom.core.repertoire.clean import CleanScores
 from screenroom.core.repertoire.coding import as_text, encode
 from screenroom.core.repertoire.graph import FlashBackGraph, Smoothing
+from screenroom.core.repertoire.lineages import held_out_costs
 
 FEWEST_REAL = 50  # with fewer clean sequences, quartiles come from simulation
-PER_LENGTH = 100  # real sequences behind each length's quartiles
+PER_LENGTH = 150  # real sequences behind each length's quartiles
 SIMULATIONS = 50_000
 
 
@@ -72,28 +73,36 @@ def build_reference(
 ) -> Reference:
     progress("Learning the reference")
     clones = Clones.of(samples)
+    order = pc.sort_indices(clones.sequences).to_numpy()  # so that the order of the rows changes nothing
+    sequences, counts = clones.sequences.take(order), clones.counts[order]
     # One expanded clone says no more about which other sequences can arise than a singleton does.
-    abundances = np.where(clones.counts > 0, clones.counts, 1) if smoothing == 0 else None
-    graph = FlashBackGraph(clones.sequences, abundances=abundances, smoothing=smoothing, alphabet=alphabet)
+    abundances = counts if smoothing == 0 else None
+    graph = FlashBackGraph(sequences, abundances=abundances, smoothing=smoothing, alphabet=alphabet)
     if calibration:
         graph.check(calibration)
 
     progress("Scoring clean sequences")
-    stored = calibration.clean_by_length if calibration else {}
-    if stored and clean is None:
+    stored, lineages = calibration.clean_by_length if calibration else {}, None
+    if clean is not None:
+        known = Clones.of([clean]).sequences
+        if not len(known):
+            raise InputError(f"The clean set has no sequence of {alphabet} to calibrate on.")
+        costs, lengths = graph.costs(known, _weights_in(graph, known)), lengths_of(known)
+    elif stored:
         costs = np.concatenate(list(stored.values()))
         lengths = np.repeat(list(stored), [len(each) for each in stored.values()])
     else:
-        known = clones.sequences if clean is None else Clones.of([clean]).sequences
-        if not len(known):
-            raise InputError(f"The clean set has no sequence of {alphabet} to calibrate on.")
-        own = _weights(graph) if clean is None else _weights_in(graph, known)
-        costs, lengths = graph.costs(known, own), lengths_of(known)
+        (costs, lineages), lengths = held_out_costs(graph), lengths_of(sequences)
 
-    if calibration is None and graph.smoothing and len(costs) >= FEWEST_REAL:
-        source, min_count = "held-out" if clean is None else "clean", min(PER_LENGTH, len(costs))
+    # One sequence of each lineage, or a few lineages would set the quartiles of their own length.
+    unrelated = np.arange(len(costs)) if lineages is None else np.unique(lineages, return_index=True)[1]
+    if calibration is None and graph.smoothing and len(unrelated) >= FEWEST_REAL:
         calibration = fit_calibration(
-            costs, lengths, min_count=min_count, model=graph.fingerprint, source=source
+            costs[unrelated],
+            lengths[unrelated],
+            min_count=min(PER_LENGTH, len(unrelated)),
+            model=graph.fingerprint,
+            source="held-out" if clean is None else "clean",
         )
     elif calibration is None:
         calibration = graph.calibrate_scale(n_sim=SIMULATIONS, seed=seed)
@@ -101,24 +110,17 @@ def build_reference(
         by_length = {length: costs[lengths == length].tolist() for length in np.unique(lengths).tolist()}
         calibration = replace(calibration, clean_by_length=by_length, model=graph.fingerprint)
 
-    scores = calibration.score(costs, lengths)
-    order = np.argsort(scores)
+    scores = CleanScores.of(calibration.score(costs, lengths), lengths, lineages)
     # Against simulated quartiles, queries keep the published score. That can only lower the flag rate.
     holds_out = itself or calibration.source != "simulated"
-    return Reference(
-        graph, clones.counts, calibration, CleanScores(scores[order], lengths[order]), holds_out, itself
-    )
+    return Reference(graph, counts, calibration, scores, holds_out, itself)
 
 
 def lengths_of(sequences: pa.Array) -> np.ndarray:
     return pc.binary_length(sequences).to_numpy().astype(np.int16)
 
 
-def _weights(graph: FlashBackGraph) -> np.ndarray:
-    return np.ones(graph.size) if graph.abundances is None else graph.abundances
-
-
 def _weights_in(graph: FlashBackGraph, sequences: pa.Array) -> np.ndarray:
     """Each sequence's weight in the graph; 0 if it is not there."""
     places = pc.index_in(sequences, graph.sequences).fill_null(-1).to_numpy()
-    return np.append(_weights(graph), 0)[places]
+    return np.append(graph.weights, 0)[places]

@@ -26,34 +26,53 @@ class SmoothedModel:
         self.places = start + 1 + end
         self.size = self.places * letters ** (self.memory + 1)
         self.length_counts = np.bincount(coded.lengths, weights, LONGEST + 1).astype(float)
+        nearby = LENGTH_DECAY ** np.abs(np.arange(1, LONGEST + 1) - self.length_counts.argmax())
+        self.imagined = np.concatenate([[0], nearby / nearby.sum()])
         self.cells, self.counts = self._count(coded, weights)
         self.fingerprint = hashlib.sha256(np.concatenate([self.cells, self.counts]).data).hexdigest()
-        self._tables = {0: self._smooth(without=0)}
+        self._tables = {0: self._smooth(self._dense(), without=0)}
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_tables": {}}  # quicker to make again than to store
 
     def cost(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
         """−log pgen of each sequence. Those with an `own` weight of 1 are first taken out of the model."""
-        length_costs = self._table(0)[1][coded.lengths]
-        if own is not None and own.any():
-            length_costs = np.where(own > 0, self._table(1)[1][coded.lengths], length_costs)
-        return np.add.reduceat(self.residue_costs(coded, own), coded.offsets[:-1]) + length_costs
+        residues = np.add.reduceat(self.residue_costs(coded, own), coded.offsets[:-1])
+        return residues + self._length_costs(coded.lengths, 0 if own is None else own)
+
+    def cost_without(self, coded: Coded, own: np.ndarray, relatives: np.ndarray) -> np.ndarray:
+        """The costs of some of the model's own sequences, all taken out at once.
+
+        Only its `relatives` are taken from the count of each one's length.
+        """
+        cells = self._cells(coded)
+        counts = np.maximum(
+            self._dense() - np.bincount(cells, np.repeat(own, coded.lengths), self.size).astype(np.float32), 0
+        )
+        residues = self._smooth(counts, without=0)[cells].astype(float)
+        return np.add.reduceat(residues, coded.offsets[:-1]) + self._length_costs(coded.lengths, relatives)
 
     def residue_costs(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
         cells = self._cells(coded)
-        costs = self._table(0)[0].take(cells, mode="wrap")
+        costs = self._table(0).take(cells, mode="wrap")
         if own is not None and own.any():
             held_out = np.repeat(own > 0, coded.lengths)
-            costs[held_out] = self._table(1)[0][cells[held_out]]
+            costs[held_out] = self._table(1)[cells[held_out]]
         return costs.astype(float)
 
+    def costs_by_place(self, coded: Coded) -> np.ndarray:
+        """Each residue's cost given its place alone: too coarse for one lineage to sway."""
+        places = self.cells // (self.size // self.places)
+        counts = np.ones((self.places, self.letters))
+        np.add.at(counts, (places, self.cells % self.letters), self.counts)
+        return np.log(counts.sum(axis=1, keepdims=True) / counts)[self._places(coded.lengths), coded.codes]
+
     def draw(self, n: int, rng: np.random.Generator) -> Coded:
-        costs, length_costs = self._table(0)
-        lengths = rng.choice(LONGEST + 1, n, p=np.exp(-length_costs))
+        possible = np.arange(1, LONGEST + 1)
+        lengths = rng.choice(possible, n, p=np.exp(-self._length_costs(possible, 0)))
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         places, codes = self._places(lengths), np.empty(offsets[-1], np.uint8)
-        ladders = np.exp(-costs).reshape(-1, self.letters).cumsum(axis=1)
+        ladders = np.exp(-self._table(0)).reshape(-1, self.letters).cumsum(axis=1)
         contexts = self.letters**self.memory
         at, end, context = offsets[:-1], offsets[1:], np.zeros(n, np.intp)
         while len(at):
@@ -64,10 +83,19 @@ class SmoothedModel:
             at, end, context = at[unfinished] + 1, end[unfinished], context[unfinished]
         return Coded(codes, offsets)
 
-    def _table(self, without: int) -> tuple[np.ndarray, np.ndarray]:
+    def _table(self, without: int) -> np.ndarray:
         if without not in self._tables:
-            self._tables[without] = self._smooth(without=without)
+            self._tables[without] = self._smooth(self._dense(), without=without)
         return self._tables[without]
+
+    def _dense(self) -> np.ndarray:
+        counts = np.zeros(self.size, np.float32)
+        counts[self.cells] = self.counts
+        return counts
+
+    def _length_costs(self, lengths: np.ndarray, without: np.ndarray | int) -> np.ndarray:
+        seen = self.length_counts[lengths] - without + self.imagined[lengths]
+        return np.log((self.length_counts.sum() - without + 1) / seen)
 
     def _places(self, lengths: np.ndarray) -> np.ndarray:
         # Arrow copies each length's pattern in one pass, which numpy has no way to do.
@@ -103,11 +131,9 @@ class SmoothedModel:
         cells = np.flatnonzero(first > 0)
         return cells, first[cells].astype(np.float32)
 
-    def _smooth(self, *, without: int) -> tuple[np.ndarray, np.ndarray]:
-        """Costs of every cell and every length. `without=1` leaves out one observation of each in turn."""
+    def _smooth(self, counts: np.ndarray, *, without: int) -> np.ndarray:
+        """The cost of every cell. `without=1` gives each the cost it would have with one count fewer."""
         letters, places = self.letters, self.places
-        counts = np.zeros(self.size, np.float32)
-        counts[self.cells] = self.counts
         levels = [counts.reshape(places, -1, letters)]
         for _ in range(self.memory):  # forget the oldest residue
             levels.append(levels[-1].reshape(places, letters, -1, letters).sum(axis=1))
@@ -117,12 +143,7 @@ class SmoothedModel:
         for level in reversed(levels):
             chance = np.tile(chance, (len(level) // len(chance), level.shape[1] // chance.shape[1], 1))
             _witten_bell(level.reshape(-1, letters), chance.reshape(-1, letters), self.smoothing, without)
-        costs = -np.log(np.maximum(chance.ravel(), np.finfo(np.float32).tiny))
-
-        nearby = LENGTH_DECAY ** np.abs(np.arange(1, LONGEST + 1) - self.length_counts.argmax())
-        seen = np.maximum(self.length_counts[1:] - without, 0)
-        lengths = (seen + nearby / nearby.sum()) / (self.length_counts.sum() - without + 1)
-        return costs, np.concatenate([[np.inf], -np.log(lengths)])
+        return -np.log(np.maximum(chance.ravel(), np.finfo(np.float32).tiny))
 
 
 def _witten_bell(counts: np.ndarray, chance: np.ndarray, smoothing: float, without: int) -> None:
@@ -140,10 +161,8 @@ def _witten_bell(counts: np.ndarray, chance: np.ndarray, smoothing: float, witho
 @cache
 def _place_patterns(memory: int, start: int, end: int) -> pa.LargeBinaryArray:
     """For each length, its residues' places: 0 to `start` from the start, then the last `end` residues."""
-    opening, closing = (
-        bytes(range(start)) + bytes([start]) * LONGEST,
-        bytes(range(start + 1, start + 1 + end)),
-    )
+    opening = bytes(range(start)) + bytes([start]) * LONGEST
+    closing = bytes(range(start + 1, start + 1 + end))
     patterns = []
     for length in range(LONGEST + 1):
         from_end = min(end, max(length - memory, 0))

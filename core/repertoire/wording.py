@@ -16,7 +16,8 @@ def percent(share: float) -> str:
 
 def rate_range(reference: Reference, cut: Cut) -> str:
     """How far the true rate may lie from the stated one, given how many clean sequences measured it."""
-    low, high = rate_interval(cut.fpr * len(reference.clean), len(reference.clean))
+    independent = len(reference.clean) / reference.clean.together
+    low, high = rate_interval(cut.fpr * independent, independent)
     return f"{percent(float(low))[:-1]} to {percent(float(high))}"
 
 
@@ -37,10 +38,13 @@ def too_small(reference: Reference, fpr: float) -> str:
     lowest = reference.clean.lowest_rate
     digit = 10.0 ** (math.floor(math.log10(lowest)) - 1)
     supported = math.ceil(lowest / digit - 1e-9) * digit
+    together = reference.clean.together
+    related = f" in lineages of about {together}" if together > 1 else ""
     return (
         f"The {what} is too small for a false-positive rate of {percent(fpr)}, so nothing is flagged: with "
-        f"{len(reference.clean):,} distinct sequences, the lowest rate it supports is {percent(supported)}. "
-        f"Raise the rate, or use at least {math.ceil(1 / fpr) - 1:,} sequences."
+        f"{len(reference.clean):,} distinct sequences{related}, the lowest rate it supports is "
+        f"{percent(supported)}. Raise the rate, or use at least {math.ceil(together / fpr) - together:,} "
+        "sequences."
     )
 
 
@@ -91,7 +95,7 @@ def methods_paragraph(reference: Reference, cut: Cut, screened: int) -> str:
         f"of {graph.alphabet} in the {'samples themselves' if reference.itself else 'reference'}. Each "
         "sequence's SCALE score (Konstantinovsky, LZGraphs) is its −log pgen less the median for its length, "
         f"divided by the interquartile range for its length; both came from {scale_source(reference)}. "
-        f"P-values are ranks among the scores of {clean_source(reference)}, each scored with its own counts "
-        "out of the model, and q-values are Benjamini-Hochberg over the distinct sequences of all samples. "
+        f"P-values are ranks among the scores of {clean_source(reference)}, each scored by a model that had "
+        "not counted it, and q-values are Benjamini-Hochberg over the distinct sequences of all samples. "
         + outcome
     )
