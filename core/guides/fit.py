@@ -6,13 +6,15 @@ import numpy as np
 
 from screenroom.core.guides.folds import Tiles, deal_wells, normalise, select_wells
 from screenroom.core.guides.graph import check_cells
-from screenroom.core.guides.phenotypes import densities, leanings, learn_phenotypes
+from screenroom.core.guides.learning import learn_phenotypes
+from screenroom.core.guides.network import train_network
+from screenroom.core.guides.phenotypes import densities, leanings, with_shifts_as_noise
 from screenroom.core.guides.pool import Pool, ranges
 from screenroom.core.guides.weighing import LineUp, line_ups, weigh
 from screenroom.core.neighbours import one_blas_thread
 from screenroom.core.parallel import spread
 
-SOURCES = ("plain", "partial")
+SOURCES = ("plain", "partial", "network")
 FOLDS = 5
 LEAST_WELLS = 4
 _COMPARISONS = 1_500_000
@@ -45,21 +47,24 @@ def fit_guides(points: np.ndarray, pool: Pool, *, seed: int = 0) -> Fit:
             warnings=(_reads_alone(f"Fewer than {LEAST_WELLS} wells have reads"),),
         )
 
-    folds = min(FOLDS, len(read.wells) // 2)
-    fold = deal_wells(read, folds, np.random.default_rng(seed))
+    fold = deal_wells(read, min(FOLDS, len(read.wells) // 2), np.random.default_rng(seed))
     with one_blas_thread():
-        whitened = _whitened(points[cells])
-        tested = spread(_test_fold, np.unique(fold), whitened, read, fold, seed, step="Learning phenotypes")
-        weights, information, error = weigh([t for _, _, trials, _ in tested for t in trials], len(SOURCES))
+        pieces = [(number, kind) for kind in ("blobs", "network") for number in np.unique(fold)]
+        shared = *_decorrelated(points[cells]), read, fold, seed
+        tested = spread(_test, pieces, *shared, step="Learning phenotypes")
+        folds = list(zip(tested[: len(tested) // 2], tested[len(tested) // 2 :], strict=True))
+        trials = [a.joined(b) for blobs, net in folds for a, b in zip(blobs.trials, net.trials, strict=True)]
+        weights, information, error = weigh(trials, len(SOURCES))
     counts = np.diff(start)
-    for held, logs, _, _ in tested if weights.any() else ():
-        rows = ranges(start[cells[held]], counts[cells[held]])
-        logs = weights @ logs + np.log(pool.share)[entry[rows]]
-        posterior[rows] = normalise(logs, np.r_[0, np.cumsum(counts[cells[held]])])
+    for blobs, net in folds if weights.any() else ():
+        held = cells[blobs.cells]
+        rows = ranges(start[held], counts[held])
+        logs = weights @ np.vstack([blobs.logs, net.logs]) + np.log(pool.share)[entry[rows]]
+        posterior[rows] = normalise(logs, np.r_[0, np.cumsum(counts[held])])
     warnings = () if weights.any() else (_reads_alone("Looks say nothing about guides in held-out wells"),)
     named = dict(zip(SOURCES, weights.tolist(), strict=True))
     # The partial variant's baseline is a cell without a phenotype, the plain one's only the average cell.
-    lean, variance = sum(each[3] for each in tested)[int(weights[1] >= weights[0] / 3)]
+    lean, variance = sum(blobs.leanings for blobs, _ in folds)[int(weights[1] > weights.sum() / 4)]
     # Each pair of wells counts twice: once with either held out.
     standing = lean / np.sqrt(2 * variance + 1e-30)
     return Fit(posterior, standing, information / np.log(2), error / np.log(2), named, warnings)
@@ -69,29 +74,46 @@ def _reads_alone(cause: str) -> str:
     return f"{cause}, so probabilities are the wells' shares of reads."
 
 
-def _whitened(points: np.ndarray) -> np.ndarray:
-    """Uncorrelated columns of variance 1, without the directions in which features merely repeat."""
+def _decorrelated(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Principal components of mean variance 1, less those where features merely repeat, and their spreads."""
     points = points - points.mean(axis=0, dtype=float).astype(np.float32)
     variances, axes = np.linalg.eigh((points.T @ points).astype(float) / len(points))
     kept = variances >= 1e-4 * variances[-1]
-    return points @ (axes[:, kept] / np.sqrt(variances[kept] + 1e-12)).astype(np.float32)
+    variances, axes = variances[kept] + 1e-12, axes[:, kept]
+    axes *= np.sign(axes.sum(axis=0) + 1e-9) / np.sqrt(variances.mean())
+    return points @ axes.astype(np.float32), np.sqrt(variances / variances.mean()).astype(np.float32)
 
 
-def _test_fold(
-    number: int, points: np.ndarray, pool: Pool, fold: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray, list[LineUp], np.ndarray]:
-    """The fold's cells, their (sources, candidates) log evidence, and their line-ups."""
-    rng = np.random.default_rng([seed, number])
+@dataclass(frozen=True)
+class _Tested:
+    """What one kind of model says of one fold's wells, having learnt from the others."""
+
+    cells: np.ndarray
+    logs: np.ndarray  # (sources, candidates) log evidence
+    trials: list[LineUp]
+    leanings: np.ndarray  # (sources, 2, guides), from the blobs only
+
+
+def _test(
+    piece: tuple[int, str], points: np.ndarray, spreads: np.ndarray, pool: Pool, fold: np.ndarray, seed: int
+) -> _Tested:
+    number, kind = piece
     (training, seen), (testing, held) = select_wells(pool, fold != number), select_wells(pool, fold == number)
-    models = learn_phenotypes(points[seen], training)
-    sources = [densities(model, points[held], testing) for model in models]
+    if kind == "network":
+        network = train_network(points[seen], training, np.random.default_rng([seed, number, 1]))
+        sources = judged = [network.densities(points[held], testing)]
+        leaning = []
+    else:
+        models, unseen = learn_phenotypes(points[seen] / spreads, training), points[held] / spreads
+        sources = [densities(model, unseen, testing) for model in models]
+        # Correcting a cell for its well's shift uses that well's reads, which would give a line-up away.
+        judged = [densities(with_shifts_as_noise(model), unseen, testing) for model in models]
+        leaning = [leanings(model, unseen, testing) for model in models]
     logs = []
     for source in sources:
         tiles = Tiles(source.terms, testing)
         logs.append(np.logaddexp.reduce([tiles.products(part) for part in source.coefficients]))
-    return (
-        held,
-        np.array(logs),
-        line_ups(sources, testing, _COMPARISONS // (fold.max() + 1), rng),
-        np.array([leanings(m, points[held], testing) for m in models]),
+    trials = line_ups(
+        judged, testing, _COMPARISONS // (fold.max() + 1), np.random.default_rng([seed, number])
     )
+    return _Tested(held, np.array(logs), trials, np.array(leaning))

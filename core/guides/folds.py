@@ -102,6 +102,11 @@ def padded(values: np.ndarray, fill: float = 0) -> np.ndarray:
     return np.concatenate([values, np.full((1, *values.shape[1:]), fill)], dtype=np.float32)
 
 
+def exp_in_place(logs: np.ndarray) -> np.ndarray:
+    """Stops short of float32's subnormal numbers, which are very slow."""
+    return np.exp(np.maximum(logs, -25, out=logs), out=logs)
+
+
 def normalise(logs: np.ndarray, start: np.ndarray) -> np.ndarray:
     """The softmax of each row of a ragged array that has no empty rows."""
     row = owners(start)

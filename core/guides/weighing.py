@@ -4,15 +4,23 @@ A source is asked to tell, from a held-out cell's looks, which of a few held-out
 It can only do so by recognising guides, and it scores best by being exactly as sure as it should be.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from screenroom.core.guides.phenotypes import Densities
 from screenroom.core.guides.pool import Pool
 
 LINE_UP = 8  # wells
 MOST_WEIGHT = 1.5
+LUCK = 1.7  # standard errors of information that wells with nothing to say can reach
+
+
+@dataclass(frozen=True)
+class Densities:
+    """A source's evidence for a cell under an entry: the sum over c of `exp(coefficients[c] @ terms)`."""
+
+    terms: np.ndarray  # (cells, terms)
+    coefficients: list[np.ndarray]  # each (entries, terms)
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,10 @@ class LineUp:
     prior: np.ndarray  # (entries,) share of the line-up's cells
     entry_well: np.ndarray  # (entries,)
     cell_well: np.ndarray  # (cells,) in rising order
+
+    def joined(self, other: "LineUp") -> "LineUp":
+        """With the sources of the same line-up, drawn again for other models."""
+        return replace(self, logs=np.concatenate([self.logs, other.logs]))
 
 
 def line_ups(sources: list[Densities], pool: Pool, budget: int, rng: np.random.Generator) -> list[LineUp]:
@@ -72,8 +84,10 @@ def weigh(trials: list[LineUp], sources: int) -> tuple[np.ndarray, float, float]
     sizes = np.bincount(contest.well)
     information = gains.mean()
     error = np.sqrt(((np.bincount(contest.well, gains) - sizes * information) ** 2).sum()) / len(gains)
-    belief = max(0.0, 1 - (error / information) ** 2) if information > 0 else 0.0
-    return weights * belief, float(max(information, 0)), float(error)
+    belief = max(0.0, 1 - (LUCK * error / information) ** 3) if information > 0 else 0.0
+    # A model that fits earns a weight of about 1. One that had to be toned down is of the wrong shape, and
+    # errs more between a well's guides than between wells.
+    return weights * belief * min(1, weights.sum()) ** 0.5, float(max(information, 0)), float(error)
 
 
 class _Contest:

@@ -1,0 +1,91 @@
+"""Time `assign` beside spaCR's sudoku: python benchmarks/guides.py [--large]
+
+`--large` adds sizes that sudoku cannot hold in memory.
+"""
+
+import importlib.util
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from screenroom.core.guides import assign, simulate_screen, sudoku
+from screenroom.core.readers.data import Screen
+
+PEER = Path(__file__).parent / ".peers" / "spacr" / "sudoku.py"
+INSTALL = "uv pip install --no-deps --target benchmarks/.peers spacr==1.5.1.5"
+
+
+def load_peer() -> ModuleType:
+    """By path, as importing the package would import all of spaCR's dependencies."""
+    spec = importlib.util.spec_from_file_location("spacr_sudoku", PEER)
+    if not PEER.exists() or not spec or not spec.loader:
+        raise SystemExit(f"spaCR is not installed: {INSTALL}")
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def arguments(screen: Screen) -> tuple[np.ndarray, np.ndarray, list[str], dict[str, dict[str, float]]]:
+    """Features, scores, wells and fractions. Gaps are filled, as the peer would make outliers of them."""
+    features = screen.features
+    rows, columns = np.nonzero(np.isnan(features))
+    features[rows, columns] = np.nanmedian(features[:5000], axis=0)[columns]
+    shares = screen.reads["count"] / screen.reads.groupby("well")["count"].transform("sum")
+    fractions: dict[str, dict[str, float]] = {}
+    for well, guide, count in screen.reads[shares >= 0.02].itertuples(index=False):
+        fractions.setdefault(well, {})[guide] = count
+    fractions = {
+        well: {g: n / sum(reads.values()) for g, n in reads.items()} for well, reads in fractions.items()
+    }
+    return features, screen.scores, list(screen.wells), fractions
+
+
+def screen_of(cells: int, features: int, guides: int, plates: int) -> Screen:
+    """384-well plates with four guides a well, of which a quarter have a phenotype."""
+    return simulate_screen(
+        plates=plates,
+        rows=16,
+        columns=24,
+        cells_per_well=round(cells / plates / 384),
+        genes=guides // 2,
+        guides_per_well=4,
+        features=features,
+        phenotypes=guides // 8,
+        controls=False,
+    )
+
+
+def seconds(function: Callable[..., Any], *given: Any) -> float:
+    began = time.perf_counter()
+    function(*given)
+    return time.perf_counter() - began
+
+
+def warm_up() -> None:
+    assign(*arguments(screen_of(25_000, 4, 16, 1)))
+
+
+def measure() -> list[tuple[str, float, float]]:
+    """(work, the peer's seconds, ours), warm."""
+    peer, small, screen = load_peer(), screen_of(1000, 4, 16, 1), screen_of(100_000, 32, 200, 3)
+    warm_up()
+    peer.sudoku(*arguments(small), list(small.genes))
+    given, size = arguments(screen), "100k cells, 32 features, 200 guides"
+    theirs = seconds(peer.sudoku, *given, list(screen.genes))
+    return [
+        (f"assign: {size}, graph included", theirs, seconds(assign, *given)),
+        (f"sudoku: {size}, graph included", theirs, seconds(sudoku, *given, list(screen.genes))),
+    ]
+
+
+if __name__ == "__main__":
+    for work, theirs, ours in measure():
+        print(f"{work}: spaCR {theirs:.1f} s, Screenroom {ours:.1f} s, {theirs / ours:.1f}x", flush=True)
+    for shape in [(1_000_000, 50, 1400, 12), (226_000, 785, 1400, 4)] if "--large" in sys.argv else []:
+        taken = seconds(assign, *arguments(screen_of(*shape)))
+        print("assign: {:,} cells, {} features, {:,} guides:".format(*shape), f"{taken:.0f} s", flush=True)
