@@ -88,7 +88,7 @@ def drop_zone() -> html.Button:
 
 
 def no_data_folder() -> html.P:
-    words = [
+    words: list[Any] = [
         "Large files need no upload: start with ",
         html.Code("screenroom --data FOLDER"),
         " to pick them here.",

@@ -52,7 +52,7 @@ def some(values: Iterable[object], most: int = 3) -> str:
 
 
 def files_named(names: Iterable[str]) -> str:
-    first, *others = names
+    first, *others = list(names) or [""]
     return (
         f"{first} and {counted(len(others), 'other file')}"
         if len(others) > 1

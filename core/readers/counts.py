@@ -78,6 +78,8 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], s
     gene = pick([each for each in table.columns if each != guide], choices.gene_column, GENE)
     read = table.read([*where.names, guide, count, *filter(None, [gene])])
     frame = as_frame(read)
+    if frame[guide].isna().all():
+        raise InputError(f"{table.name}: column {guide}, of guides, is empty.")
     _record(table.account, where, guide, count)
     counts = table.counts(read[count], count)
     return Counts(
@@ -104,7 +106,9 @@ def _record(account: Account, where: WellColumns, guide: str | None, count: str 
     account.role("Reads", count, choice="count_column")
 
 
-def _stacked(table: Table, others: list[str], columns: list[str]) -> tuple[pd.DataFrame, np.ndarray, ...]:
+def _stacked(
+    table: Table, others: list[str], columns: list[str]
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
     """The `others`, and the row, column and value of each count that is not zero."""
     read = table.read([*others, *columns])
     rows, values = [], []
@@ -117,10 +121,11 @@ def _stacked(table: Table, others: list[str], columns: list[str]) -> tuple[pd.Da
 
 
 def _wells_by_guides(table: Table, where: WellColumns, guides: list[str]) -> Counts:
+    first = pd.DataFrame({column: table.first(column).to_pylist() for column in where.names})
+    if first.duplicated().mean() > 1 / 3:  # not a row for each well
+        raise table.missing("guides", "guide_column", " (such as grna_name)")
     frame, rows, columns, counts = _stacked(table, where.names, guides)
     wells = wells_of(frame, where, table.name)
-    if len(set(wells.wells)) < (wells.codes >= 0).sum() / 2:
-        raise table.missing("guides", "guide_column", " (such as grna_name), and is not one row a well")
     _record(table.account, where, None, None)
     table.account.note(
         f"{table.name} has a row for each well and a column for each of {len(guides):,} guides."

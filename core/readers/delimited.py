@@ -112,7 +112,8 @@ class DelimitedTable(Table):
         return block[ends[-1] :] if ends else block
 
     def _above_footer(self, block: bytes, *, report: bool) -> bytes:
-        end, footer = len(block), []
+        end = len(block)
+        footer: list[str] = []
         while end and len(footer) < FOOTER_LINES:
             last = end - 1
             while last and block[last] in b"\r\n":
@@ -208,7 +209,7 @@ def _outside_quotes(text: bytes, end: int, waited: int) -> int:
         return end
     cut = end
     for _ in range(1000):
-        start = text.rfind(b"\n", 0, max(cut - 1, 0)) + 1
+        start = max(text.rfind(mark, 0, max(cut - 2, 0)) for mark in (b"\n", b"\r")) + 1
         if text.count(b'"', start, cut) % 2:
             return start
         cut = start

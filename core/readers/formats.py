@@ -105,7 +105,10 @@ class SheetTable(DelimitedTable):
             sheets = list(book.sheet_names)
             chosen = _chosen_sheet(sheets, self.choices.sheet, self.name)
             sheet = max(
-                map(book.get_sheet_by_name, [chosen] if chosen else sheets),
+                (
+                    book.get_sheet_by_name(each, load_merged_cells=False)
+                    for each in ([chosen] if chosen else sheets)
+                ),
                 key=lambda each: each.height * each.width,
             )
             rows = sheet.to_python(skip_empty_area=False)
@@ -184,9 +187,9 @@ class DatabaseTable(Table):
             first = database.execute(f"SELECT * FROM {_sql(self.table)} LIMIT {HEAD_ROWS}")
             self.columns = [each[0] for each in first.description]
             self.head = _from_rows(first.fetchall(), self.columns)
-            # Counting would read the whole table.
+            # Counting would read the whole table. Plain `rowid` would be spaCR's column rowID.
             try:
-                (last,) = database.execute(f"SELECT max(rowid) FROM {_sql(self.table)}").fetchone()
+                (last,) = database.execute(f"SELECT max(_rowid_) FROM {_sql(self.table)}").fetchone()
             except sqlite3.OperationalError:
                 last = None
         fits = path.stat().st_size // max(len(self.columns), 1)

@@ -57,11 +57,10 @@ def find_separator(text: str) -> str:
         # Decimal commas split every row of data alike, but not the header; so do spaces in sentences.
         named = any(len(row) >= width - 1 and not any(map(looks_like_number, row[1:])) for row in rows)
         share = (usual + widths.total()) / (2 * len(rows))
-        if share > (0.9 if separator == " " else 0.3):
-            shares[separator] = (
-                separator != " ",
-                round(share + 0.1 * named + 0.25 * (separator in "\t;"), 2),
-            )
+        if separator != " " and share > 0.3:
+            shares[separator] = share + 0.1 * named + 0.25 * (separator in "\t;")
+        elif share > 0.9 and not rows[-1][0].endswith((",", ";")):
+            shares[separator] = share + 0.1 * named - 0.03
     return max(shares, key=shares.__getitem__, default="\t")
 
 
@@ -71,7 +70,7 @@ def find_header(
     """`is_data` recognises the first row of a file that may have no header."""
     rows, lines = split_rows(text, separator, LINES_SEARCHED + (chosen or 0))
     used = [index for index, row in enumerate(rows) if any(row) and not _is_comment(row)]
-    if not used:
+    if not used or not text.strip(SEPARATORS + "\r\n"):
         raise InputError(f"{name} is empty.")
     if chosen:
         first = next((index for index, line in enumerate(lines) if line >= chosen), len(rows))
@@ -85,6 +84,9 @@ def find_header(
             width = max(len(rows[index]) for index in used if index >= first_data)
             above = lines[first_data - 1] if first_data else 0
             return Header(_named([""] * width), above, _texts(rows[:first_data]), present=False)
+        # A list has no numbers by which to tell its title from its header, but an empty row parts them.
+        if block[0] + 2 < first_data < len(rows) and not any(rows[first_data - 2]):
+            block = [first_data - 1] if _filled(rows[first_data - 1]) == 1 == len(rows[first_data]) else block
     names, naming = _combine(rows, block) if not chosen else (rows[first], block)
     body = [rows[index] for index in used if index > block[-1]]
     if body and all(len(row) == len(names) + 1 for row in body) and any(row[-1] for row in body):
@@ -139,15 +141,18 @@ def _header_rows(rows: list[Row], used: list[int]) -> list[int]:
             start = index
     block = [start]
     for index in used[used.index(start) + 1 :][:8]:
-        if not is_wordy(rows[index]) or (len(numeric) == 1 and not _follows_header(rows, index, start)):
+        # With one column of numbers, a word in it may be a mistake in the first row of data.
+        mistake = len(numeric) == 1 and len(set(rows[start]) - {""}) == _filled(rows[index])
+        # Time points or doses, under group names that span their columns.
+        subheader = index == start + 1 and _interlock(rows[start], rows[index])
+        if not subheader and (mistake or not is_wordy(rows[index])):
             break
         block.append(index)
     return block
 
 
-def _follows_header(rows: list[Row], index: int, start: int) -> bool:
-    """With one column of numbers, a word in it may be a mistake in the first row of data."""
-    return len(set(rows[start]) - {""}) != _filled(rows[index])
+def _interlock(upper: Row, lower: Row) -> bool:
+    return bool(upper[0]) and not lower[0] and _fills_gaps(lower, upper)
 
 
 def _combine(rows: list[Row], block: list[int]) -> tuple[Row, list[int]]:

@@ -9,7 +9,7 @@ from screenroom.core.errors import InputError
 from screenroom.core.readers.account import counted, some
 from screenroom.core.readers.cells import PARTS, WHOLE_NAME, Cells, naming_columns
 from screenroom.core.readers.choices import ScreenChoices
-from screenroom.core.readers.names import find, find_all, key
+from screenroom.core.readers.names import find, find_all, key, named
 from screenroom.core.readers.sources import stem
 from screenroom.core.readers.wells import Well
 
@@ -18,9 +18,9 @@ def with_scores(cells: Cells, scores: Cells) -> Cells:
     """Adds the columns of `scores` to the cells that they are about."""
     name, account = scores.table.name, scores.table.account
     ours, theirs = parts_of(cells), parts_of(scores)
-    whole = find([each for each in scores.frame.columns if find(cells.frame.columns, key(each))], WHOLE_NAME)
+    whole = find([each for each in scores.frame.columns if named(list(cells.frame), each)], WHOLE_NAME)
     if whole and key(whole) != "prcfo" and scores.frame[whole].is_unique:
-        mine = cells.frame[str(find(cells.frame.columns, whole))]
+        mine = cells.frame[named(list(cells.frame), whole)]
         ours, theirs = ({"name": mine}, {"name": scores.frame[whole]}) if mine.is_unique else (ours, theirs)
     if not ({"object", "name"} & ours.keys() & theirs.keys()):
         raise InputError(
@@ -51,11 +51,11 @@ def with_scores(cells: Cells, scores: Cells) -> Cells:
             f"({examples(ours, rows < 0)})."
         )
     text = f"{name} gave scores to {int((rows >= 0).sum()):,} of {counted(len(rows), 'cell')}."
-    text += f" {int((rows < 0).sum()):,} have none ({examples(ours, rows < 0)})." if rows.min() < 0 else ""
     text += (
-        f" {counted(int(unused.sum()), 'score')} match no cell ({examples(theirs, unused)})."
-        if unused.any()
-        else ""
+        f" Without a score: {int((rows < 0).sum()):,} ({examples(ours, rows < 0)})." if rows.min() < 0 else ""
+    )
+    text += (
+        f" Scores without a cell: {int(unused.sum()):,} ({examples(theirs, unused)})." if unused.any() else ""
     )
     (account.warn if unused.any() or rows.min() < 0 else account.note)(text)
     account.set_aside("scores that match no cell", unused.sum())

@@ -167,7 +167,8 @@ def _by_place(plateless: Wells, others: Wells) -> Wells | None:
     plates = {well.place: well.plate for well in others.wells}
     if len(plates) < len(set(others.wells)):
         return None
-    return Wells(plateless.codes, [well.on(plates.get(well.place, "")) for well in plateless.wells])
+    only = next(iter(plates.values())) if len(others.plates) == 1 else ""
+    return Wells(plateless.codes, [well.on(plates.get(well.place, only)) for well in plateless.wells])
 
 
 def _onto_plates_of(cells: Wells, reads: Wells, name: str) -> Wells:
@@ -207,7 +208,8 @@ def _summed(
     if repeats := len(rows) - len(pairs):
         twice = pairs[np.bincount(rows).argmax()]
         account.warn(
-            f"{files_named(each.table.name for each in reads)}: {counted(repeats, 'row')} repeat a well and guide "
+            f"{files_named(each.table.name for each in reads)}: "
+            f"a well and guide come again in {counted(repeats, 'row')} "
             f"(such as {names[twice // len(labels)]}, {labels[twice % len(labels)]}); "
             "their reads were added up."
         )
@@ -240,11 +242,9 @@ def _report_join(
     account.note(f"Cells and reads meet in {counted(int(with_reads.sum()), 'well')}.")
     if not with_reads.all():
         account.warn(
-            f"{name}: {counted(int((~with_reads).sum()), 'well')} with "
-            f"{counted(int((~with_reads[codes]).sum()), 'cell')} have no reads ({some(names[~with_reads])}), "
-            "so those cells get no guide."
+            f"{name}: no reads were found for {counted(int((~with_reads).sum()), 'well')} "
+            f"({some(names[~with_reads])}), so {counted(int((~with_reads[codes]).sum()), 'cell')} "
+            "will get no guide."
         )
     if without_cells:
-        account.warn(
-            f"{files}: {counted(len(without_cells), 'well')} with reads have no cells ({strangers})."
-        )
+        account.warn(f"{files}: no cells were found for {counted(len(without_cells), 'well')} ({strangers}).")

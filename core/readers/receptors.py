@@ -176,11 +176,12 @@ def _is_listed_sequence(row: Row) -> bool:
     if any(key(field) in _HEADERS for field in row):
         return False
     lettered = [field for field in row if re.match(r"^[AC-IK-NP-TV-Y*_~]{5,}$", field.upper())]
-    sure = any(re.search(r"C[AC-IK-NP-TV-Y*_~]{6,}[FW]", field) and " " not in field for field in row)
+    sure = any(re.search(r"C[AC-IK-NP-TV-Y*]{6,}[FW]", field) and " " not in field for field in row)
     alone = len(lettered) == 1 and all(
         not each or each in lettered or looks_like_number(each) for each in row
     )
-    return sure or (alone and not lettered[0].istitle())
+    damaged = len(row) == 1 and (row[0].isdecimal() or bool(re.fullmatch(r"C(?!DR)[A-Z*_~ ]+", row[0])))
+    return sure or damaged or (alone and not lettered[0].istitle())
 
 
 class _FastaTable(DelimitedTable):

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, files_named, some
-from screenroom.core.readers.choices import ALL_CHAINS, CHAINS, RepertoireChoices, ask
+from screenroom.core.readers.account import Account, files_named
+from screenroom.core.readers.chains import chain_to_score
+from screenroom.core.readers.choices import CHAINS, RepertoireChoices, ask
 from screenroom.core.readers.data import Repertoires, Sample
 from screenroom.core.readers.formats import beside_main
 from screenroom.core.readers.names import check_chosen, distinct
@@ -22,16 +23,13 @@ from screenroom.core.readers.sequences import (
     NUCLEOTIDES,
     has_conserved_ends,
     reasons_for,
-    sampled,
     without_ends,
 )
 from screenroom.core.readers.sources import Paths, as_paths, names_of, refusing_damage, stem
-from screenroom.core.readers.values import Text, as_series
+from screenroom.core.readers.values import as_series
 
 MOST_SAMPLES = 1000
 CALIBRATION_BYTES = 50_000_000
-# Sequences of one chain end in the same few J genes, even across species; two chains share almost none.
-LEAST_SHARED_ENDINGS = 0.15
 
 
 def read_repertoires(
@@ -92,7 +90,7 @@ def read_repertoires(
         return each, _also(reasons, each.counts == 0, "count of zero")
 
     ready = [[prepared(each) for each in group] for group in (queries, references, cleans)]
-    chain = _chain(ready[0], ready[1], alphabet, choices, account)
+    chain = chain_to_score(ready[0], ready[1], alphabet, choices, account)
     account.choose("chain", chain or choices.chain)
     samples = [sample for each in ready[0] for sample in _split(_sample(*each, chain), each[0].sample_column)]
     samples = [
@@ -108,7 +106,8 @@ def read_repertoires(
     return Repertoires(
         tuple(samples),
         alphabet,
-        *pooled,
+        reference=pooled[0],
+        clean=pooled[1],
         chain=chain,
         conserved_ends=all(with_ends),
         calibration=_calibration(calibration),
@@ -135,82 +134,6 @@ def _also(reasons: pd.Categorical, where: np.ndarray, reason: str) -> pd.Categor
         reasons = reasons.copy() if reason in reasons.categories else reasons.add_categories(reason)
         reasons[where] = reason
     return reasons
-
-
-Ready = list[tuple[Receptors, pd.Categorical]]
-
-
-def _chain(
-    queries: Ready, references: Ready, alphabet: str, choices: RepertoireChoices, account: Account
-) -> str:
-    """The one chain to score, or "" where no file says or all are wanted."""
-    if choices.chain:
-        return "" if choices.chain == ALL_CHAINS else choices.chain
-    in_queries, in_references = _chain_counts(queries), _chain_counts(references)
-    query_names, reference_names = (
-        files_named(each.name for each, _ in group) for group in (queries, references)
-    )
-    mismatch = f"Use a reference of the same chain, or set {ask('chain')} to all to score them anyway."
-    if in_queries and in_references:
-        if shared := {chain: count for chain, count in in_references.items() if chain in in_queries}:
-            return _main_chain(shared)
-        raise InputError(
-            f"{query_names} holds {some(in_queries)} chains, and the reference {reference_names} "
-            f"holds {some(in_references)}. {mismatch}"
-        )
-    if not references:
-        return _main_chain(in_queries)
-    # One side at most names its chains; the other's is told by how its sequences end.
-    labelled, plain = (references, queries) if in_references else (queries, references)
-    endings = _endings(plain, "", alphabet)
-    likeness = {
-        chain: float(np.minimum(*_endings(labelled, chain, alphabet).align(endings, join="inner")).sum())
-        for chain in in_references or in_queries or [""]
-    }
-    chain = max(likeness, key=likeness.__getitem__)
-    if all(
-        sum(int((reasons.codes == 0).sum()) for _, reasons in side) >= 30 for side in (queries, references)
-    ):
-        if likeness[chain] < LEAST_SHARED_ENDINGS and in_queries:
-            raise InputError(
-                f"{query_names} holds {some(in_queries)} chains, and the reference {reference_names} "
-                f"is of another: their sequences end differently. {mismatch}"
-            )
-        if likeness[chain] < LEAST_SHARED_ENDINGS:
-            account.warn(
-                f"The sequences of {query_names} end unlike those of the reference {reference_names}. "
-                "If they are of another chain, most will be flagged for that alone."
-            )
-    if len(likeness) > 1:
-        account.note(
-            f"Chain {chain} is scored, as its sequences end like those of {some(e.name for e, _ in plain)}."
-        )
-    return chain
-
-
-def _chain_counts(group: Ready) -> dict[str, int]:
-    counts = np.zeros(len(CHAINS) + 1, int)
-    for each, reasons in group:
-        counts += np.bincount(each.chains[reasons.codes == 0] + 1, minlength=len(counts))
-    return {
-        CHAINS[index]: int(counts[index + 1])
-        for index in np.argsort(-counts[1:], kind="stable")
-        if counts[index + 1]
-    }
-
-
-def _main_chain(counts: dict[str, int]) -> str:
-    """The commonest; of a pair, the beta or heavy chain, which says more."""
-    return max(counts, key=lambda chain: counts[chain] * (2 if chain in ("TRB", "IGH") else 1), default="")
-
-
-def _endings(group: Ready, chain: str, alphabet: str) -> pd.Series:
-    found: list[Text] = []
-    for each, reasons in group:
-        wanted = (reasons.codes == 0) & ((each.chains == CHAINS.index(chain)) if chain else True)
-        sequences = sampled(each.sequences if wanted.all() else each.sequences.filter(wanted))
-        found += pc.utf8_slice_codeunits(sequences, -3 if alphabet == AMINO_ACIDS else -9).to_pylist()
-    return pd.Series(found, dtype="str").value_counts(normalize=True)
 
 
 def _sample(each: Receptors, reasons: pd.Categorical, chain: str) -> Sample:
@@ -259,7 +182,8 @@ def _account_for(samples: list[Sample], files: list[Receptors], role: str, accou
     aside = {reason: int(rows) for reason, rows in tally.items() if reason and rows}
     if not tally[""]:
         raise InputError(
-            f"{files_named(file.name for file in files)}: no sequence in column {files[0].column} can be scored "
+            f"{files_named(file.name for file in files)}: "
+            f"no sequence in column {files[0].column} can be scored "
             f"({'; '.join(f'{reason}: {rows:,}' for reason, rows in aside.items())})."
         )
     for reason, rows in aside.items():

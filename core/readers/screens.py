@@ -10,9 +10,7 @@ from screenroom.core.errors import InputError
 from screenroom.core.progress import progress
 from screenroom.core.readers.account import Account, counted, files_named, shortened, some
 from screenroom.core.readers.cells import (
-    PARTS,
     SCORE,
-    WHOLE_NAME,
     Cells,
     compacted,
     read_cells,
@@ -23,15 +21,14 @@ from screenroom.core.readers.choices import NONE, ScreenChoices, ask
 from screenroom.core.readers.counts import COUNT, GUIDE, genes_of, read_counts, read_library
 from screenroom.core.readers.data import Screen
 from screenroom.core.readers.formats import open_tables
-from screenroom.core.readers.names import check_chosen, distinct, find, find_all, key, matching, named, pick
-from screenroom.core.readers.objects import read_cell_files, with_scores, with_wells
+from screenroom.core.readers.identities import identified, true_guides, without_numbered_guides
+from screenroom.core.readers.matching import with_scores
+from screenroom.core.readers.names import check_chosen, find, find_all, matching
+from screenroom.core.readers.objects import read_cell_files, with_wells
 from screenroom.core.readers.plates import all_wells, given_plates, join_reads, place_cells
 from screenroom.core.readers.sources import Paths
 from screenroom.core.readers.tables import Table
 from screenroom.core.readers.wells import Wells, well_columns
-
-TRUTH = "true_guide truth ground_truth true_grna true_sgrna guide_truth known_guide true_label true_gene"
-MAYBE_TRUTH = f"{GUIDE} target gene label class"
 
 
 def read_screen(
@@ -69,7 +66,6 @@ def read_screen(
     score = score_column(found.frame, choices)
     if score_tables:
         found, score = _with_score_files(found, score_tables, choices)
-    assert found.wells
     for choice in ("score_column", "truth_column", "identifier_columns"):
         check_chosen(choice, getattr(choices, choice), list(found.frame.columns), name)
     check_chosen(
@@ -77,7 +73,11 @@ def read_screen(
     )
     check_chosen("drop_features", choices.drop_features, [*found.feature_names, *found.frame.columns], name)
 
-    frame, identifiers = _identified(found, name, len(parts), choices, account)
+    found = without_numbered_guides(
+        found, {guide for each in reads for guide in each.guides.dropna().unique()}, choices
+    )
+    assert found.wells
+    frame, identifiers = identified(found, name, len(parts), choices, account)
     placed = found.wells.codes >= 0
     if not placed.any():
         raise InputError(f"{name}: no cell has a well in {account.reading().roles['Well']}.")
@@ -96,7 +96,7 @@ def read_screen(
     )
     guides = sorted(table["guide"].unique())
     genes = genes_of(guides, stated, account)
-    truth = _truth(frame, guides, choices, account)
+    truth = true_guides(frame, guides, choices, account)
     return Screen(
         frame,
         identifiers,
@@ -187,78 +187,3 @@ def _usable_features(
     return compacted(matrix, rows, wanted), tuple(
         name for name, kept in zip(names, wanted, strict=True) if kept
     )
-
-
-def _identified(
-    cells: Cells, name: str, files: int, choices: ScreenChoices, account: Account
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """The columns that tell cells apart; a new column of row numbers if the table has none."""
-    frame, columns = cells.frame, list(cells.frame.columns)
-    if choices.identifier_columns:
-        chosen = [named(columns, each) for each in choices.identifier_columns if each != NONE]
-        candidates = [list(filter(None, chosen))] if chosen else []
-    else:
-        parts = [find(columns, aliases) for aliases in PARTS.values()]
-        placed = list(dict.fromkeys([*well_columns(columns, choices).names, *filter(None, parts)]))
-        candidates = [[each] for each in find_all(columns, WHOLE_NAME) if frame[each].notna().all()]
-        candidates += [placed] if parts[-1] else []
-        candidates += [
-            ["file", *each]
-            for each in candidates
-            if files > 1 and "file" in columns and not find(each, "plateID plate prcfo")
-        ]
-    repeats = []
-    for candidate in candidates:
-        repeated = frame.duplicated(candidate).to_numpy()
-        if not repeated.any():
-            account.role("Cell", *candidate, choice="identifier_columns")
-            return frame, tuple(candidate)
-        repeats.append((int(repeated.sum()), candidate, int(repeated.argmax())))
-    if repeats:
-        number, candidate, row = min(repeats, key=lambda each: each[0])
-        same = np.flatnonzero(
-            (frame[candidate].fillna("") == frame[candidate].iloc[row].fillna("")).all(axis=1)
-        )
-        copied = np.array_equal(*cells.features[same[:2]], equal_nan=True) and cells.feature_names
-        problem = (
-            f"{name}: {counted(number, 'row')} repeat the {', '.join(candidate)} of another, such as "
-            f"“{shortened(' '.join(map(str, frame[candidate].iloc[row])))}” in data rows {some(same + 1)}."
-        )
-        # Many repeats with different measurements mean that these columns were never meant to name a cell.
-        if (
-            copied
-            or choices.identifier_columns
-            or key(candidate[0]) == "prcfo"
-            or number <= max(3, len(frame) // 100)
-        ):
-            plates = f"give the {ask('cell_plates')}, " if files > 1 else ""
-            raise InputError(
-                f"{problem} Remove the repeats, {plates}or set {ask('identifier_columns')} to others or none."
-            )
-        account.warn(f"{problem} Cells are named by their row instead.")
-    column = distinct([*columns, "cell"])[-1]
-    frame = pd.concat([pd.Series(np.arange(1, len(frame) + 1), name=column).astype("str"), frame], axis=1)
-    account.role("Cell", "its row in the file")
-    return frame, (column,)
-
-
-def _truth(
-    frame: pd.DataFrame, guides: list[str], choices: ScreenChoices, account: Account
-) -> pd.Categorical | None:
-    spelled = {guide.casefold(): guide for guide in guides}
-
-    def as_guides(column: str) -> pd.Series:
-        labels = frame[column].astype("str").astype("category")
-        return labels.map({each: spelled.get(each.casefold(), each) for each in labels.cat.categories})
-
-    columns = list(frame.columns)
-    column = pick(columns, choices.truth_column, "")
-    if not choices.truth_column:
-        # Beside a probability, a column of guides is somebody's call and not the truth.
-        usual = TRUTH if find(columns, "probability") else f"{TRUTH} {MAYBE_TRUTH}"
-        fits = (
-            each for each in find_all(columns, usual) if as_guides(each).dropna().isin(guides).mean() > 0.5
-        )
-        column = next(fits, None)
-    account.role("True guide", column, choice="truth_column")
-    return pd.Categorical(as_guides(column)) if column else None

@@ -60,8 +60,8 @@ def reasons_for(sequences: Text, alphabet: str) -> pd.Categorical:
     """Why each of these tidy sequences cannot be scored; "" for one that can."""
     lengths = pc.binary_length(sequences).to_numpy(zero_copy_only=False)
     others = pc.binary_length(pc.ascii_ltrim(sequences, LETTERS[alphabet])).to_numpy(zero_copy_only=False)
-    # NA and NAN are made of amino acids' letters.
-    doubtful = np.flatnonzero((others > 0) | (lengths < 4) | (lengths > limits.SEQUENCE_LETTERS))
+    # NA, MISSING and PARTIAL are made of amino acids' letters.
+    doubtful = np.flatnonzero((others > 0) | (lengths < 8) | (lengths > limits.SEQUENCE_LETTERS))
     text = sequences.take(doubtful)
     tests = {
         NO_SEQUENCE: pc.is_in(text, pa.array(_NOTHING)),

@@ -96,13 +96,21 @@ def kind_of(path: Path, name: str) -> str:
 
 @contextmanager
 def refusing_damage(name: str, *errors: type[Exception]) -> Iterator[None]:
+    damage: tuple[type[Exception], ...] = (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        *errors,
+    )
     try:
         yield
     except PermissionError:
         raise InputError(f"{name} cannot be read: permission denied.") from None
     except InputError:
         raise
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, *errors) as error:
+    except damage as error:
         cause = " ".join(str(error).split())[:120].rstrip(".")
         raise InputError(f"{name} is damaged or cut short ({cause}). Copy or export it again.") from None
 

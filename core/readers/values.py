@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Text = pa.Array | pa.ChunkedArray
+Text: TypeAlias = pa.Array | pa.ChunkedArray
 
 _GAPS = ["NA", "N/A", "NaN", "null", "<NA>", "#N/A"]
 _NUMBER_GAPS = [

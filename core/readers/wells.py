@@ -104,8 +104,8 @@ def wells_of(frame: pd.DataFrame, columns: WellColumns, name: str) -> Wells:
     if columns.plate and frame[columns.plate].isna().all():
         columns = replace(columns, plate=None)
     combined = np.zeros(len(frame), np.int64)
-    for column in columns.names:
-        codes, values = pd.factorize(frame[column], use_na_sentinel=False)
+    for part in columns.names:
+        codes, values = pd.factorize(frame[part], use_na_sentinel=False)
         combined = pd.factorize(combined * len(values) + codes)[0]
     first = np.flatnonzero(~pd.Series(combined).duplicated().to_numpy())
     spelled = frame[columns.names].iloc[first].astype("str").fillna("")
