@@ -75,13 +75,13 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     }
     if (title) title.textContent = update.title || title.dataset.title;
     panel.querySelector(":scope > .caption").textContent = update.caption;
-    const content = JSON.stringify(update.kind === "html" ? update.content : null);
+    const content = JSON.stringify(update.kind === "figure" ? null : update.content);
     const same = panel.dataset.kind === update.kind;
     panel.dataset.kind = update.kind;
     if (same && update.kind === "figure") this.setProps(`graph-${name}`, { figure: update.content.props.figure });
     else if (!same || content !== panel.content) this.setProps(`body-${name}`, { children: update.content });
     panel.content = content;
-    if (update.kind === "table") this.showTable(panel, update.table, state);
+    if (update.kind === "table") this.showTable(panel, update.content.props, update.table, state);
     if (name === "review") this.showAuthor();
   },
 

@@ -1,11 +1,17 @@
 // Grids hold only the rows in view. The server sorts, filters and formats.
 window.screenroom = Object.assign(window.screenroom || {}, {
-  async showTable(panel, table, state) {
+  async showTable(panel, grid, table, state) {
     const name = panel.dataset.panel;
     panel.table = table;
     panel.querySelector(".count")?.replaceChildren(`${table.count.toLocaleString("en")} ${table.count === 1 ? "row" : "rows"}`);
-    const api = await new Promise((resolve) => this.whenPresent(`#body-${name} .ag-root`, () => resolve(dash_ag_grid.getApiAsync(`grid-${name}`))));
-    if (panel.table !== table || api.isDestroyed()) return;
+    let api;
+    // The registry may still hold the grid that this one replaces, or one that is not yet set up.
+    while (panel.isConnected && panel.table === table && panel.dataset.kind === "table") {
+      api = await dash_ag_grid.getApiAsync(grid.id).catch(() => null);
+      if (api && !api.isDestroyed() && api.getGridOption("datasource")) break;
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+    if (panel.table !== table || !api || api.isDestroyed()) return;
     const layout = JSON.stringify([table.columns.map((column) => column.header), Boolean(this.state.present)]);
     if (panel.api !== api) {
       api.addEventListener("rowClicked", (event) => this.chooseRow(panel, event.data));
@@ -13,7 +19,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       api.setGridOption("getRowClass", ({ data }) => (data && data.key === this.text(this.state[panel.table.select]) ? "chosen" : ""));
     }
     const scale = this.state.present ? 1.25 : 1;
-    const rowHeight = (table.columns.some((column) => column.wide) ? 52 : 32) * scale;
+    const { rowHeight } = grid.dashGridOptions;
     panel.style.setProperty("--row-height", `${rowHeight}px`);
     panel.style.setProperty("--rows-height", `${Math.max(table.count, 3) * rowHeight + 60}px`);
     if (panel.api !== api || panel.layout !== layout) {
@@ -35,18 +41,17 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     };
     // The same source, refreshed, keeps the old rows and the scroll position until the new rows arrive.
     const source = api.getGridOption("datasource");
-    if (source?.ours && source.count === table.count && source.layout === layout) {
+    if (source?.count === table.count && source.layout === layout) {
       source.getRows = getRows;
       api.refreshInfiniteCache();
     } else {
-      api.setGridOption("datasource", { ours: true, count: table.count, layout, getRows });
-      api.setGridOption("rowHeight", rowHeight);
+      api.setGridOption("datasource", { count: table.count, layout, getRows });
     }
   },
 
   columnDefinition(column, scale) {
     const letters = Math.min(Math.max(column.letters, 4), 34);
-    const width = Math.max(column.header.length * 7.6 + 62, letters * (column.mono ? 8.6 : 7.6) + 28) * scale;
+    const width = Math.max(column.header.length * 7.2 + 44, letters * (column.mono ? 8.6 : 7.6) + 28) * scale;
     return {
       colId: column.id,
       field: column.id,

@@ -124,7 +124,8 @@ def _panel_update(panel: Panel, run: PageRun) -> dict[str, Any]:
             "also": content.also,
             "token": token,
         }
-        return {**update, "kind": "table", "content": grid(panel.id), "table": table}
+        shown = grid(panel.id, content, presenting=bool(run.text("present")))
+        return {**update, "kind": "table", "content": shown, "table": table}
     return {**update, "kind": "hidden" if content is None else "html", "content": content}
 
 

@@ -47,9 +47,13 @@ class Table:
         return self.headers.get(name, str(name))
 
 
-def grid(panel: str) -> dag.AgGrid:
+def grid(panel: str, table: Table, *, presenting: bool) -> dag.AgGrid:
     """An empty grid. The browser gives it its columns and its source of rows."""
+    row_height = round((52 if table.wide else 32) * (1.25 if presenting else 1))
     options = {
+        # dash-ag-grid asks its own source for rows before ours replaces it, and that request never ends.
+        "maxConcurrentDatasourceRequests": -1,
+        "rowHeight": row_height,
         "cacheBlockSize": BLOCK_ROWS,
         "maxBlocksInCache": 20,
         "enableCellTextSelection": True,
@@ -58,7 +62,7 @@ def grid(panel: str) -> dag.AgGrid:
         "suppressMovableColumns": True,
     }
     return dag.AgGrid(
-        id=f"grid-{panel}",
+        id=f"grid-{panel}-{row_height}",
         rowModelType="infinite",
         columnDefs=[],
         dashGridOptions=options,
