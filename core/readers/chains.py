@@ -16,6 +16,7 @@ from screenroom.core.readers.values import Text
 
 # Sequences of one chain end in the same few J genes, even across species; two chains share almost none.
 LEAST_SHARED_ENDINGS = 0.15
+FEWEST_QUERIES, FEWEST_REFERENCES = 8, 30  # to judge that by
 
 Ready = list[tuple[Receptors, pd.Categorical]]
 
@@ -48,9 +49,7 @@ def chain_to_score(
         for chain in in_references or in_queries or [""]
     }
     chain = max(likeness, key=likeness.__getitem__)
-    if all(
-        sum(int((reasons.codes == 0).sum()) for _, reasons in side) >= 30 for side in (queries, references)
-    ):
+    if _usable(queries) >= FEWEST_QUERIES and _usable(references) >= FEWEST_REFERENCES:
         if likeness[chain] < LEAST_SHARED_ENDINGS and in_queries:
             raise InputError(
                 f"{query_names} holds {some(in_queries)} chains, and the reference {reference_names} "
@@ -66,6 +65,10 @@ def chain_to_score(
             f"Chain {chain} is scored, as its sequences end like those of {some(e.name for e, _ in plain)}."
         )
     return chain
+
+
+def _usable(group: Ready) -> int:
+    return sum(int((reasons.codes == 0).sum()) for _, reasons in group)
 
 
 def _chain_counts(group: Ready) -> dict[str, int]:

@@ -1,7 +1,9 @@
 """Opens a file as a `Table`, whatever its format."""
 
 import csv
+import functools
 import io
+import operator
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -223,9 +225,10 @@ class DatabaseTable(Table):
 
 def _numbers_from_rows(rows: list[tuple[Any, ...]], columns: list[str]) -> pa.Table:
     try:
-        values = np.asfortranarray(np.array(rows, np.float64))
-    except ValueError:
+        flat = pa.array(functools.reduce(operator.iadd, rows, []), pa.float64())
+    except pa.ArrowException:
         return _from_rows(rows, columns)
+    values = np.asfortranarray(flat.to_numpy(zero_copy_only=False).reshape(len(rows), len(columns)))
     return pa.table([pa.array(column, from_pandas=True) for column in values.T], names=columns)
 
 

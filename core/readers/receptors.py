@@ -26,7 +26,7 @@ from screenroom.core.readers.sequences import (
 )
 from screenroom.core.readers.sources import kind_of, text_blocks
 from screenroom.core.readers.tables import Table
-from screenroom.core.readers.values import Text, as_series, looks_like_number
+from screenroom.core.readers.values import Text, as_series, as_written, looks_like_number
 
 # Best first. What a column holds is judged from its letters: `cdr3` is amino acids to 10x and bases to AIRR.
 SEQUENCE = (
@@ -84,7 +84,11 @@ class ReceptorFile:
         if productive:
             marks = pa.array(["F", "FALSE", "NONE", "NO", "0", "OUT", "STOP"])
             unproductive = np.asarray(pc.is_in(pc.ascii_upper(rows[productive]), marks))
-        own = pd.DataFrame({name: as_series(rows[name]) for name in rows.column_names}, copy=False)
+        numeric = set(table.numeric) - {sample} if whole else set()
+        kept = {
+            name: (as_written if name in numeric else as_series)(rows[name]) for name in rows.column_names
+        }
+        own = pd.DataFrame(kept, copy=False)
         return Receptors(table.name, column, own, sequences, counts, chains, unproductive, sample)
 
     def _count_column(self, chosen: str | None) -> str | None:

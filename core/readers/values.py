@@ -111,6 +111,16 @@ def as_series(column: Text) -> pd.Series:
     return pd.Series(numbers.astype(np.int64) if whole else numbers)
 
 
+def as_written(text: Text) -> pd.Series:
+    """A column as numbers if they would be written back letter for letter, and otherwise as text."""
+    try:
+        numbers = without_gaps(text, [""]).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return as_series(text)
+    same = pc.all(pc.and_(pc.equal(numbers.cast(text.type), text), pc.is_finite(numbers))).as_py()
+    return as_series(numbers if same else text)
+
+
 def as_arrow(text: pd.Series) -> pa.ChunkedArray:
     column = pa.array(text, pa.large_string(), from_pandas=True)
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])

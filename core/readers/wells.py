@@ -103,6 +103,11 @@ def well_columns(columns: Sequence[str], choices: ScreenChoices) -> WellColumns:
 def wells_of(frame: pd.DataFrame, columns: WellColumns, name: str) -> Wells:
     if columns.plate and frame[columns.plate].isna().all():
         columns = replace(columns, plate=None)
+    frame = frame[columns.names]
+    if columns.well and find([columns.well], CELL_PATH):
+        frame[columns.well] = (
+            frame[columns.well].astype("str").str.replace(r"_[fF]\d+(_[^_]*){0,2}$", "", regex=True)
+        )
     combined = np.zeros(len(frame), np.int64)
     for part in columns.names:
         codes, values = pd.factorize(frame[part], use_na_sentinel=False)

@@ -56,6 +56,12 @@ def test_a_bad_first_line_of_a_list_is_accounted_for(tmp_path, first):
     assert len(read_repertoires(write(tmp_path / "list.txt", "\n".join([first, *BETA]))).queries[0].rows) == 5
 
 
+def test_a_files_own_columns_are_kept_as_written(tmp_path):
+    content = f"cdr3,reads,allele,frequency,note\n{FIRST},12,01,0.25,None\n{SECOND},3,02,,\n"
+    rows = read_repertoires(write(tmp_path / "a.csv", content)).queries[0].rows
+    assert rows.iloc[0].tolist() == [FIRST, 12, "01", 0.25, "None"]
+
+
 def test_each_row_has_its_reason(tmp_path):
     rows = [FIRST, "CASS*F", "CASS_F", "CAS~F", "out_of_frame", "CASSXF", "CASSÉF", "CA" * 501]
     found = read_repertoires(write(tmp_path / "list.txt", "\n".join(rows)))

@@ -87,6 +87,14 @@ def test_wells_with_free_names(tmp_path):
     assert screen.reading.set_aside == {"cells with no well": 1}
 
 
+def test_a_column_that_both_tables_have_names_the_well(tmp_path):
+    cells = write(tmp_path / "cells.csv", "ImageNumber,ObjectNumber,area\n7,1,1.5\n7,2,2.5\n8,1,3\n")
+    counts = write(tmp_path / "counts.csv", "ImageNumber,guide,count\n7,a,5\n8,b,1\n")
+    assert list(read_screen(cells, counts).wells) == ["7", "7", "8"]
+    with pytest.raises(InputError, match=r"cells.csv has no column of wells.*--well-column"):
+        read_screen(cells, write(tmp_path / "other.csv", count_table()))
+
+
 @pytest.mark.parametrize("transposed", [False, True])
 def test_wide_counts(tmp_path, cells, transposed):
     long = count_table().assign(well=["A01", "A01", "A02", "B01", "B01"])
