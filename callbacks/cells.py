@@ -19,9 +19,8 @@ def _headline(run: PageRun) -> Any:
     table, calls = run.result(steps.effects(run)).guides, calling.calls(run)
     truth, evidence = run.result(calling.true_guides(run)), run.result(steps.evidence(run))
     delivered = None if truth is None else guides.accuracy(evidence, calls, truth).precision
-    label = pipeline.precision_label(run.settings(Method).method)
     numbers = [
-        *cards.call_stats(calls, calling.decision(run), label, delivered),
+        *cards.call_stats(calls, calling.decision(run), run.settings(Method).method, delivered),
         cards.hit_stat(pipeline.hits(run, table), table["p"].count(), run.settings(Significance).fdr),
     ]
     return cards.headline(numbers, pipeline.cautions(run))

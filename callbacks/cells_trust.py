@@ -80,6 +80,8 @@ def draw_shares(run: PageRun) -> Captioned | None:
     caption = (
         f"A point for {guide or 'each guide'} in each well; the mean gap is {gap.mean() * 100:.1f} points."
     )
+    if run.settings(Method).method != "assign":
+        caption += " Sudoku forces the two to match, so their agreement is no evidence."
     if len(shares) > MOST_SHARES:
         far = gap.rank(ascending=False, method="first") <= MOST_SHARES // 20
         shares = pd.concat([shares[far], shares[~far].sample(MOST_SHARES - far.sum(), random_state=0)])

@@ -9,6 +9,7 @@ from dash import html
 from screenroom.components.tables import Table, static_table
 from screenroom.components.widgets import change_button, facts, notice, row, stat, stats
 from screenroom.core.guides.evidence import Calls
+from screenroom.core.guides.pipeline import precision_label
 
 EVIDENCE_HELP = {
     "guide": "The call. Non_annotated means that the cell gets none.",
@@ -21,16 +22,17 @@ EVIDENCE_HELP = {
 }
 
 
-def call_stats(
-    calls: Calls, decision: float, precision_label: str, delivered: float | None
-) -> list[html.Div]:
+def call_stats(calls: Calls, decision: float, method: str, delivered: float | None) -> list[html.Div]:
     cells, abstentions = len(calls.reason), calls.abstentions()
     called = cells - sum(abstentions.values())
-    wrong = (
-        f"about {called * (1 - calls.expected_precision):,.0f} calls wrong"
-        if called
-        else "lower the threshold"
-    )
+    if not called:
+        outlook = "no cell is called"
+    elif delivered is not None:
+        outlook = f"{delivered:.1%} against the true guides"
+    elif method == "assign":
+        outlook = f"about {called * (1 - calls.expected_precision):,.0f} calls wrong"
+    else:
+        outlook = "not calibrated"
     reasons = [f"{count:,}: {reason}" for reason, count in abstentions.items()]
     return [
         stat(
@@ -40,8 +42,8 @@ def call_stats(
         ),
         stat(
             f"{calls.expected_precision:.1%}" if called else "–",
-            precision_label,
-            wrong if delivered is None or not called else f"{delivered:.1%} against the true guides",
+            precision_label(method),
+            outlook,
         ),
         stat(f"{cells - called:,}", "Not called", " · ".join(reasons)),
     ]
@@ -83,15 +85,13 @@ def cell_card(about: Mapping[str, str], candidates: pd.DataFrame, neighbours: pd
         for each in neighbours.itertuples()
     ]
     parts = [
-        facts(about),
-        html.H3("Candidates"),
+        html.Div([facts(about), change_button("Close", {"cell": None}, look="quiet")], className="spread"),
+        html.H3("Candidates: reads × looks = probability"),
         static_table(guides, most_rows=50),
-        html.P("Probability is the share of reads times the factor from the cell's looks.", className="soft"),
-        html.H3("Nearest cells, by their calls"),
+        html.H3("Nearest cells' calls (dashed: no edge)"),
         row(*links),
-        html.P("Closest first. A dashed one is not joined to this cell in the graph.", className="soft"),
     ]
-    return html.Div([*parts, row(change_button("Close", {"cell": None}))], className="stack cells-card")
+    return html.Div(parts, className="stack cells-card")
 
 
 def well_card(about: Mapping[str, str], shares: pd.DataFrame, buttons: Sequence[html.Button]) -> html.Div:

@@ -20,7 +20,7 @@ NAMED_GROUPS = 8
 OTHERS = "#b5a27f"
 FADED = "rgba(139,149,163,0.13)"
 EVIDENCE_TICKS = np.array([0, 0.2, 1, 3, 10, 30, 100, 1000])
-EDGE = "rgba(139,149,163,0.22)"
+EDGE = "rgba(139,149,163,0.15)"
 HINT = "Click for this cell's evidence<extra></extra>"
 
 Trace = dict[str, Any]
@@ -224,7 +224,10 @@ def _group_traces(plane: Plane, drawn: Drawn, groups: Groups) -> list[Trace]:
 def _quantity_traces(plane: Plane, cells: np.ndarray, quantity: Quantity) -> list[Trace]:
     values = quantity.values[cells].astype(np.float32)
     known = np.isfinite(values)
-    low, high = (0, 1) if quantity.is_share or not known.any() else np.quantile(values[known], [0.01, 0.99])
+    # The scale comes from all cells, so that it holds still through a zoom or a lasso.
+    spread = quantity.values[:: len(quantity.values) // 20_000 + 1]
+    spread = spread[np.isfinite(spread)]
+    low, high = (0, 1) if quantity.is_share or not len(spread) else np.quantile(spread, [0.01, 0.99])
     scale = {
         "colorscale": SEQUENTIAL,
         "cmin": low,

@@ -13,7 +13,7 @@ from screenroom.core.run import Run
 from screenroom.core.stages import Task, task
 
 PCA, UMAP = "PCA", "UMAP"
-MOST_POINTS, MOST_EDGES = 20_000, 12_000
+MOST_POINTS, MOST_EDGES = 20_000, 8000
 RESERVED = 0.2  # of the points drawn, for rare groups; and as much again for sparse parts of the map
 GRID = 32
 

@@ -15,7 +15,7 @@ COLUMN = "column:"  # before the name of one of the table's own columns
 COLOURS = {
     "quadrant": "Quadrant",
     "call": "Call",
-    "gene": "Called gene",
+    "gene": "Gene",
     "reason": "Why not called",
     "probability": "Probability",
     "affirm": "Affirm",

@@ -1,6 +1,7 @@
 """Control wells, recognised from the plate layout and the reads. Scores play no part in it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,10 @@ BY_CHANCE = 1e-6
 
 
 def find_controls(layout: pd.DataFrame, shares: WellShares) -> np.ndarray:
-    """A mask of the plate columns and rows whose wells repeat a few guides, as no random deal would.
+    """A mask of the wells that repeat a few guides as no random deal would.
 
-    Library wells each hold their own draw from the library. A line is a control when most of its wells are
-    made of the line's common guides, and too few other wells are for that to be chance.
+    Library wells each hold their own draw from the library. Controls fill plate columns or rows with the
+    same guides or, wherever they are, fill a well with one guide that is seldom seen mixed.
     """
     sequenced = np.diff(shares.matrix.indptr) > 0
     controls = np.zeros(len(layout), bool)
@@ -28,11 +29,13 @@ def find_controls(layout: pd.DataFrame, shares: WellShares) -> np.ndarray:
         for (_, position), line in layout.groupby(["plate", direction], observed=True).indices.items():
             if position and _repeats_itself(line[sequenced[line]], shares.matrix, sequenced.sum()):
                 controls[line] = True
+    controls[~controls] = _filled_by_a_loner(shares.matrix[~controls])
     # Where most wells are replicates the screen is arrayed, and they are the experiment.
     return controls if controls[sequenced].sum() <= sequenced.sum() / 2 else np.zeros_like(controls)
 
 
 def _repeats_itself(line: np.ndarray, matrix: sparse.csr_array, wells: int) -> bool:
+    """Most of the line's wells are made of its common guides, and too few others are for that to be luck."""
     if len(line) < SHORTEST_LINE:
         return False
     inside = matrix[line]
@@ -40,10 +43,24 @@ def _repeats_itself(line: np.ndarray, matrix: sparse.csr_array, wells: int) -> b
     alike = np.count_nonzero(inside @ common >= MADE_OF)
     if alike < MOST * len(line):
         return False
+    elsewhere = np.count_nonzero(matrix @ common >= MADE_OF) - alike
+    return bool(_beyond_chance(alike, len(line), elsewhere, wells - len(line)))
+
+
+def _filled_by_a_loner(matrix: sparse.csr_array) -> np.ndarray:
+    """The wells made of one guide, if it usually comes alone and the other guides do not."""
+    alone = matrix >= MADE_OF
+    filled, seen = alone.sum(axis=0), (matrix > 0).sum(axis=0)
+    suspects = (filled >= SHORTEST_LINE) & (2 * filled >= seen)
+    if suspects.all() or not suspects.any():
+        return np.zeros(matrix.shape[0], bool)
+    return alone @ (suspects & _beyond_chance(filled, seen, filled[~suspects].sum(), seen[~suspects].sum()))
+
+
+def _beyond_chance(found: Any, among: Any, elsewhere: int, others: int) -> np.ndarray:
     from scipy.special import bdtrc
 
-    elsewhere = np.count_nonzero(matrix @ common >= MADE_OF) - alike
-    return bool(bdtrc(alike - 1, len(line), (elsewhere + 1) / (wells - len(line) + 2)) < BY_CHANCE)
+    return bdtrc(found - 1, among, (elsewhere + 1) / (others + 2)) < BY_CHANCE
 
 
 def control_groups(layout: pd.DataFrame) -> dict[str, np.ndarray]:

@@ -26,6 +26,7 @@ COMMAND_SETTINGS = (
 )
 CHANGES = ("gained", "lost", "changed")
 HITS_NAMED = 5
+MUCH_DROPPED = 0.1
 
 
 def outputs(run: Run) -> dict[str, pd.DataFrame]:
@@ -65,12 +66,14 @@ def cautions(run: Run) -> list[str]:
             return ["There are no reads, so no cell can be called. Open this screen with its count files."]
         return ["No guide has the smallest share of reads that counts, in any well. Lower that setting."]
     found = list(run.result(steps.evidence(run)).report["warnings"])
+    if (dropped := run.result(steps.wells(run))["dropped_share"].median()) > MUCH_DROPPED:
+        found.append(
+            f"Precision assumes that the reads dropped as noise, {dropped:.0%} of the median well's, are in no cell."
+        )
     if chosen.score_as_feature:
         found.append(guides.CIRCULAR)
     if chosen.method != "assign":
-        found.append(
-            "Sudoku's posterior is not a probability: its calls are right less often than it claims."
-        )
+        found.append("Sudoku's posterior is not a probability: its calls can be far worse than it claims.")
     wanted = run.settings(Threshold).precision
     if wanted is not None and guides.decision_for(calling.curve(run), wanted) is None:
         found.append(f"No threshold gives {wanted:.1%} precision on this screen. Ask for less.")

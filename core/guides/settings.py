@@ -27,7 +27,7 @@ class Controls(Settings):
     find_controls: bool = setting(
         True,
         "Recognise control wells",
-        "Leave out plate columns and rows whose wells all repeat the same few guides.",
+        "Leave out of the guide table the wells that repeat the same few guides, as controls do.",
     )
     controls: tuple[str, ...] = setting(
         (), "More control wells", "Also leave these out of the guide table: 'column 1', 'row A' or a well."

@@ -64,6 +64,7 @@ def test_well_scores_skip_unscored_cells():
         (lambda row, column: ["neg"] * (column == 12), "column 12"),
         (lambda row, column: ["neg", "pos"] * (row == 1), "row A"),
         (lambda row, column: [["neg", "pos"][row % 2]] * (column in (1, 12)), "column 1 and column 12"),
+        (lambda row, column: [["neg", "pos"][row % 2]] * (row == column), "8 wells"),
         (lambda row, column: [f"arrayed{column}"], "none"),
     ],
 )
