@@ -1,16 +1,16 @@
 """The Repertoire page."""
 
 import math
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from dash import html
 
-from screenroom.components.page import Adapted, Captioned, Control, Page, Panel, Press, Section, Tab
+from screenroom.callbacks import repertoire_files as files
+from screenroom.components.page import Adapted, Captioned, Control, Page, Panel, Section, Tab
 from screenroom.components.repertoire import rates, residues, scores, tables
 from screenroom.components.tables import Table
-from screenroom.components.widgets import download_button, empty, facts, notice, row, upload_button
-from screenroom.core.exports import csv_chunks
+from screenroom.components.widgets import empty, facts, notice
 from screenroom.core.page_run import PageRun
 from screenroom.core.repertoire import pipeline, wording
 from screenroom.core.repertoire.ranking import count_above
@@ -78,17 +78,22 @@ def _explanation(run: PageRun) -> Any:
     return _explain(run, chosen) if chosen else empty("This sample has no sequence that can be scored.")
 
 
-def _by_length(run: PageRun, *, raw: bool) -> Captioned:
-    table, threshold = pipeline.in_view(run), pipeline.cut(run).threshold
-    calibration = pipeline.reference(run).calibration if raw else None
-    caption = "Longer sequences always cost more." if raw else "Scaled by length, one threshold fits all."
-    if len(table) > scores.MOST_POINTS:
-        caption += (
-            f" Drawn: the {scores.STRANGEST_POINTS} strangest of {len(table):,}, and a sample of the rest."
-        )
-    return Captioned(
-        scores.against_length(table, threshold, run.settings(Focus).sequence, calibration), caption
-    )
+def _point_explanation(run: PageRun) -> Any:
+    chosen = run.settings(Focus).sequence
+    return _explain(run, chosen) if chosen else None
+
+
+def _scores_by_length(run: PageRun) -> Captioned:
+    table = pipeline.in_view(run)
+    drawn = scores.against_length(table, pipeline.cut(run).threshold, run.settings(Focus).sequence)
+    sampled = f"The {scores.STRANGEST_POINTS} strangest of {len(table):,}, and a sample of the rest. "
+    return Captioned(drawn, sampled * (len(table) > scores.MOST_POINTS) + "Click a point.")
+
+
+def _costs_by_length(run: PageRun) -> Captioned:
+    threshold, calibration = pipeline.cut(run).threshold, pipeline.reference(run).calibration
+    drawn = scores.against_length(pipeline.in_view(run), threshold, run.settings(Focus).sequence, calibration)
+    return Captioned(drawn, "The same points before scaling: what is typical depends on length.")
 
 
 def _length_rates(run: PageRun) -> Captioned:
@@ -113,38 +118,6 @@ def _pasted_explanation(run: PageRun) -> Any:
         return None
     return _explain(
         run, chosen if (scored["sequence"] == chosen).any() else scored["sequence"][scored["score"].idxmax()]
-    )
-
-
-def _exports(_: PageRun) -> Any:
-    return row(
-        download_button("Flagged rows", "rows", "flagged.csv"),
-        download_button("File without them", "rows", "unflagged.csv"),
-        download_button("All rows, scored", "rows", "scores.csv"),
-    )
-
-
-def _reference(run: PageRun) -> Any:
-    reference = pipeline.reference(run)
-    whose = "the samples themselves" if reference.itself else "the reference"
-    words = (
-        f"Learned from {reference.graph.size:,} distinct sequences of {whose}, and scaled on "
-        f"{wording.scale_source(reference)}."
-    )
-    return html.Div(
-        [
-            html.P(words, className="soft"),
-            row(
-                download_button("Save reference", "reference"),
-                download_button("Save calibration", "calibration"),
-            ),
-            row(
-                upload_button("Load reference", "add_file", "reference"),
-                upload_button("Load calibration", "add_file", "calibration"),
-                upload_button("Load clean set", "add_file", "clean"),
-            ),
-        ],
-        className="stack",
     )
 
 
@@ -180,128 +153,60 @@ def _subject(run: PageRun) -> Subject | None:
     return Subject("sequence", sequence, sequence) if sequence else None
 
 
-def _rows(run: PageRun, press: Press) -> tuple[str, bytes]:
-    table = pipeline.row_tables(run, pipeline.sample(run))[press.argument]
-    return press.argument, b"".join(csv_chunks(table))
+def _explanation_panel(name: str, draw: Callable[[PageRun], Any], *, report: bool = False) -> Panel:
+    help = "Orange residues had under one chance in a hundred."
+    return Panel(name, draw, "Why it scores so", help, width=5, height=240, report=report)
 
 
-EXPLAINED = "Red residues had less than one chance in a hundred, given their place and the residues before."
+LOG_SCALE = [Control(Histogram, "log_scale")]
+PASTE_BOX = [Control(Pasted, "pasted", lines=4, placeholder="CASSLGQGYEQYF")]
+FLAGS = [
+    Panel(
+        "histogram", _histogram, "Query against clean", width=7, height=280, controls=LOG_SCALE, report=True
+    ),
+    Panel("sample-rates", _sample_rates, "Flag rate by sample", width=5, height=280, report=True),
+    Panel("flagged", _flagged, "Flagged, strangest first", width=7, height=330, slow=True, report=True),
+    _explanation_panel("explanation", _explanation, report=True),
+]
+LENGTHS = [
+    Panel("scaled", _scores_by_length, "Score against length", width=6, height=300, slow=True, report=True),
+    Panel("raw", _costs_by_length, "Raw −log pgen against length", width=6, height=300, slow=True),
+    Panel("length-rates", _length_rates, "Flag rate by length", width=7, height=280, report=True),
+    _explanation_panel("point-explanation", _point_explanation),
+]
+SAMPLES = [
+    Panel("samples", _sample_table, "Flag rate of each sample", height=300, report=True),
+    Panel("set-aside", _set_aside, "Rows that cannot be scored"),
+]
+PASTE = [
+    Panel("pasted", _pasted, "Score your own", width=7, height=240, controls=PASTE_BOX),
+    _explanation_panel("pasted-explanation", _pasted_explanation),
+]
+THRESHOLDS = [
+    Control(Threshold, "fpr", live=True, log=True, percent=True, also={"fdr": None, "score": None}),
+    Control(Threshold, "fdr", live=True, percent=True, also={"score": None}),
+    Control(Threshold, "score", live=True, also={"fdr": None}),
+]
 
 PAGE = Page(
     name="repertoire",
     title="Repertoire",
     question="Which receptor sequences are errors, contaminants or rarities?",
     sections=[
-        Section(
-            "Threshold",
-            [
-                Control(
-                    Threshold, "fpr", live=True, log=True, percent=True, also={"fdr": None, "score": None}
-                ),
-                Control(Threshold, "fdr", live=True, percent=True, also={"score": None}),
-                Control(Threshold, "score", live=True, also={"fdr": None}),
-                Control(View, "sample", placeholder="All samples"),
-            ],
-        ),
-        Section("Export", [Panel("exports", _exports)]),
-        Section("Reference and calibration", [Panel("reference", _reference)], folded=True),
+        Section("Threshold", [*THRESHOLDS, Control(View, "sample", placeholder="All samples")]),
+        Section("Export", [Panel("exports", files.export_buttons)]),
+        Section("Reference and calibration", [Panel("reference", files.reference_card)], folded=True),
         Section("Model", [Control(Model, name) for name in ("model", "smoothing", "seed")], folded=True),
     ],
     top=[Panel("headline", _headline), Panel("cautions", _cautions)],
     tabs=[
-        Tab(
-            "flags",
-            "Flags",
-            [
-                Panel(
-                    "histogram",
-                    _histogram,
-                    "Scores, query against clean",
-                    width=7,
-                    height=300,
-                    controls=[Control(Histogram, "log_scale")],
-                    report=True,
-                ),
-                Panel("sample-rates", _sample_rates, "Flag rate by sample", width=5, height=300, report=True),
-                Panel(
-                    "flagged",
-                    _flagged,
-                    "Flagged, strangest first",
-                    width=7,
-                    height=340,
-                    slow=True,
-                    report=True,
-                ),
-                Panel(
-                    "explanation",
-                    _explanation,
-                    "Why it scores so",
-                    EXPLAINED,
-                    width=5,
-                    height=290,
-                    report=True,
-                ),
-            ],
-        ),
-        Tab(
-            "lengths",
-            "Lengths",
-            [
-                Panel("length-rates", _length_rates, "Flag rate by length", height=240, report=True),
-                Panel(
-                    "scaled",
-                    partial(_by_length, raw=False),
-                    "Score against length",
-                    width=6,
-                    height=340,
-                    slow=True,
-                ),
-                Panel(
-                    "raw",
-                    partial(_by_length, raw=True),
-                    "Raw −log pgen against length",
-                    width=6,
-                    height=340,
-                    slow=True,
-                ),
-            ],
-        ),
-        Tab(
-            "samples",
-            "Samples",
-            [
-                Panel("samples", _sample_table, "Flag rate of each sample", height=300, report=True),
-                Panel("set-aside", _set_aside, "Rows that cannot be scored"),
-            ],
-        ),
-        Tab(
-            "paste",
-            "Paste",
-            [
-                Panel(
-                    "pasted",
-                    _pasted,
-                    "Score your own",
-                    width=7,
-                    height=260,
-                    controls=[Control(Pasted, "pasted", lines=4, placeholder="CASSLGQGYEQYF")],
-                ),
-                Panel(
-                    "pasted-explanation",
-                    _pasted_explanation,
-                    "Why it scores so",
-                    EXPLAINED,
-                    width=5,
-                    height=290,
-                ),
-            ],
-        ),
+        Tab("flags", "Flags", FLAGS),
+        Tab("lengths", "Lengths", LENGTHS),
+        Tab("samples", "Samples", SAMPLES),
+        Tab("paste", "Paste", PASTE),
     ],
     adapt=[_tied_thresholds, _follow_data],
-    downloads={
-        "rows": _rows,
-        "reference": lambda run, _: ("reference.parquet", pipeline.saved_reference(run)),
-        "calibration": lambda run, _: ("calibration.json", pipeline.reference(run).calibration.to_bytes()),
-    },
+    actions={"load": files.load},
+    downloads=files.DOWNLOADS,
     subject=_subject,
 )

@@ -34,8 +34,8 @@ def residue_costs(explained: Explanation) -> go.Figure:
             x=places,
             y=costs,
             marker_color=np.where(costly, RED, BLUE).tolist(),
-            customdata=[[letter, np.exp(-cost)] for letter, cost in zip(letters, costs, strict=True)],
-            hovertemplate="%{customdata[0]} had probability %{customdata[1]:.2g} here<extra></extra>",
+            customdata=letters,
+            hovertemplate="%{customdata} costs %{y:.1f}<extra></extra>",
         ),
         spelled(1, letters, np.where(costly, RED, INK).tolist()),
     ]

@@ -36,12 +36,12 @@ def histogram(table: pd.DataFrame, clean: CleanScores, threshold: float, *, log:
     def bars(name: str, colour: str, counts: np.ndarray) -> go.Bar:
         return go.Bar(
             name=name,
-            x=middles.round(2),
+            x=middles,
             y=counts / total,
             width=wide * 0.92,
-            customdata=counts,
+            customdata=list(zip(middles.round(2).tolist(), counts.tolist(), strict=True)),
             marker_color=colour,
-            hovertemplate="%{customdata:,} sequences near %{x}<extra>%{fullData.name}</extra>",
+            hovertemplate="%{customdata[1]:,} sequences near %{customdata[0]}<extra>%{fullData.name}</extra>",
         )
 
     outline = go.Scatter(
@@ -65,7 +65,6 @@ def histogram(table: pd.DataFrame, clean: CleanScores, threshold: float, *, log:
     return figure(
         [bars("Query", BLUE, asked - flagged), bars("Flagged", RED, flagged), outline],
         click="score",
-        click_value="x",
         also={"fdr": None},
         barmode="stack",
         legend={"traceorder": "normal"},

@@ -85,6 +85,6 @@ def _trimmed(sample: Sample, alphabet: str) -> Sample:
 
 
 def _set_aside(sample: Sample, where: Iterable[bool], reason: str) -> Sample:
-    reasons = sample.reasons.set_categories(list(dict.fromkeys([*sample.reasons.categories, reason])))
+    reasons = sample.reasons.set_categories(list(dict.fromkeys([*sample.reasons.categories, reason]))).copy()
     reasons[np.asarray(where, bool) & (reasons == "")] = reason
     return replace(sample, reasons=reasons)

@@ -122,5 +122,8 @@ def lengths_of(sequences: pa.Array) -> np.ndarray:
 
 def _weights_in(graph: FlashBackGraph, sequences: pa.Array) -> np.ndarray:
     """Each sequence's weight in the graph; 0 if it is not there."""
-    places = pc.index_in(sequences, graph.sequences).fill_null(-1).to_numpy()
-    return np.append(graph.weights, 0)[places]
+    known, weights = graph.sequences, graph.weights
+    if len(sequences) < graph.size // 10:  # hashing is the slow part, so hash the shorter list first
+        rows = np.flatnonzero(pc.is_in(known, sequences))
+        known, weights = known.take(rows), weights[rows]
+    return np.append(weights, 0)[pc.index_in(sequences, known).fill_null(-1).to_numpy()]

@@ -29,18 +29,16 @@ class Model(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Threshold(Settings):
     fpr: float = setting(
-        0.02, "False-positive rate", "The share of clean sequences that get flagged.", low=1e-7, high=0.5
+        0.02, "False-positive rate", "The share of clean sequences flagged.", low=1e-7, high=0.5
     )
     fdr: float | None = setting(
         None,
         "False-discovery rate",
-        "The share of flags that may be false; replaces the false-positive rate.",
+        "Or set the share of flags that may be false.",
         low=0,
         high=1,
     )
-    score: float | None = setting(
-        None, "SCALE score", "Flag sequences above this score, where 0 is typical; replaces both rates."
-    )
+    score: float | None = setting(None, "SCALE score", "Or flag above this score; 0 is typical.")
 
     @property
     def chosen(self) -> tuple[str, float]:
