@@ -1,0 +1,47 @@
+"""Each command from files to results and report, start-up included: python benchmarks/commands.py"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from inputs import gene_files, repertoire_files, screen_files
+
+SCREENROOM = [sys.executable, "-c", "from screenroom.cli import main; main()"]
+
+
+def run(command: str, files: dict[str, list[Path]], *options: str) -> str:
+    first, *others = files.items()
+    words = [*first[1], *(word for role, paths in others for word in (f"--{role}", *paths))]
+    with tempfile.TemporaryDirectory() as out:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [*SCREENROOM, command, *words, *options, "--out", out, "--report"],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"screenroom {command} failed on {first[1][0]}")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return f"{time.perf_counter() - started:.1f} s, {peak / 1e9:.1f} GB"
+
+
+def measure() -> Iterator[tuple[str, str]]:
+    for shape in ((100_000, 32, 200, 3), (226_000, 785, 1400, 4), (1_000_000, 50, 1400, 12)):
+        yield (
+            "`assign`, {:,} cells, {} features, {:,} guides".format(*shape),
+            run("assign", screen_files(*shape)),
+        )
+    for genes in (8000, 80_000):
+        yield f"`discover`, {genes:,} genes", run("discover", gene_files(genes), "--layer", "compartment")
+    for sequences in (500_000, 5_000_000):
+        yield f"`scale`, {sequences:,} sequences", run("scale", repertoire_files(sequences))
+
+
+if __name__ == "__main__":
+    for work, figure in measure():
+        print(f"{work}: {figure}", flush=True)

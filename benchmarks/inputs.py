@@ -1,0 +1,53 @@
+"""Large simulated input files, written once and kept in `benchmarks/.inputs`."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from screenroom.core.discovery.simulate import simulate_genes
+from screenroom.core.exports import write_csv
+from screenroom.core.guides import simulate_screen
+from screenroom.core.repertoire import FlashBackGraph
+from screenroom.core.repertoire.simulate import BETA, recombine
+
+FOLDER = Path(__file__).parent / ".inputs"
+
+
+def screen_files(cells: int, features: int, guides: int, plates: int) -> dict[str, list[Path]]:
+    """384-well plates with four guides a well, of which a quarter have a phenotype."""
+    table, counts = (FOLDER / f"{kind}-{cells}x{features}.csv" for kind in ("cells", "counts"))
+    if not counts.exists():
+        FOLDER.mkdir(exist_ok=True)
+        screen = simulate_screen(
+            plates=plates,
+            rows=16,
+            columns=24,
+            cells_per_well=round(cells / plates / 384),
+            genes=guides // 2,
+            guides_per_well=4,
+            features=features,
+            phenotypes=guides // 8,
+            controls=False,
+        )
+        measured = pd.DataFrame(screen.features, columns=list(screen.feature_names))
+        write_csv(pd.concat([screen.cells.assign(pred=screen.scores), measured], axis=1), table)
+        write_csv(screen.reads.rename(columns={"well": "prc", "guide": "grna"}), counts)
+    return {"cells": [table], "counts": [counts]}
+
+
+def gene_files(genes: int) -> dict[str, list[Path]]:
+    path = FOLDER / f"genes-{genes}.csv"
+    if not path.exists():
+        FOLDER.mkdir(exist_ok=True)
+        write_csv(simulate_genes(genes, seed=1).genes, path)
+    return {"genes": [path]}
+
+
+def repertoire_files(sequences: int) -> dict[str, list[Path]]:
+    query, reference = FOLDER / f"query-{sequences}.txt", FOLDER / "reference.txt"
+    if not query.exists():
+        FOLDER.mkdir(exist_ok=True)
+        source = FlashBackGraph(recombine(BETA, 50_000, seed=0))
+        reference.write_text("\n".join(source.simulate(250_000, seed=1)))
+        query.write_text("\n".join(source.simulate(sequences, seed=2)))
+    return {"query": [query], "reference": [reference]}

@@ -1,0 +1,185 @@
+import json
+import random
+
+import pandas as pd
+import psutil
+import pytest
+from dashboard import Dashboard, Server
+from playwright.sync_api import expect
+from stage_samples import eventually
+
+from screenroom.core.repertoire.simulate import BETA, recombine
+
+NOTE = '<img src=x onerror="throw 1"> =SUM(A1) </script> looks like a PCR error'
+NAME = "<b>January</b> & co"
+
+
+def write_sequences(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    shuffled = ["C" + "".join(random.Random(n).sample("ADEGHIKLMNPQRSTVWY", 11)) + "F" for n in range(30)]
+    (folder / "reference.txt").write_text("\n".join(recombine(BETA, 3000, seed=0)))
+    (folder / "patient.txt").write_text("\n".join(recombine(BETA, 1000, seed=1) + shuffled))
+    return folder / "patient.txt", folder / "reference.txt"
+
+
+def flagged(tab):
+    return int(tab.stat("Flagged").inner_text().replace(",", ""))
+
+
+def decide(tab, note, verdict):
+    tab.page.fill("#ask-note", note)
+    tab.press(verdict)
+
+
+def test_a_whole_meeting(browser, tmp_path):
+    files = write_sequences(tmp_path / "files")
+    with Server(tmp_path / "lab") as server:
+        with Dashboard(browser, server) as tab:
+            tab.open("/").upload("Drop files here", *files).press("Open")
+            tab.press("Go to Repertoire").tab("review")
+            tab.page.fill("#ask-review", NAME)
+            tab.press("Start a review")
+            tab.page.fill("#ask-author", "Lab")
+            strict = flagged(tab.tab("flags").press("Pin"))
+
+            loose = flagged(tab.type("fpr", 10))
+            assert loose > strict
+            expect(tab.panel("comparison")).to_contain_text(f"{loose - strict} gained")
+            expect(tab.press("List them").panel("changes")).to_contain_text(f"{loose - strict} rows")
+
+            tab.tab("flags").rows("flagged").first.click()
+            sequence = tab.settle().panel("subject").locator("strong").inner_text()
+            decide(tab, NOTE, "Reject")
+            expect(tab.rows("flagged").first).to_contain_text("rejected")
+            assert tab.errors() == ""
+
+        # A month later: a new server and a new browser, with nothing cached.
+        server.kill()
+        for stage in (server.workspace / "cache").iterdir():
+            stage.unlink()
+        with Dashboard(browser, server.start()) as tab:
+            tab.open("/").page.get_by_role("link", name=NAME).click()
+            assert flagged(tab.settle()) == loose
+            expect(tab.panel("subject")).to_contain_text(NOTE)
+            expect(tab.panel("saved")).to_be_hidden()
+            report = tab.download("Report").rename(tmp_path / "report.html")
+            review = tab.tab("review").download("Save as a file").rename(tmp_path / "january.json")
+
+            tab.context.set_offline(True)
+            tab.page.goto(report.as_uri())
+            expect(tab.page.locator("h1")).to_have_text(NAME)
+            for words in (NOTE, sequence, "rejected", "--reference reference.txt --fpr=0.1", "SHA-256"):
+                expect(tab.page.locator("body")).to_contain_text(words)
+            expect(tab.page.locator(".js-plotly-plot .main-svg").first).to_be_visible()
+
+    # On another machine the files are missing at first, and then the saved numbers are not the true ones.
+    saved = json.loads(review.read_text())
+    for view in saved["views"]:
+        view["summary"]["Flagged"] = "3"
+    review.write_text(json.dumps(saved))
+    with Server(tmp_path / "home") as server, Dashboard(browser, server) as tab:
+        tab.open("/").upload("Import a review file", review).page.get_by_role("link", name=NAME).click()
+        assert "needs patient.txt" in tab.settle().errors()
+        write_sequences(server.data)
+        assert flagged(tab.press("Try again").tab("flags")) == loose
+        expect(tab.panel("saved")).to_contain_text("Flagged was 3")
+
+
+def test_reload_back_and_a_pasted_link_restore_the_view(dashboard, browser, server):
+    first = flagged(dashboard.open("/repertoire"))
+    second = flagged(dashboard.type("fpr", 5))
+    third = flagged(dashboard.drag("fpr", 0.9))
+    assert first < second < third
+    dashboard.page.reload()
+    assert flagged(dashboard.settle()) == third
+    with Dashboard(browser, server) as colleague:
+        assert flagged(colleague.open(dashboard.page.url.removeprefix(server.url))) == third
+    dashboard.type("fpr", 1).page.go_back()
+    expect(dashboard.stat("Flagged")).to_have_text(f"{third:,}")
+    assert flagged(dashboard.settle().press("Reset all settings")) == first
+
+
+def test_two_browsers_keep_their_own_settings_and_both_their_notes(dashboard, browser, server):
+    ann = dashboard.open("/repertoire")
+    ann.rows("flagged").first.click()
+    decide(ann.settle(), "first look", "Follow up")
+    with Dashboard(browser, server) as bob:
+        before = flagged(bob.open(ann.page.url.removeprefix(server.url)))
+        assert flagged(ann.type("fpr", 20)) > before
+        ann.page.fill("#ask-note", "half typed when the other note came")
+        decide(bob, "a contaminant", "Reject")
+        expect(ann.panel("subject")).to_contain_text("a contaminant")
+        ann.press("Save note")
+        for tab in (ann, bob):
+            expect(tab.panel("subject").locator(".note")).to_contain_text(
+                ["first look", "contaminant", "half typed"]
+            )
+        assert flagged(bob) == before
+
+
+def test_presenting_hides_the_controls_and_enlarges_type_and_points(dashboard):
+    def looks():
+        return dashboard.page.evaluate(
+            """() => { const plot = document.querySelector('#panel-scaled .js-plotly-plot');
+            return plot?._fullLayout && [plot._fullLayout.font.size, plot._fullData[0].marker.size,
+                                         plot._fullLayout.paper_bgcolor]; }"""
+        )
+
+    dashboard.open("/repertoire", tab="lengths")
+    font, point, paper = eventually(looks)
+    dashboard.press("Present").press("Theme")
+    eventually(lambda: looks()[2] != paper)
+    assert looks()[0] > font
+    assert looks()[1] > point
+    expect(dashboard.page.locator(".side")).to_be_hidden()
+    dashboard.page.keyboard.press("Escape")
+    expect(dashboard.page.locator(".side")).to_be_visible()
+
+
+@pytest.mark.parametrize(("kind", "start"), [("SVG", b"<svg"), ("PNG", b"\x89PNG")])
+def test_a_figure_saves_as_an_image(dashboard, kind, start):
+    figure = dashboard.open("/repertoire").panel("histogram")
+    expect(figure.locator(".main-svg").first).to_be_visible()
+    assert dashboard.download(kind, figure).read_bytes().startswith(start)
+
+
+def test_a_table_sorts_and_filters_on_the_server_and_exports_in_full(dashboard):
+    table, count = dashboard.open("/repertoire").panel("flagged"), flagged(dashboard)
+    sequences = sorted(pd.read_csv(dashboard.download("CSV", table))["sequence"])
+    assert len(sequences) == count > 100
+    top, header = table.locator("[row-index='0'] .ag-cell").first, table.locator(".ag-header-cell").first
+    header.click()
+    expect(top).to_have_text(sequences[0])
+    header.locator(".ag-header-cell-filter-button").click()
+    dashboard.page.locator(".ag-filter input[type=text]").first.fill(sequences[-1].lower())
+    expect(top).to_have_text(sequences[-1])
+
+
+def test_a_page_outlives_its_server_and_the_workers_do_not(browser, tmp_path):
+    with Server(tmp_path) as server, Dashboard(browser, server) as tab:
+        before = flagged(tab.open("/repertoire"))
+        tab.rows("flagged").first.click()
+        tab.settle()
+        workers = psutil.Process(server.process.pid).children()
+        server.kill()
+        eventually(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
+        tab.page.fill("#ask-note", "typed while it was down")
+        tab.page.get_by_role("button", name="Accept").click()
+        expect(tab.page.locator("#toasts")).to_contain_text("not done")
+        expect(tab.page.locator("#errors")).to_contain_text("not answering")
+        server.start()
+        expect(tab.page.locator("#errors")).to_be_empty()
+        tab.problems.clear()  # the browser logs each refused connection
+        expect(tab.press("Accept").panel("subject")).to_contain_text("typed while it was down")
+        assert flagged(tab.type("fpr", 10)) > before
+
+
+def test_a_job_can_be_cancelled_and_resumed(browser, tmp_path):
+    with Server(tmp_path) as server, Dashboard(browser, server) as tab:
+        (worker,) = psutil.Process(server.process.pid).children()
+        worker.suspend()
+        tab.page.goto(f"{server.url}/repertoire")
+        tab.page.get_by_role("button", name="Cancel").click()
+        expect(tab.page.locator("#jobs")).to_contain_text("cancelled")
+        worker.kill()
+        assert flagged(tab.press("Resume")) > 0

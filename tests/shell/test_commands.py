@@ -1,0 +1,84 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from screenroom.core.repertoire import screen_repertoire
+from screenroom.core.repertoire.simulate import BETA, recombine
+
+REFERENCE, QUERY = recombine(BETA, 2000, seed=0), recombine(BETA, 300, seed=1)
+
+
+@pytest.fixture
+def screenroom(tmp_path):
+    (tmp_path / "reference.txt").write_text("\n".join(REFERENCE))
+    (tmp_path / "it's mine.txt").write_text("\n".join(QUERY))
+
+    def run(*words):
+        command = [sys.executable, "-c", "from screenroom.cli import main; main()", *words]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def test_the_command_matches_python_and_the_recorded_command_repeats_it(screenroom, tmp_path):
+    done = screenroom(
+        "scale", "it's mine.txt", "--reference", "reference.txt", "--fpr", "0.1", "--out", "first"
+    )
+    assert done.returncode == 0, done.stderr
+    scores, expected = (
+        pd.read_csv(tmp_path / "first/scores.csv"),
+        screen_repertoire(REFERENCE, QUERY, fpr=0.1),
+    )
+    assert scores.flagged.tolist() == list(expected.flagged)
+    assert scores.score.tolist() == pytest.approx(list(expected.scores), rel=1e-5, abs=1e-5)
+
+    record = json.loads((tmp_path / "first/settings.json").read_text())
+    assert record["settings"]["fpr"] == 0.1
+    assert screenroom(*shlex.split(record["command"])[1:]).returncode == 0
+    assert (tmp_path / "results/scores.csv").read_bytes() == (tmp_path / "first/scores.csv").read_bytes()
+    assert record["summary"]["Flagged"] in (tmp_path / "results/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("words", "tables"),
+    [
+        (["assign"], {"cells.csv", "guides.csv"}),
+        (["discover", "--map", "pca", "--layer", "compartment"], {"findings.csv", "predictions.csv"}),
+    ],
+)
+def test_each_command_writes_its_tables_and_a_report(screenroom, tmp_path, words, tables):
+    done = screenroom(*words, "--example", "--out", "out", "--report")
+    assert done.returncode == 0, done.stderr
+    assert all(len(pd.read_csv(tmp_path / "out" / name)) for name in tables)
+    report = (tmp_path / "out/report.html").read_text("utf-8")
+    assert report.count("<div data-figure=") >= 2
+    assert f"screenroom {words[0]} --example" in report
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["scale", "absent.txt"], "absent.txt"),
+        (["scale", "reference.txt", "--fpr", "7"], "fpr must be at most"),
+        (["assign", "reference.txt"], "--counts is missing"),
+        (["discover", "--example", "--layer", "colour"], "colour"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(screenroom, tmp_path, words, cause):
+    done = screenroom(*words, "--out", "out")
+    (message,) = [line for line in done.stderr.splitlines() if not line.endswith("…")]
+    assert done.returncode != 0
+    assert cause in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_results_never_overwrite_an_input(screenroom, tmp_path):
+    text = "junction_aa\n" + "\n".join(QUERY)
+    (tmp_path / "scores.csv").write_text(text)
+    done = screenroom("scale", "scores.csv", "--reference", "reference.txt", "--out", ".")
+    assert "would be overwritten" in done.stderr
+    assert (tmp_path / "scores.csv").read_text() == text
