@@ -98,8 +98,24 @@ CELLS = [
     Panel("evidence", cells_map.draw_evidence, "Support and competition", width=5, height=400, report=True),
     # With no map to show, the page opens on what such a screen is for.
     *(_again(each, "first", draw=_without_morphology(each.draw)) for each in (VOLCANO, EFFECTS)),
-    Panel("curve", cells_map.draw_curve, "Calls against precision", width=5, height=360, report=True),
-    Panel("cells", cells_map.draw_table, "Cells", width=7, height=360, slow=True),
+    Panel(
+        "curve",
+        cells_map.draw_curve,
+        "Calls against precision",
+        "Click the curve to move the threshold there.",
+        width=5,
+        height=360,
+        report=True,
+    ),
+    Panel(
+        "cells",
+        cells_map.draw_table,
+        "Cells",
+        "Drag a lasso on either plot to narrow this table.",
+        width=7,
+        height=360,
+        slow=True,
+    ),
 ]
 GUIDES = [VOLCANO, EFFECTS, Panel("send", cells_screen.draw_sending), _again(MAP, "guides")]
 PLATES = [
@@ -107,6 +123,7 @@ PLATES = [
         "plates",
         cells_screen.draw_plates,
         "Plates",
+        "Click a well for its guides and cells.",
         width=7,
         controls=[Control(view.PlateColour, "plate_colour")],
         report=True,

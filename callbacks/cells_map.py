@@ -56,9 +56,7 @@ def draw_map(run: PageRun) -> Captioned | None:
         if count < visible
         else "",
         "" if nearest.exact else f"The search found {nearest.recall:.0%} of true neighbours.",
-        "This is a PCA layout, shown until the UMAP is ready."
-        if layout.plane == cell_map.PCA
-        else "Click a cell, or drag to lasso.",
+        "This is a PCA layout, shown until the UMAP is ready." if layout.plane == cell_map.PCA else "",
     ]
     return Captioned(figure, " ".join(filter(None, caption)), f"Cells on {layout.plane}")
 
@@ -92,8 +90,7 @@ def draw_curve(run: PageRun) -> Any:
         return empty("No threshold calls any cell.", "Check the reads, and lower the reach floor.")
     label = pipeline.precision_label(run.settings(Method).method)
     called = int(np.count_nonzero(calls.called))
-    figure = threshold_figure(curve, label, calling.decision(run), called, calls.expected_precision)
-    return Captioned(figure, "Click the curve to move the threshold there.")
+    return threshold_figure(curve, label, calling.decision(run), called, calls.expected_precision)
 
 
 def draw_cell(run: PageRun) -> Captioned | None:

@@ -61,10 +61,7 @@ def draw_plates(run: PageRun) -> Any:
         values = wells[shown].to_numpy(float)
     is_share = shown not in ("score", "cells")
     figure = plates_figure(wells, values, title, is_share=is_share, chosen=view.chosen_well(run))
-    return Captioned(
-        figure,
-        "Click a well for its guides and cells." + " Dots mark control wells." * bool(wells["control"].any()),
-    )
+    return Captioned(figure, "Dots mark control wells." if wells["control"].any() else "")
 
 
 def draw_wells(run: PageRun) -> Captioned:

@@ -20,7 +20,8 @@ NAMED_GROUPS = 8
 OTHERS = "#b5a27f"
 FADED = "rgba(139,149,163,0.13)"
 EVIDENCE_TICKS = np.array([0, 0.2, 1, 3, 10, 30, 100, 1000])
-EDGE = "rgba(139,149,163,0.15)"
+EDGE = "rgba(139,149,163,0.3)"
+SIDE_LEGEND = {"orientation": "v", "x": 1, "y": 0, "yanchor": "bottom"}
 HINT = "Click for this cell's evidence<extra></extra>"
 
 Trace = dict[str, Any]
@@ -64,11 +65,11 @@ class Plane:
             "showlegend": False,
         }
 
-    def lines(self, ends: np.ndarray, colour: str, width: float) -> Trace:
-        gaps = np.full(ends.shape[1], np.nan, np.float32)
-        x, y = (np.column_stack([*each[ends], gaps]).ravel() for each in (self.x, self.y))
-        line = {"color": colour, "width": width}
-        return {**self.decoration(ends[0, :0]), "mode": "lines", "x": x, "y": y, "line": line}
+    def lines(self, ends: np.ndarray, colour: str, width: float, layer: str) -> dict[str, Any]:
+        """Edges as one shape. As a trace they are drawn again at every step of a lasso, and slow it."""
+        numbers = np.column_stack([self.x[ends[0]], self.y[ends[0]], self.x[ends[1]], self.y[ends[1]]])
+        path = "M%.3f,%.3fL%.3f,%.3f" * len(numbers) % tuple(numbers.ravel().tolist())
+        return {"type": "path", "path": path, "layer": layer, "line": {"color": colour, "width": width}}
 
     def ring(self, cell: int) -> Trace:
         line = {"color": INK, "width": 2.5}
@@ -89,8 +90,8 @@ def map_figure(
     zoom: Region | None,
 ) -> go.Figure:
     plane = Plane(layout.x, layout.y, _point_size(len(drawn.lit)))
-    traces = [] if edges is None else [plane.lines(edges, EDGE, 0.6)]
-    traces.append(plane.decoration(drawn.faded, color=FADED, size=3))
+    lines = [] if edges is None else [plane.lines(edges, EDGE, 0.5, "below")]
+    traces = [plane.decoration(drawn.faded, color=FADED, size=3)]
     if isinstance(colouring, Groups):
         traces += _group_traces(plane, drawn, colouring)
     else:
@@ -99,7 +100,8 @@ def map_figure(
         ring = {"color": "rgba(0,0,0,0)", "size": plane.size + 1.5, "line": {"color": INK, "width": 0.8}}
         traces.append({**plane.decoration(anchors, **ring), "name": "anchor", "showlegend": True})
     if cell is not None and cell_edges is not None:
-        traces += [plane.lines(cell_edges, INK, 1.2), plane.ring(cell)]
+        lines.append(plane.lines(cell_edges, INK, 1.2, "above"))
+        traces.append(plane.ring(cell))
     ranges = zoom.bounds.tolist() if zoom else [_padded(layout.x), _padded(layout.y)]
     x_axis, y_axis = (
         {
@@ -115,10 +117,11 @@ def map_figure(
         click="cell",
         lasso="lasso",
         zoom="zoom",
+        legend=SIDE_LEGEND if sum(each["showlegend"] for each in traces) > 5 else {},
         frame=frame,
         xaxis=x_axis,
         yaxis=y_axis,
-        **_lasso_layout(lasso, frame, []),
+        **_lasso_layout(lasso, frame, [each for each in lines if each["path"]]),
     )
 
 

@@ -68,7 +68,8 @@ def cautions(run: Run) -> list[str]:
     found = list(run.result(steps.evidence(run)).report["warnings"])
     if (dropped := run.result(steps.wells(run))["dropped_share"].median()) > MUCH_DROPPED:
         found.append(
-            f"Precision assumes that the reads dropped as noise, {dropped:.0%} of the median well's, are in no cell."
+            f"Precision assumes that the reads dropped as noise, {dropped:.0%} of the median well's, "
+            "are in no cell."
         )
     if chosen.score_as_feature:
         found.append(guides.CIRCULAR)
