@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
+import pyarrow as pa
 
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account, files_named, some
@@ -11,6 +11,7 @@ from screenroom.core.readers.receptors import Receptors
 from screenroom.core.readers.sequences import (
     AMINO_ACIDS,
     sampled,
+    shared_letters,
 )
 from screenroom.core.readers.values import Text
 
@@ -43,9 +44,9 @@ def chain_to_score(
         return _main_chain(in_queries)
     # One side at most names its chains; the other's is told by how its sequences end.
     labelled, plain = (references, queries) if in_references else (queries, references)
-    endings = _endings(plain, "", alphabet)
+    examples, ending = _examples(plain, ""), -3 if alphabet == AMINO_ACIDS else -9
     likeness = {
-        chain: float(np.minimum(*_endings(labelled, chain, alphabet).align(endings, join="inner")).sum())
+        chain: shared_letters(_examples(labelled, chain), examples, ending)
         for chain in in_references or in_queries or [""]
     }
     chain = max(likeness, key=likeness.__getitem__)
@@ -87,10 +88,9 @@ def _main_chain(counts: dict[str, int]) -> str:
     return max(counts, key=lambda chain: counts[chain] * (2 if chain in ("TRB", "IGH") else 1), default="")
 
 
-def _endings(group: Ready, chain: str, alphabet: str) -> pd.Series:
-    found: list[Text] = []
+def _examples(group: Ready, chain: str) -> Text:
+    found: list[str] = []
     for each, reasons in group:
         wanted = (reasons.codes == 0) & ((each.chains == CHAINS.index(chain)) if chain else True)
-        sequences = sampled(each.sequences if wanted.all() else each.sequences.filter(wanted))
-        found += pc.utf8_slice_codeunits(sequences, -3 if alphabet == AMINO_ACIDS else -9).to_pylist()
-    return pd.Series(found, dtype="str").value_counts(normalize=True)
+        found += sampled(each.sequences if wanted.all() else each.sequences.filter(wanted)).to_pylist()
+    return pa.array(found, pa.large_string())

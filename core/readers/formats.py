@@ -42,6 +42,8 @@ def open_table(
         path, name, choices, account
     )
     limits.check_limit(len(table.columns), limits.COLUMNS, "columns", name)
+    if not table.columns:
+        raise InputError(f"{name} is empty.")
     return table
 
 

@@ -19,11 +19,13 @@ from screenroom.core.readers.sources import Paths, stem
 from screenroom.core.readers.tables import Table, as_frame
 from screenroom.core.readers.values import as_series, holds_numbers, one_spelling
 
-GENE = (
+IDENTIFIER = (
     "gene_id ensembl_gene_id ensembl_id ensembl locus_tag systematic_name orf accession protein_accession "
-    "accession_number protein_id protein_ids majority_protein_ids uniprot uniprot_id entry gene_nr gene "
-    "genes id identifier locus protein gene_symbol symbol gene_name gene_names entrez_id entrez name"
+    "accession_number protein_id protein_ids majority_protein_ids uniprot uniprot_id entry gene_nr"
 )
+# These may be symbols, which are often missing or shared.
+NAME = "gene genes id identifier locus protein gene_symbol symbol gene_name gene_names entrez_id entrez name"
+GENE = f"{IDENTIFIER} {NAME}"
 CLUSTER = "cluster clusters cluster_id cluster_label leiden louvain hdbscan seurat_clusters"
 COORDINATES = (
     "umap_1 umap_2",
@@ -127,23 +129,22 @@ def _identifier(frame: pd.DataFrame, table: Table, chosen: str | None) -> str:
         return frame[column].nunique() / len(frame)
 
     usual = [column for column in find_all(table.columns, GENE) if distinct_share(column) > 0.5]
-    if usual:
-        return (
-            next((each for each in usual if frame[each].dropna().is_unique), usual[0])
-            if distinct_share(usual[0]) < 0.9
-            else usual[0]
-        )
+    if found := find(usual, IDENTIFIER):
+        return found
     # Descriptions are nearly unique too, but have spaces.
     codes = [
         column
         for column in frame.select_dtypes("str")
         if distinct_share(column) > 0.8 and frame[column].str.contains(" ").mean() < 0.2
     ]
-    found = max(codes, key=lambda column: round(distinct_share(column), 1), default=None) or find(
-        table.columns, GENE
-    )
-    if found is None:
+    candidates = [*usual, *codes] or find_all(table.columns, GENE)
+    if not candidates:
         raise table.missing("gene identifiers", "gene_column")
+    found = next((column for column in candidates if distinct_share(column) == 1), candidates[0])
+    if found != candidates[0]:
+        table.account.warn(
+            f"{table.name}: column {candidates[0]} has gaps or repeats, so genes are named by {found}."
+        )
     return found
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import counted, some
-from screenroom.core.readers.cells import SCORE, Cells, naming_columns, read_cells
+from screenroom.core.readers.account import counted
+from screenroom.core.readers.cells import PARTS, SCORE, Cells, naming_columns, read_cells
 from screenroom.core.readers.choices import ScreenChoices
 from screenroom.core.readers.formats import DatabaseTable
 from screenroom.core.readers.matching import parts_of, rows_in, shared_keys, with_scores
@@ -24,12 +24,9 @@ _OBJECT_KINDS = ("cells", "cell", "nuclei", "nucleus", "cytoplasm")
 
 def read_cell_files(tables: list[Table], choices: ScreenChoices) -> list[Cells]:
     """A `Cells` for each file of cells, with the tables of their images, nuclei and so on joined in."""
-    images = [table for table in tables if _is_of_images(table)] if len(tables) > 1 else []
+    images = [table for table in tables if _is_of_images(table)]
+    images = images if len(images) < len(tables) else []
     objects = [table for table in tables if table not in images]
-    if not objects:
-        raise InputError(
-            f"{some(table.name for table in images)}: these list images. Add the table of objects."
-        )
     children = [table for table in objects if _parent_table(table, objects)]
     parts = []
     for table in (each for each in objects if each not in children):
@@ -68,9 +65,8 @@ def _kind(table: Table) -> str:
 
 
 def _is_of_images(table: Table) -> bool:
-    return bool(find(table.columns, "ImageNumber")) and not any(
-        key(column).endswith("objectnumber") for column in table.columns
-    )
+    numbered = any(key(column).endswith("objectnumber") for column in table.columns)
+    return bool(find(table.columns, "ImageNumber")) and not (numbered or find(table.columns, PARTS["object"]))
 
 
 def _parent_table(table: Table, tables: list[Table]) -> Table | None:
@@ -117,6 +113,8 @@ def _with_images(cells: Cells, table: Table, choices: ScreenChoices) -> Cells:
     ]
     images = read_cells(table, choices, keep=wanted, features=False)
     ours, theirs = (parts_of(each, only=("table", "image")) for each in (cells, images))
+    if "image" not in ours.keys() & theirs.keys():
+        raise InputError(f"{table.name} cannot be joined to {cells.table.name}: both need an ImageNumber.")
     rows = rows_in(*shared_keys(ours, theirs))
     own = set(map(key, cells.frame.columns))
     added = images.frame[[each for each in images.frame.columns if key(each) not in own]].reindex(rows)
@@ -135,6 +133,11 @@ def _with_children(cells: Cells, table: Table, kind: str, choices: ScreenChoices
         theirs["object"] = children.frame[pointer]
     elif back := find(cells.frame.columns, f"Parent_{kind} {parent}_Parent_{kind}"):
         ours["object"] = cells.frame[back]
+    elif key(kind) != "cytoplasm" and not (key(kind) == "nuclei" and len(children.frame) == len(cells.frame)):
+        theirs.pop("object", None)  # only these are numbered as their cells are
+    if "object" not in ours.keys() & theirs.keys():
+        table.account.warn(f"{table.name} was left out: no column says which cell its rows belong to.")
+        return cells
     child_keys, cell_keys = shared_keys(theirs, ours)
     owners = rows_in(child_keys, cell_keys)
     table.account.set_aside(f"{kind} rows outside any cell", (owners < 0).sum())

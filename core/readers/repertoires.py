@@ -15,14 +15,16 @@ from screenroom.core.readers.chains import chain_to_score
 from screenroom.core.readers.choices import CHAINS, RepertoireChoices, ask
 from screenroom.core.readers.data import Repertoires, Sample
 from screenroom.core.readers.formats import beside_main
-from screenroom.core.readers.names import check_chosen, distinct
-from screenroom.core.readers.receptors import ReceptorFile, Receptors, open_receptors
+from screenroom.core.readers.names import check_chosen, distinct, find
+from screenroom.core.readers.receptors import SEQUENCE, ReceptorFile, Receptors, open_receptors
 from screenroom.core.readers.sequences import (
     AMINO_ACIDS,
     NO_SEQUENCE,
     NUCLEOTIDES,
     has_conserved_ends,
     reasons_for,
+    sampled,
+    shared_letters,
     without_ends,
 )
 from screenroom.core.readers.sources import Paths, as_paths, names_of, refusing_damage, stem
@@ -68,7 +70,7 @@ def read_repertoires(
     limits.check_limit(
         sum(len(each.counts) for each in every), limits.SEQUENCES, "sequences", "This data set"
     )
-    with_ends = [has_conserved_ends(each.sequences, alphabet) for each in every]
+    with_ends = _with_ends(every, alphabet, account)
     trimmed = {id(each) for each, ends in zip(every, with_ends, strict=True) if ends and not all(with_ends)}
     if trimmed:
         lacking = files_named(each.name for each in every if id(each) not in trimmed)
@@ -125,6 +127,21 @@ def _common_alphabet(files: list[ReceptorFile], choices: RepertoireChoices) -> s
     if choices.alphabet:
         raise InputError(f"{held[0]}, but {wanted[0]} were chosen as the {ask('alphabet')}.")
     raise InputError(f"{held[0]} and {held[1]}. Each can be screened only against its own kind.")
+
+
+def _with_ends(files: list[Receptors], alphabet: str, account: Account) -> list[bool]:
+    """Which files have the conserved ends. A list of merely odd sequences is not taken to be trimmed."""
+    found = [has_conserved_ends(each.sequences, alphabet) for each in files]
+    if all(found) or not any(found):
+        return found
+    trimmed = without_ends(sampled(files[found.index(True)].sequences), alphabet)
+    for index, each in enumerate(files):
+        if found[index] or find([each.column], SEQUENCE):
+            continue
+        if shared_letters(each.sequences, trimmed, 0, 1 if alphabet == AMINO_ACIDS else 2) < 0.4:
+            account.warn(f"The sequences of {each.name} do not begin as CDR3s do. They are used as they are.")
+            found[index] = True
+    return found
 
 
 def _also(reasons: pd.Categorical, where: np.ndarray, reason: str) -> pd.Categorical:

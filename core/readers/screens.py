@@ -139,7 +139,7 @@ def _check_tables(
             raise InputError(
                 f"{table.name} holds read counts ({some(table.columns, 6)}), but was given as cells."
             )
-    if len(cells) > 1:
+    if len(cells) > 1 and not choices.drop_features:
         needed = sum(4 * table.rows * len(table.columns) for table in cells)
         limits.check_memory(1.3 * needed, f"Reading {counted(len(cells), 'file')} of cells")
 

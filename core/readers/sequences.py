@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from screenroom.core import limits
-from screenroom.core.readers.values import NUMBER_GAPS, Text, as_arrow
+from screenroom.core.readers.values import NUMBER_GAPS, Text, as_arrow, as_series
 
 AMINO_ACIDS, NUCLEOTIDES = "amino acids", "nucleotides"
 LETTERS = {AMINO_ACIDS: "ACDEFGHIKLMNPQRSTVWY", NUCLEOTIDES: "ACGT"}
@@ -54,6 +54,15 @@ def has_conserved_ends(sequences: Text, alphabet: str) -> bool:
 def without_ends(sequences: Text, alphabet: str) -> Text:
     width = 1 if alphabet == AMINO_ACIDS else 3
     return pc.utf8_slice_codeunits(sequences, width, -width)
+
+
+def shared_letters(ours: Text, theirs: Text, start: int, stop: int | None = None) -> float:
+    """How alike two sets of sequences are in this stretch: from 0, nothing in common, to 1."""
+    shares = (
+        as_series(pc.utf8_slice_codeunits(sampled(each), start, stop)).value_counts(normalize=True)
+        for each in (ours, theirs)
+    )
+    return float(pd.concat(shares, axis=1, join="inner").min(axis=1).sum())
 
 
 def reasons_for(sequences: Text, alphabet: str) -> pd.Categorical:

@@ -181,8 +181,10 @@ def plate_in_path(path: Path, known: dict[str, str]) -> str:
         ]
         if spelled:
             return max(spelled, key=len)
-        if found := re.search(r"plate[ _-]?(\d{1,9})|(?<![^\W_])p(\d{1,3})(?![^\W_])", part, re.IGNORECASE):
+        if found := re.search(
+            r"(?<!tem)plate[ _-]?(\d{1,9})|(?<![^\W_])p(\d{1,3})(?![^\W_])", part, re.IGNORECASE
+        ):
             number = str(int(found[1] or found[2]))
-            if found[1] or number in known:
+            if number in known or (found[1] and len(number) < 4):  # longer ones are dates
                 return known.get(number, f"plate{number}")
     return ""

@@ -119,6 +119,12 @@ def test_repeated_and_missing_identifiers(tmp_path):
     assert genes.reading.set_aside == {"no identifier in genes.csv": 1, "repeated identifier in genes.csv": 1}
 
 
+def test_row_names_are_preferred_to_symbols_that_repeat(tmp_path):
+    table = gene_table().rename(columns={"Accession": ""}).assign(Gene=[f"S{n}" for n in [0, *range(29)]])
+    genes = read_genes(write(tmp_path / "genes.csv", table))
+    assert genes.genes["gene_id"][1] == "P00001" and "column Gene" in genes.reading.warnings[0]
+
+
 def test_genes_that_excel_made_dates_are_pointed_out(tmp_path):
     table = gene_table().replace({"P00003": "2-Sep"})
     assert "2-Sep" in read_genes(write(tmp_path / "genes.csv", table)).reading.warnings[0]

@@ -87,6 +87,14 @@ def test_bd_rhapsody_is_reconciled_with_a_reference_that_has_conserved_ends(tmp_
     assert (found.chain, found.conserved_ends, found.queries[0].counts[0]) == ("TRB", False, 3)
 
 
+@pytest.mark.parametrize(("query", "ends"), [(["ASSLGQAYEQY", "ASRDRGYT"], False), (["KKKKWWWWPPPP"], True)])
+def test_a_list_is_taken_to_be_trimmed_only_if_it_looks_so(tmp_path, query, ends):
+    reference = write(tmp_path / "reference.txt", "\n".join(BETA))
+    found = read_repertoires(write(tmp_path / "query.txt", "\n".join(query)), reference)
+    assert found.conserved_ends is ends and found.queries[0].sequences.tolist() == query
+    assert found.reference.sequences[0] == (FIRST if ends else FIRST[1:-1])
+
+
 @pytest.fixture
 def mixed(tmp_path):
     table = {"cdr3": varied(ALPHA, 60) + varied(BETA, 40), "chain": ["TRA"] * 60 + ["TRB"] * 40}

@@ -220,6 +220,15 @@ def test_a_spacr_database_is_joined_and_left_untouched(tmp_path, counts):
     assert hashlib.sha256(path.read_bytes()).digest() == before
 
 
+def test_parasites_that_point_to_no_cell_are_not_joined_by_their_own_number(tmp_path, counts):
+    pathogen = cell_table()[[*PLACES, "fieldID", "object_label"]].assign(pathogen_area=AREAS)
+    screen = read_screen(write_database(tmp_path / "a.db", cell=cell_table(), pathogen=pathogen), counts)
+    assert (
+        "pathogen_area" not in screen.feature_names
+        and "(pathogen) was left out" in screen.reading.warnings[0]
+    )
+
+
 def test_a_database_for_each_plate(tmp_path):
     plates = ("plate1", "plate2")
     cells = [spacr_database(tmp_path / plate / "measurements/measurements.db", plate) for plate in plates]
