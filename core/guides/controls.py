@@ -57,7 +57,7 @@ def _filled_by_a_loner(matrix: sparse.csr_array) -> np.ndarray:
     return alone @ (suspects & _beyond_chance(filled, seen, filled[~suspects].sum(), seen[~suspects].sum()))
 
 
-def _beyond_chance(found: Any, among: Any, elsewhere: int, others: int) -> np.ndarray:
+def _beyond_chance(found: Any, among: Any, elsewhere: Any, others: Any) -> np.ndarray:
     from scipy.special import bdtrc
 
     return bdtrc(found - 1, among, (elsewhere + 1) / (others + 2)) < BY_CHANCE
