@@ -105,6 +105,7 @@ def _worked_out(run: PageRun) -> dict[str, Adapted]:
     size = usual_cluster_size(len(run.result(run.data).genes))
     return {
         **{name: Adapted(hidden=is_pca) for name in ("neighbours", "min_dist", "seed", "reseeds")},
+        "colour": Adapted(value=found.colour(run)),
         "components": Adapted(hidden=not is_pca),
         "cluster_size": Adapted(placeholder=str(size)),
         "predicted": Adapted(chosen.layers, value=_predicted_layer(run), hidden=len(chosen.layers) < 2),
@@ -163,14 +164,13 @@ PAGE = Page(
                     "map",
                     found.genes_map,
                     "Map",
-                    "Numbers name the clusters with findings. Click a number for its finding, or a gene for its card.",
                     width=7,
-                    height=270,
-                    controls=[Control(Colour, "colour", also={"finding": None}, placeholder="First layer")],
+                    height=280,
+                    controls=[Control(Colour, "colour", also={"finding": None}, placeholder="Layer")],
                     slow=True,
                     report=True,
                 ),
-                Panel("evidence", found.evidence, "Evidence", width=5, height=270, slow=True, report=True),
+                Panel("evidence", found.evidence, "Evidence", width=5, height=280, slow=True, report=True),
                 Panel(
                     "findings",
                     found.findings,

@@ -20,9 +20,9 @@ from screenroom.core.page_run import PageRun
 
 MAP_SETTINGS = ("map", "neighbours", "min_dist", "components", "cluster_size", "grain")
 SEARCH = (
-    "The search tries settings of the map and of its clusters, and climbs the yield score. Trying many maps is "
-    "itself a way to find things by chance, so it ranks them on one half of the labels, and the map that you "
-    "apply is tested on the other half."
+    "The search tries settings of the map and of its clusters, and climbs the yield score. Trying many maps "
+    "is itself a way to find things by chance, so it ranks them on one half of the labels, and the map that "
+    "you apply is tested on the other half."
 )
 
 
@@ -30,9 +30,7 @@ def cautions(run: PageRun) -> Any:
     mapped, found = steps.shown(run), []
     questions = run.result(mapped.questions)
     if mapped.provisional:
-        text = (
-            "UMAP is on its way, which takes a minute or two on a first start. Until then, all is from PCA."
-        )
+        text = "UMAP is on its way, which takes a minute or two on a first start. Until then, PCA stands in."
         found.append(cards.caution(text, tone="info"))
     if run.settings(HeldOut).held_out:
         text = "Only the half of the labels that the map search never saw is tested, so that q still holds."
@@ -59,7 +57,7 @@ def _circular(run: PageRun, reasons: str) -> Any:
     if "still_there" not in findings:
         return cards.caution(f"{reasons} Rebuilding the map without these inputs…", tone="bad")
     suspect = findings[(findings["q"] <= pipeline.alpha(run)) & findings["circular_columns"].map(bool)]
-    verdict = f"Still there without these inputs: {suspect['still_there'].sum():,} of {counted(len(suspect), 'finding')}."
+    verdict = f"Still there without them: {suspect['still_there'].sum():,} of {len(suspect):,} findings."
     without = [*run.settings(Inputs).without, *steps.offending(run)]
     adopt = change_button("Use the rebuilt map", {"without": without, "clusters": None, "rebuild": None})
     return cards.caution(f"{reasons} {verdict}", adopt, tone="bad")

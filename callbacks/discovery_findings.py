@@ -117,7 +117,7 @@ def genes_map(run: PageRun) -> Any:
     if mapped.provisional:
         title = "PCA, until UMAP is ready"
     caption = (
-        "The table's clusters were not found on this picture. "
+        "The picture is drawn from the features; the clusters are the table's own. "
         if steps.planned(run).clusters and method != steps.OWN
         else ""
     )
@@ -139,7 +139,9 @@ def evidence(run: PageRun) -> Any:
     elif finding.kind == FRAGMENTATION:
         drawn = plots.compositions(seen, layer)
     else:
-        drawn = plots.shares_against_background(seen, "both" if finding.kind == CONJUNCTION else layer)
+        drawn = plots.shares_against_background(
+            seen, "Genes labelled in both" if finding.kind == CONJUNCTION else layer
+        )
     where = (
         f"{finding.category} in {finding.n_sibling_clusters} clusters"
         if finding.kind == FRAGMENTATION

@@ -90,7 +90,7 @@ def gene_map(
     if gene is not None:
         ring = {"symbol": "circle-open", "size": 18, "color": INK, "line": {"width": 2.5}}
         place = {"x": layout[[gene], 0], "y": layout[[gene], 1]}
-        traces.append(go.Scatter(**place, mode="markers", marker=ring, showlegend=False, hoverinfo="skip"))
+        traces.append(go.Scattergl(**place, mode="markers", marker=ring, showlegend=False, hoverinfo="skip"))
     axis = {"visible": False}
     return figure(
         [*traces, _labels(layout, clusters, findings)],
@@ -103,16 +103,17 @@ def gene_map(
     )
 
 
-def _labels(layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame) -> go.Scatter:
+def _labels(layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame) -> go.Scattergl:
     best = findings.dropna(subset="cluster").drop_duplicates("cluster")[:MOST_LABELS]
+    lift = 0.012 * (np.nanmax(layout[:, 1]) - np.nanmin(layout[:, 1]))
     members = [layout[clusters.members[clusters.names.index(name)], :2] for name in best["cluster"]]
-    return go.Scatter(
+    return go.Scattergl(
         x=[np.nanmedian(each[:, 0]) for each in members],
-        y=[np.nanquantile(each[:, 1], 0.9) for each in members],
+        y=[np.nanquantile(each[:, 1], 0.9) + lift for each in members],
         mode="text",
         text=[str(name) for name in best["cluster"]],
         textposition="top center",
-        textfont={"color": INK, "size": 11, "weight": 600},
+        textfont={"color": INK, "size": 12, "weight": "bold"},
         customdata=best["finding"].tolist(),
         meta={"click": "finding"},
         hovertemplate="Cluster %{text}: show its best finding<extra></extra>",

@@ -27,7 +27,7 @@ def shares_against_background(shares: pd.DataFrame, layer: str) -> go.Figure:
         )
         for name, colour in zip(shares.columns, (BLUE, GREY), strict=True)
     ]
-    xaxis = {"title": f"Share of the genes labelled in {layer}", "tickformat": ".0%"}
+    xaxis = {"title": layer, "tickformat": ".0%"}
     return figure(
         bars, xaxis=xaxis, yaxis={"autorange": "reversed", "type": "category", "dtick": 1, "ticksuffix": " "}
     )

@@ -11,30 +11,24 @@ from screenroom.core.discovery.settings import PCA
 
 NUMBERS = {
     "all": ["kind", "n_predicted", "lift"],
-    "guilt": ["layer", "cluster", "category", "n_predicted", "lift", "purity", "n_known"],
-    "disagreement": ["layer", "other", "cluster", "n_predicted", "gap", "purity"],
-    "conjunction": ["cluster", "n_predicted", "joint_lift", "interaction_ratio", "product_ratio"],
-    "fragmentation": ["category", "n_sibling_clusters", "observed_distance", "null_mean"],
+    "guilt": ["n_predicted", "lift", "purity"],
+    "disagreement": ["n_predicted", "gap", "purity"],
+    "conjunction": ["n_predicted", "joint_lift", "interaction_ratio"],
+    "fragmentation": ["n_sibling_clusters", "observed_distance", "null_mean"],
 }
 COLUMNS = {
     "sentence": ("Finding", ""),
-    "flag": ("Flag", "Why this claim does not count as a finding."),
+    "flag": ("Flag", "Why this claim does not count; for a circular one, the input that it repeats."),
     "q": ("q", "The false-discovery rate at which this claim becomes a finding."),
     "stability": ("Stable", "The share of reseeded maps that make the same claim of half of these genes."),
     "verdict": ("Rebuilt", "Whether a map without the circular inputs makes the same claim."),
     "kind": ("Analysis", ""),
-    "layer": ("Layer", ""),
-    "other": ("Splits on", ""),
-    "cluster": ("Cluster", ""),
-    "category": ("Category", ""),
     "n_predicted": ("Genes", "The unmeasured genes that it speaks for; for a split, the smaller side."),
-    "n_known": ("Labelled", "The cluster's labelled genes."),
     "lift": ("Lift", "Times the usual rate; for a quantity, the difference in standard deviations."),
     "purity": ("Purity", "The share of the cluster's labelled genes that agree."),
     "gap": ("Gap", "Between the two sides, in standard deviations of the layer."),
     "joint_lift": ("Lift", "Times the pair's usual rate."),
     "interaction_ratio": ("Over either", "The pair's lift over the larger of the two single lifts."),
-    "product_ratio": ("Over both", "The pair's lift over the product of the two single lifts."),
     "n_sibling_clusters": ("Clusters", "The clusters that are rich in this category."),
     "observed_distance": ("Differ by", "The mean total-variation distance between those clusters."),
     "null_mean": ("By chance", "The same with the second layer shuffled among their genes."),
@@ -43,7 +37,12 @@ _SHARES = dict.fromkeys(["stability", "purity", "observed_distance", "null_mean"
 
 
 def findings_table(findings: pd.DataFrame, analysis: str, alpha: float, why_empty: str) -> Table:
-    flags = np.select([findings["circular"], findings["q"] > alpha], ["⚠ circular", "near miss"], "")
+    causes = [
+        f"⚠ circular: {each[0] if each else 'same layer twice'}" for each in findings["circular_columns"]
+    ]
+    flags = np.where(
+        findings["circular"], np.array(causes, str), np.where(findings["q"] > alpha, "near miss", "")
+    )
     rows = findings.assign(flag=flags)
     if "still_there" in rows:
         rows["verdict"] = np.where(rows["still_there"], "still there", "gone")
@@ -60,12 +59,11 @@ def findings_table(findings: pd.DataFrame, analysis: str, alpha: float, why_empt
         select="finding",
         key="finding",
         also={"gene": None},
-        shown=[*shown, *["circular_reason"] * (analysis != "all" and bool(rows["circular"].any()))],
-        headers={name: header for name, (header, _) in COLUMNS.items()}
-        | {"circular_reason": "Circular because"},
+        shown=shown,
+        headers={name: header for name, (header, _) in COLUMNS.items()},
         help={name: meaning for name, (_, meaning) in COLUMNS.items()},
         formats=_SHARES | {"q": ".2g", "lift": ".1f", "joint_lift": ".1f", "gap": ".1f"},
-        wide=["sentence", "circular_reason"],
+        wide=["sentence"],
         empty=why_empty,
     )
 
@@ -75,6 +73,7 @@ def genes_table(genes: pd.DataFrame) -> Table:
         genes,
         select="gene",
         key="gene_id",
+        shown=[name for name in genes if name != "cluster" or genes[name].nunique() > 1],
         headers={"gene_id": "Gene", "role in the finding": "Role", "cluster": "Cluster"},
     )
 
@@ -111,13 +110,13 @@ def predictions_table(rows: pd.DataFrame, descriptions: Sequence[str], why_empty
 def recovery_table(rows: pd.DataFrame) -> Table:
     headers = {
         "layer": "Layer",
-        "predicted": "Genes predicted",
-        "hidden": "Labels hidden",
-        "right": "Called right",
+        "predicted": "Predicted",
+        "hidden": "Hidden",
+        "right": "Right",
         "baseline": "Best guess",
-        "right_at_half": "Right at 50% precision",
+        "right_at_half": "Right at 50%",
         "correlation": "Correlation",
-        "covered": f"In the {INTERVAL:.0%} interval",
+        "covered": "In interval",
         "note": "Note",
     }
     return Table(
@@ -127,6 +126,12 @@ def recovery_table(rows: pd.DataFrame) -> Table:
         shown=[name for name in headers if rows[name].replace("", None).notna().any()],
         headers=headers,
         formats=dict.fromkeys(["right", "baseline", "covered"], ".0%") | {"correlation": ".2f"},
+        help={
+            "right": "Of the hidden labels; for a quantity, of the calls of its top or bottom quarter.",
+            "baseline": "The same for one answer given to every gene.",
+            "right_at_half": "Right calls in the longest run of surest calls that is half right.",
+            "covered": f"Hidden values inside their {INTERVAL:.0%} interval.",
+        },
         wide=["note"],
     )
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from screenroom.core.discovery import rules
 from screenroom.core.discovery.association import guilt_tests
 from screenroom.core.discovery.circularity import Families
-from screenroom.core.discovery.family import ALPHA, SEED, Questions, ask, findings_of
-from screenroom.core.discovery.findings import FRAGMENTATION, table
+from screenroom.core.discovery.family import ALPHA, SEED, Questions, ask
+from screenroom.core.discovery.findings import FRAGMENTATION, as_one_family, table
 from screenroom.core.discovery.fragments import PERMUTATIONS, fragmentation_tests
 from screenroom.core.discovery.layers import DISCRETE, MOST_NUMBERED_CATEGORIES, read_clusters
 from screenroom.core.discovery.pairs import conjunction_tests
@@ -41,7 +41,7 @@ def guilt(
         max_share=max_share,
     )
     asked = ask(nodes, [layer], used_columns=used_columns, families=families, kinds={layer: kind})
-    return findings_of([guilt_tests(read_clusters(nodes, labels), asked.layers[0], claims)], asked)
+    return as_one_family([asked.test(guilt_tests, read_clusters(nodes, labels), asked.layers[0], claims)])
 
 
 def disagreement(
@@ -59,8 +59,8 @@ def disagreement(
     """Clusters that agree on A and split on B. `genes` is the low or smaller side, `genes_high` the other."""
     claims = Claims(min_cluster=min_cluster, min_category=min_category, purity=purity, max_share=1)
     asked = _pair(nodes, layer_a, layer_b, used_columns, families)
-    tests = disagreement_tests(read_clusters(nodes, labels), *asked.pairs[0], claims, seed=seed)
-    return findings_of([tests], asked)
+    tests = asked.test(disagreement_tests, read_clusters(nodes, labels), *asked.pairs[0], claims, seed=seed)
+    return as_one_family([tests])
 
 
 def conjunction(
@@ -83,7 +83,9 @@ def conjunction(
         max_share=max_share,
     )
     asked = _pair(nodes, layer_a, layer_b, used_columns, families, categories=True)
-    return findings_of([conjunction_tests(read_clusters(nodes, labels), *asked.pairs[0], claims)], asked)
+    return as_one_family(
+        [asked.test(conjunction_tests, read_clusters(nodes, labels), *asked.pairs[0], claims)]
+    )
 
 
 def explains_fragmentation(
@@ -108,8 +110,10 @@ def explains_fragmentation(
     claims = Claims(min_cluster=min_cluster, min_category=min_category, max_share=1)
     asked = _pair(nodes, layer_a, layer_b, used_columns, families, categories=True)
     clusters = read_clusters(nodes, labels)
-    tests = fragmentation_tests(clusters, *asked.pairs[0], claims, seed=seed, permutations=permutations)
-    found = findings_of([tests], asked).assign(fraction_explained=np.nan)
+    tests = asked.test(
+        fragmentation_tests, clusters, *asked.pairs[0], claims, seed=seed, permutations=permutations
+    )
+    found = as_one_family([tests]).assign(fraction_explained=np.nan)
     if found.empty:
         return found
     siblings = found["n_sibling_clusters"]

@@ -11,7 +11,6 @@ import pandas as pd
 from screenroom.core.discovery.chance import mid_ranks
 from screenroom.core.discovery.layers import Layer, column, read_layer
 from screenroom.core.discovery.points import points_of
-from screenroom.core.discovery.sentences import counted
 
 COPY = 0.1  # of a column's variation that may remain once the other is known
 SAME_GAPS = 0.95
@@ -49,7 +48,9 @@ def circles(
     found = {}
     for layer in layers:
         if why := reasons[layer.name]:
-            more = f" The same holds for {counted(len(why) - 1, 'other input')}." if len(why) > 1 else ""
+            others = list(why)[1:]
+            named = ", ".join(others) if len(others) < 3 else f"{len(others)} other inputs"
+            more = f" The same holds for {named}." if others else ""
             found[layer.name] = Circle(next(iter(why.values())) + more, tuple(why))
         else:
             found[layer.name] = _predicted(nodes, layer, [name for name in inputs if name in nodes.columns])
@@ -123,7 +124,7 @@ def _determines(cause: Layer, effect: Layer, genes: np.ndarray) -> bool:
 def _same_gaps(first: Layer, second: Layer) -> bool:
     a, b = (first.known, second.known) if first.known.mean() < 0.5 else (~first.known, ~second.known)
     shared = np.count_nonzero(a & b)
-    return shared >= FEWEST_DIFFERENT and shared >= SAME_GAPS * np.count_nonzero(a | b)
+    return bool(shared >= max(FEWEST_DIFFERENT, SAME_GAPS * np.count_nonzero(a | b)))
 
 
 def _reveals_labelled(used: Layer, layer: Layer) -> bool:

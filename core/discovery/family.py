@@ -1,8 +1,9 @@
 """Many layers and their pairs, asked of one map and corrected as one family."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ class Questions:
     against: tuple[Layer, ...] = ()  # each layer is paired with these; without any, with the other layers
     inputs: tuple[str, ...] = ()
     circles: Mapping[str, Circle] = field(default_factory=dict)  # by layer
-    repeats: Mapping[tuple[str, str], str] = field(default_factory=dict)  # pairs that are one thing twice
+    repeats: Mapping[tuple[str, ...], str] = field(default_factory=dict)  # pairs that are one thing twice
 
     @property
     def everything(self) -> dict[str, Layer]:
@@ -48,6 +49,22 @@ class Questions:
             if first.name != second.name:
                 pairs.setdefault(frozenset((first.name, second.name)), (first, second))
         return list(pairs.values())
+
+    def test(
+        self, analysis: Callable[..., Tests], clusters: Clusters, *arguments: Any, **options: Any
+    ) -> Tests:
+        """Run one analysis, and mark its rows if the layers among `arguments` make them circular."""
+        tests = analysis(clusters, *arguments, **options)
+        names = tuple(each.name for each in arguments if isinstance(each, Layer))
+        involved = [self.circles[name] for name in names if name in self.circles]
+        reason = " ".join(filter(None, [*(each.reason for each in involved), self.repeats.get(names)]))
+        marks = {
+            "circular": bool(reason),
+            "circular_reason": reason,
+            "circular_columns": _distinct(name for each in involved for name in each.columns),
+            "used_columns": self.inputs,
+        }
+        return replace(tests, rows=[row | marks for row in tests.rows], circular=bool(reason))
 
     def only(self, genes: np.ndarray) -> "Questions":
         return self._with({name: layer.only(genes) for name, layer in self.everything.items()})
@@ -82,7 +99,7 @@ def ask(
 
     asked = Questions(read(layers), read(against), _distinct(used_columns))
     declared = [set(matching(nodes, family)) for family in families]
-    repeats = {}
+    repeats: dict[tuple[str, ...], str] = {}
     for first, second in asked.pairs:
         if relation := related(first, second, declared, gaps=False):
             reason = f"{second.name} {relation}."
@@ -95,20 +112,24 @@ def survey(clusters: Clusters, questions: Questions, claims: Claims) -> Survey:
     """Every analysis that suits each layer and each pair, corrected together."""
     pairs = questions.pairs
     both_ways = pairs + [(second, first) for first, second in pairs]
-    guilty = [guilt_tests(clusters, layer, claims) for layer in questions.layers]
-    joint = [conjunction_tests(clusters, *pair, claims) for pair in _of_categories(pairs)]
+    guilty = [questions.test(guilt_tests, clusters, layer, claims) for layer in questions.layers]
+    joint = [questions.test(conjunction_tests, clusters, *pair, claims) for pair in _of_categories(pairs)]
     # The exact tests come first: their number and results say how many random draws the others need.
     exact = guilty + joint
     family = sum(tests.size for tests in exact) + len(both_ways) * len(clusters.names)
-    crowd = family / (1 + np.count_nonzero(q_values(exact) <= ALPHA))
-    split = [disagreement_tests(clusters, *pair, claims, seed=SEED, crowd=crowd) for pair in both_ways]
+    independent = [Tests(size=tests.size) if tests.circular else tests for tests in exact]
+    crowd = family / (1 + np.count_nonzero(q_values(independent) <= ALPHA))
+    split = [
+        questions.test(disagreement_tests, clusters, *pair, claims, seed=SEED, crowd=crowd)
+        for pair in both_ways
+    ]
     broken = [
-        fragmentation_tests(clusters, *pair, claims, seed=SEED, crowd=crowd)
+        questions.test(fragmentation_tests, clusters, *pair, claims, seed=SEED, crowd=crowd)
         for pair in _of_categories(both_ways)
     ]
     parts = zip(KINDS, (guilty, split, joint, broken), strict=True)
     sizes = {kind: sum(tests.size for tests in part) for kind, part in parts}
-    return Survey(findings_of(exact + split + broken, questions), sizes)
+    return Survey(as_one_family(exact + split + broken), sizes)
 
 
 def discover(
@@ -124,18 +145,6 @@ def discover(
     """All four analyses over these layers and their pairs, as one family of tests."""
     questions = ask(nodes, layers, against, used_columns=used_columns, families=families)
     return survey(read_clusters(nodes, labels), questions, claims or Claims())
-
-
-def findings_of(family: Sequence[Tests], questions: Questions) -> pd.DataFrame:
-    for row in (row for tests in family for row in tests.rows):
-        names = (row["layer"], row.get("other", ""))
-        involved = [questions.circles[name] for name in names if name in questions.circles]
-        reasons = [each.reason for each in involved] + [questions.repeats.get(names, "")]
-        row["circular_reason"] = " ".join(filter(None, reasons))
-        row["circular"] = any(reasons)
-        row["circular_columns"] = _distinct(name for each in involved for name in each.columns)
-        row["used_columns"] = questions.inputs
-    return as_one_family(family)
 
 
 def _of_categories(pairs: Iterable[tuple[Layer, Layer]]) -> list[tuple[Layer, Layer]]:

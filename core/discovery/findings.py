@@ -44,13 +44,22 @@ class Tests:
     rows: list[Row] = field(default_factory=list)  # those strong enough to report, whatever their p
     unreported: np.ndarray = field(default_factory=lambda: np.empty(0))  # the p of the others, if under 1
     size: int = 0  # every test that could have been reported
+    circular: bool = False
 
 
 def q_values(family: Sequence[Tests]) -> np.ndarray:
-    """q of every test: first those of the rows, in order, then the unreported ones."""
+    """q of every test: first those of the rows, in order, then the unreported ones.
+
+    Circular tests count towards the family's size, but their foregone successes may not lower the bar
+    for the others.
+    """
     reported = [row["p"] for tests in family for row in tests.rows]
     p = np.concatenate([reported, *(tests.unreported for tests in family)])
-    return benjamini_hochberg(p, tests=sum(tests.size for tests in family))
+    lengths = [len(tests.rows) for tests in family] + [len(tests.unreported) for tests in family]
+    circular = np.repeat([tests.circular for tests in family] * 2, lengths)
+    size = sum(tests.size for tests in family)
+    independent = benjamini_hochberg(np.where(circular, 1, p), tests=size)
+    return np.where(circular, benjamini_hochberg(p, tests=size), independent)
 
 
 def as_one_family(family: Sequence[Tests]) -> pd.DataFrame:

@@ -101,9 +101,9 @@ def _shares(layer: Layer, groups: dict[str, np.ndarray]) -> pd.DataFrame:
     )
     shares = counts / counts.sum()
     prominence = shares.drop(columns=EVERYWHERE, errors="ignore").sum(axis=1)
-    shares = shares.loc[prominence.sort_values(ascending=False, kind="stable").index]
+    shown = prominence[prominence > 0].sort_values(ascending=False, kind="stable").index[: MOST_BARS - 1]
     if len(shares) > MOST_BARS:
-        shares = pd.concat([shares[: MOST_BARS - 1], shares[MOST_BARS - 1 :].sum().to_frame("all others").T])
+        shares = pd.concat([shares.loc[shown], shares.drop(shown).sum().to_frame("all others").T])
     return shares.rename(columns=lambda name: f"{name} ({counts[name].sum():,})")
 
 
@@ -117,6 +117,4 @@ def _pair_shares(finding: Any, first: Layer, second: Layer, groups: dict[str, np
         "neither",
     )
     both = first.known & second.known
-    return _shares(
-        Layer("", first.kind, np.select([a & b, a, b], [0, 1, 2], 3), names, both, ~both), groups
-    ).loc[list(names)]
+    return _shares(Layer("", first.kind, np.select([a & b, a, b], [0, 1, 2], 3), names, both, ~both), groups)

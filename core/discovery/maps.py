@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from screenroom.core.errors import InputError
 from screenroom.core.parallel import spread
 
 DENSITY_NEIGHBOURS = 5
+MOST_MERGED = 15  # times the smallest cluster: beyond that, merging only dilutes what its parts share
 EXACT_GENES = 20_000
 LINKED_NEIGHBOURS = 15
 
@@ -28,7 +30,7 @@ def essential(embedding: Embedding) -> Embedding:
 def lay_out(embedding: Embedding, points: np.ndarray) -> np.ndarray:
     """(genes, dimensions): the first two are drawn, and all are clustered."""
     if not points.shape[1]:
-        raise InputError("No feature is left to build a map from. Choose more, or leave fewer out.")
+        raise InputError("No feature is left that varies between genes. Choose more, or leave fewer out.")
     if embedding.map == PCA:
         return pca_layout(points, dimensions=embedding.components)
     with _one_umap_at_a_time:
@@ -55,22 +57,25 @@ def find_clusters(layout: np.ndarray, clustering: Clustering) -> np.ndarray:
     size = clustering.cluster_size or usual_cluster_size(len(points))
     if len(points) < 2 * max(size, DENSITY_NEIGHBOURS):
         return labels
-    model = HDBSCAN(
-        size,
-        min_samples=DENSITY_NEIGHBOURS,
-        max_cluster_size=max(size, int(MAX_SHARE * len(points))),
-        cluster_selection_method="leaf" if clustering.grain == "fine" else "eom",
-        copy=False,
-    )
+    largest = max(size, min(int(MAX_SHARE * len(points)), MOST_MERGED * size))
+    model = HDBSCAN(size, min_samples=DENSITY_NEIGHBOURS, cluster_selection_method="leaf", copy=True)
     if len(points) > EXACT_GENES:
         # Here a gene is not among its own neighbours.
         model.set_params(metric="precomputed", min_samples=DENSITY_NEIGHBOURS - 1)
         points = _short_links(points)
-    labels[placed] = model.fit_predict(points)
+    found = model.fit_predict(points)
+    if clustering.grain == "coarse":
+        merged = model.set_params(cluster_selection_method="eom", max_cluster_size=largest).fit_predict(
+            points
+        )
+        # The cap also turns into noise a large cluster that has no parts. It is kept.
+        kept = np.where((merged == NOISE) & (found != NOISE), merged.max() + 1 + found, merged)
+        found = np.unique(np.append(kept, NOISE), return_inverse=True)[1][:-1] - 1
+    labels[placed] = found
     return labels
 
 
-def _short_links(points: np.ndarray) -> object:
+def _short_links(points: np.ndarray) -> Any:
     """Distances to near neighbours, joined up by a triangulation: all pairs would take quadratic time."""
     from scipy.sparse import csr_array
     from scipy.spatial import Delaunay, KDTree

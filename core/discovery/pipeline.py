@@ -113,7 +113,8 @@ def summary(run: Run) -> dict[str, str]:
         "Map": wording.map_source(run, mapped),
         "Tests in the family": f"{sum(found.tests.values()):,}",
         "False-discovery rate": f"{level * 100:.3g}%",
-        "Findings": f"{len(counted):,}" if len(counted) else f"0. {wording.why_nothing(run, mapped)}",
+        "Findings": f"{len(counted):,}",
+        **({} if len(counted) else {"Why none": wording.why_nothing(run, mapped)}),
         "Circular findings, not counted": f"{(found.findings['q'] <= level).sum() - len(counted):,}",
         "Yield score": f"{yield_score(counted, level):.1f}",
     }

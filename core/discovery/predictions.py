@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit, ndtr
+from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
+from screenroom.core.discovery.calibration import calibrated
 from screenroom.core.discovery.layers import Layer, gene_ids
 from screenroom.core.discovery.points import points_of
 from screenroom.core.parallel import spread
@@ -61,7 +62,9 @@ def predict(nodes: pd.DataFrame, layer: Layer, inputs: Sequence[str]) -> Predict
     with _one_blas_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="lbfgs failed to converge|The number of unique classes")
         calls, baseline = (_categories if layer.is_category else _quantities)(points[genes], truth, layer)
-        calls["probability"] = _calibrated(calls.pop("raw"), calls["right"][: len(labelled)], points[genes])
+        calls["probability"] = calibrated(
+            calls.pop("raw").to_numpy(float), calls["right"].to_numpy()[: len(labelled)], points[genes]
+        )
     calls = calls.assign(gene_id=gene_ids(nodes)[genes], layer=layer.name, truth=layer.shown()[genes])
     calls = calls.reindex(columns=[*COLUMNS, "truth", "right"])
     recovered, unmeasured = (
@@ -171,22 +174,3 @@ def _regress(
     ).fit(seen, truth[taught])
     votes = np.array([tree.predict(asked) for tree in forest.estimators_])
     return np.column_stack([(votes.mean(axis=0) + ridge.predict(asked)) / 2, votes.std(axis=0)])
-
-
-def _calibrated(raw: pd.Series, right: pd.Series, points: np.ndarray) -> np.ndarray:
-    """The chance that each call is right, learned from the calls for hidden labels, which come first."""
-    from sklearn.linear_model import LogisticRegression
-
-    evidence = logit(np.clip(raw.to_numpy(float), 1e-3, 1 - 1e-3))[:, None]
-    if len(raw) - len(right) >= FEWEST_LABELS:
-        # Labelled genes are often the easy ones. How far a gene is from being one of them counts too.
-        unmeasured = np.arange(len(raw)) >= len(right)
-        unlike = LogisticRegression(C=0.01, max_iter=200).fit(points, unmeasured).decision_function(points)
-        evidence = np.column_stack([evidence, unlike])
-    # Platt's targets, which keep a run of right calls from promising certainty.
-    hits, misses = right.sum(), (~right).sum()
-    target = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))
-    hidden = np.tile(evidence[: len(right)], (2, 1))
-    outcome = np.repeat([True, False], len(right))
-    model = LogisticRegression().fit(hidden, outcome, sample_weight=np.concatenate([target, 1 - target]))
-    return model.predict_proba(evidence)[:, 1]

@@ -19,13 +19,10 @@ def recovery_table(predictions: Sequence[Predictions]) -> pd.DataFrame:
         hidden = each.recovered
         row = {"layer": each.layer, "predicted": len(each.unmeasured), "hidden": len(hidden)}
         if len(hidden):
-            curve = precision_curve(hidden)
             row |= {
                 "right": hidden["right"].mean(),
                 "baseline": each.baseline,
-                "right_at_half": int(
-                    (curve["calls"] * curve["precision"]).where(curve["precision"] >= 0.5, 0).max().round()
-                ),
+                "right_at_half": right_at_half(hidden),
             }
         if hidden["estimate"].notna().any():
             row["correlation"] = hidden["estimate"].corr(hidden["truth"].astype(float))
@@ -39,6 +36,12 @@ def precision_curve(hidden: pd.DataFrame) -> pd.DataFrame:
     """The share that is right among the surest 1, 2, 3... calls."""
     calls = np.arange(1, len(hidden) + 1)
     return pd.DataFrame({"calls": calls, "precision": hidden["right"].to_numpy(float).cumsum() / calls})
+
+
+def right_at_half(hidden: pd.DataFrame) -> int:
+    """Right calls in the longest run of surest calls that is at least half right."""
+    right = hidden["right"].to_numpy(int).cumsum()
+    return int(right[2 * right > np.arange(len(right))].max(initial=0))
 
 
 def reliability(hidden: pd.DataFrame) -> pd.DataFrame:

@@ -20,8 +20,8 @@ COMPARTMENTS = {
 }
 PHASES = ("G1", "S", "M", "C")
 EXPERIMENTS = {"rna_stage": 12, "rna_stress": 8, "ribo_profile": 8, "protein_level": 8}
-PRODUCTS = ("hypothetical protein", "kinase", "transporter", "protease", "RNA-binding protein", "chaperone")
-PROGRAMMES = 8
+PRODUCTS = ("conserved protein", "kinase", "transporter", "protease", "RNA-binding protein", "chaperone")
+PROGRAMMES = 5
 GENES_PER_MODULE = 75
 IN_MODULES = 0.7
 
@@ -39,12 +39,12 @@ def simulate_genes(genes: int = 2400, *, seed: int = 0) -> GeneTable:
     inside = rng.random(genes) < IN_MODULES
     role = module % 8
 
-    activity = rng.normal(size=(modules, PROGRAMMES))[module] + rng.normal(0, 0.2, (genes, PROGRAMMES))
+    activity = rng.normal(size=(modules, PROGRAMMES))[module] + rng.normal(0, 0.27, (genes, PROGRAMMES))
     activity[~inside] = rng.normal(0, 0.9, ((~inside).sum(), PROGRAMMES))
     activity *= np.linspace(1.6, 0.8, PROGRAMMES)
-    features = {}
+    features: dict[str, np.ndarray] = {}
     for experiment, columns in EXPERIMENTS.items():
-        values = activity @ rng.normal(0, 0.35, (PROGRAMMES, columns)) + rng.normal(0, 0.25, (genes, columns))
+        values = activity @ rng.normal(0, 0.35, (PROGRAMMES, columns)) + rng.normal(0, 0.15, (genes, columns))
         values[rng.random(values.shape) < 0.005] = np.nan
         features |= {f"{experiment}_{n + 1:02}": values[:, n].round(3) for n in range(columns)}
 
@@ -63,7 +63,7 @@ def simulate_genes(genes: int = 2400, *, seed: int = 0) -> GeneTable:
     located = pd.Series(compartment).where(rng.random(genes) < 0.55)
     table = {
         "gene_id": [f"SIM_{200_000 + 10 * n}" for n in range(genes)],
-        "product": rng.choice(PRODUCTS, genes, p=[0.5] + [0.1] * 5),
+        "product": [f"{name} {n % 97 + 1}" for n, name in enumerate(rng.choice(PRODUCTS, genes))],
         "compartment": located.fillna("unassigned"),
         "compartment_group": located.map({name: each[0] for name, each in COMPARTMENTS.items()}),
         "cell_cycle_phase": pd.Series(phase).where(rng.random(genes) < 0.7),

@@ -26,7 +26,7 @@ def disagreement_tests(
     side = claims.min_category if second.is_category else MIN_PREDICTIONS
     agreements = [
         agreement
-        for cluster in np.flatnonzero(clusters.may_claim(claims.min_cluster, claims.max_share))
+        for cluster in np.flatnonzero(clusters.may_claim(claims.min_cluster, claims.max_share)).tolist()
         if (agreement := _agreement(clusters, cluster, first, second, claims))
         and len(agreement.genes) >= 2 * side
     ]

@@ -1,0 +1,82 @@
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def number(dashboard, label):
+    return float(dashboard.stat(label).inner_text().replace(",", ""))
+
+
+def test_controls_change_the_findings_and_a_row_shows_its_evidence(dashboard):
+    dashboard.open("/discovery", map="pca")
+    findings, tests, clusters = (number(dashboard, label) for label in ("Findings", "Tests", "Clusters"))
+    assert len(pd.read_csv(dashboard.download("CSV", dashboard.panel("findings")))) == findings > 20
+
+    dashboard.choose("analysis", "Conjunction")
+    row = dashboard.rows("findings").nth(1)
+    expect(row).to_contain_text("are both")
+    cluster = re.search(r"In cluster (\d+)", row.inner_text())[1]
+    row.click()
+    expect(dashboard.panel("evidence")).to_contain_text(f"Evidence: cluster {cluster}")
+    expect(dashboard.panel("map")).to_contain_text("predicted")
+    expect(dashboard.rows("genes").first).to_contain_text("SIM_")
+
+    dashboard.type("alpha", 0.1)
+    assert number(dashboard, "Findings") < findings
+    assert number(dashboard, "Tests") == tests
+    dashboard.choose("layer", "fitness")
+    assert number(dashboard, "Tests") < tests
+    dashboard.type("cluster_size", 60)
+    assert number(dashboard, "Clusters") < clusters
+
+
+def test_a_mark_follows_its_genes_to_a_new_map_and_the_pin_lists_what_changed(dashboard):
+    dashboard.open("/discovery", map="pca", layer="compartment")
+    dashboard.rows("findings").first.click()
+    dashboard.settle().press("Accept").press("Pin")
+    sentences = dashboard.panel("findings").locator(".ag-center-cols-container")
+    expect(sentences).to_contain_text("accepted")
+    before = dashboard.rows("findings").filter(has_text="accepted").inner_text()
+
+    dashboard.type("components", 4)
+    marked = dashboard.rows("findings").filter(has_text="accepted")
+    expect(marked).to_have_count(1)
+    expect(marked).not_to_contain_text(before.split(" genes")[0])
+    dashboard.tab("changes")
+    expect(dashboard.rows("changes").first).to_contain_text(re.compile("gained|lost"))
+
+
+def test_a_circular_layer_is_flagged_and_rechecked_on_a_rebuilt_map(dashboard):
+    dashboard.open(
+        "/discovery", map="pca", layer="compartment", features='["r*", "protein*", "compartment_group"]'
+    )
+    assert number(dashboard, "Findings") == number(dashboard, "Yield score") == 0
+    expect(dashboard.panel("cautions")).to_contain_text("compartment_group built the map")
+    expect(dashboard.rows("findings").first).to_contain_text("circular: compartment_group")
+
+    dashboard.press("Rebuild without these inputs").settle(fully=True)
+    expect(dashboard.panel("findings")).to_contain_text("still there")
+    dashboard.press("Use the rebuilt map")
+    assert number(dashboard, "Findings") > 10
+
+    dashboard.tab("checks")
+    expect(dashboard.panel("shuffles")).to_contain_text(re.compile("[0-3] of 20 shuffled runs"))
+    dashboard.page.fill("#ask-family", "compartment + ribo*")
+    dashboard.press("Declare family")
+    assert number(dashboard, "Findings") == 0
+
+
+def test_a_prediction_opens_its_gene_and_the_search_applies_a_map(dashboard):
+    dashboard.open("/discovery", map="pca", layer="compartment", tab="predictions")
+    row = dashboard.rows("predictions").first
+    gene, call, probability = row.inner_text().split("\n")[:3]
+    dashboard.type("gene", gene.lower()).settle(fully=True)
+    expect(dashboard.panel("gene")).to_contain_text(f"{call}, {probability} likely")
+
+    dashboard.tab("search").press("Start the search").settle(fully=True)
+    held_out = number(dashboard, "Best map")
+    dashboard.rows("leaderboard").first.click()
+    expect(dashboard.panel("cautions")).to_contain_text("never saw")
+    dashboard.settle()
+    assert number(dashboard, "Yield score") == held_out > 0
