@@ -21,6 +21,7 @@ from screenroom.core.readers.values import (
     as_series,
     decimal_mark,
     holds_numbers,
+    only_digits,
     tidy_text,
     to_numbers,
     without_gaps,
@@ -108,6 +109,8 @@ class Table(ABC):
 
     def numbers(self, text: Text, column: str, *, whole: bool = False) -> tuple[Text, Text]:
         """`to_numbers` with this file's decimal mark. `whole` says that 1,234 would be a count."""
+        if only_digits(text):
+            return text.cast(pa.int64()).cast(pa.float64()), text[:0]
         return to_numbers(
             text,
             self.decimal or self._decimal_of(text, column, whole),

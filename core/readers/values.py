@@ -47,6 +47,11 @@ def decimal_mark(values: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
+def only_digits(text: Text) -> bool:
+    """Whether every value is a whole number that a float holds exactly, as counts nearly always are."""
+    return bool(pc.all(pc.ascii_is_decimal(text)).as_py() and pc.max(pc.binary_length(text)).as_py() < 16)
+
+
 def to_numbers(text: Text, decimal: str) -> tuple[Text, Text]:
     """The numbers, null at gaps and at other text; and that other text."""
     text = without_gaps(text, NUMBER_GAPS)
@@ -113,6 +118,8 @@ def as_series(column: Text) -> pd.Series:
 
 def as_written(text: Text) -> pd.Series:
     """A column as numbers if they would be written back letter for letter, and otherwise as text."""
+    if only_digits(text) and not pc.any(pc.starts_with(text, "0")).as_py():
+        return pd.Series(text.cast(pa.int64()).to_numpy())
     try:
         numbers = without_gaps(text, [""]).cast(pa.float64())
     except pa.ArrowInvalid:
