@@ -142,7 +142,10 @@ class Jobs:
             if now - heard > ABSENT_SECONDS:
                 del self._heard[client], self._wants[client]
             else:
-                self._wants[client] = {k: w for k, w in self._wants[client].items() if k not in self.cache}
+                wants = self._wants[client].items()
+                self._wants[client] = {
+                    k: w for k, w in wants if k not in self.cache and not self.failure(w.task)
+                }
         steps = self._next_steps(want for wants in self._wants.values() for want in wants.values())
         for worker in self.workers:
             if worker.job is None or steps.pop(worker.job.key, None):
