@@ -1,9 +1,8 @@
 """Tables as CSV and Excel files, in which users' text stays text."""
 
 import io
-import zipfile
+import math
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +16,7 @@ LIST_SEPARATOR = ";"
 CHUNK_VALUES = 500_000
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 CELL_LETTERS = 32_000  # just under Excel's limit
+COLUMN_WIDTH = 16
 
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 _HARMLESS = r"^[+-](\d+\.?\d*([eE][+-]?\d+)?)?$"
@@ -43,27 +43,39 @@ def write_csv(table: pd.DataFrame, path: str | Path) -> None:
 
 
 def write_excel(table: pd.DataFrame, target: str | Path | IO[bytes]) -> None:
-    """An .xlsx workbook. Rows past a sheet's limit go on to more sheets, and long text to more columns.
+    """An .xlsx workbook. Rows past a sheet's limit go on to more sheets, and long text to more columns."""
+    import xlsxwriter
 
-    The sheets are assembled a column at a time in Arrow: writers that go cell by cell take minutes.
-    """
     names, columns = [], []
     for name, column in zip(table.columns, _arrow_columns(table), strict=True):
         for number, piece in enumerate(_cut_to_fit(column)):
             names.append(f"{name} (continued {number})" if number else str(name))
             columns.append(piece)
-    starts = range(0, max(len(table), 1), SHEET_ROWS)
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
-        for name, text in _workbook_parts(len(starts)).items():
-            book.writestr(name, text)
-        for number, start in enumerate(starts, 1):
-            large = len(table) * len(columns) > 20_000_000
-            with book.open(f"xl/worksheets/sheet{number}.xml", "w", force_zip64=large) as sheet:
-                sheet.write(_SHEET_START.encode())
-                sheet.write(_xml_rows([pa.array([name], pa.large_string()) for name in names]))
-                for chunk in _chunks(columns, start, min(start + SHEET_ROWS, len(table))):
-                    sheet.write(_xml_rows(chunk))
-                sheet.write(b"</sheetData></worksheet>")
+    with xlsxwriter.Workbook(target, {"constant_memory": True, "use_zip64": True}) as book:
+        for start in range(0, max(len(table), 1), SHEET_ROWS):
+            sheet = book.add_worksheet()
+            sheet.add_write_handler(str, _write_text)
+            sheet.add_write_handler(float, _write_infinity)
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, len(names), COLUMN_WIDTH)
+            sheet.write_row(0, 0, names)
+            chunks = _chunks(columns, start, min(start + SHEET_ROWS, len(table)))
+            rows = (
+                row for chunk in chunks for row in zip(*(each.to_pylist() for each in chunk), strict=True)
+            )
+            for number, row in enumerate(rows, 1):
+                sheet.write_row(number, 0, row)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *_: Any) -> int:
+    """Left to itself, the library writes formulas and links, and takes text in <r> tags for its own XML."""
+    if text.startswith("<r>"):
+        return sheet.write_rich_string(row, column, "<", "r", text[2:])
+    return sheet.write_string(row, column, text)
+
+
+def _write_infinity(sheet: Any, row: int, column: int, number: float, *_: Any) -> int | None:
+    return None if math.isfinite(number) else sheet.write_string(row, column, str(number))
 
 
 def _arrow_columns(table: pd.DataFrame) -> list[pa.Array]:
@@ -135,83 +147,3 @@ def _cut_to_fit(column: pa.Array) -> Iterator[pa.Array]:
         return
     for start in range(0, longest, CELL_LETTERS):
         yield pc.utf8_slice_codeunits(column, start, start + CELL_LETTERS)
-
-
-def _joined(*pieces: Any) -> pa.Array:
-    return pc.binary_join_element_wise(
-        *(pa.scalar(each, pa.large_string()) if isinstance(each, str) else each for each in (*pieces, ""))
-    )
-
-
-def _xml_rows(columns: list[pa.Array]) -> bytes:
-    if not columns:
-        return b""
-    rows = _joined("<row>", *(pc.fill_null(_xml_cells(column), "<c/>") for column in columns), "</row>")
-    return bytes(rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()])
-
-
-def _xml_cells(column: pa.Array) -> pa.Array:
-    if pa.types.is_boolean(column.type):
-        return _joined('<c t="b"><v>', column.cast(pa.int8()).cast(pa.large_string()), "</v></c>")
-    text = column.cast(pa.large_string())
-    if _is_text(column.type):
-        return _text_cells(_escaped(text))
-    numbers = _joined("<c><v>", text, "</v></c>")
-    infinite = pc.is_inf(column)
-    return pc.if_else(infinite, _text_cells(text), numbers) if pc.any(infinite).as_py() else numbers
-
-
-def _text_cells(text: pa.Array) -> pa.Array:
-    return _joined('<c t="inlineStr"><is><t xml:space="preserve">', text, "</t></is></c>")
-
-
-def _escaped(text: pa.Array) -> pa.Array:
-    if not pc.any(pc.match_substring_regex(text, r"[&<>\x00-\x08\x0b-\x1f\x{fffe}\x{ffff}]|_x")).as_py():
-        return text
-    # Excel spells the characters that XML forbids as _x0007_, and text of that shape with _x005F_ for "_".
-    text = pc.replace_substring_regex(text, r"_(x[0-9A-Fa-f]{4}_)", r"_x005F_\1")
-    forbidden = {chr(code): f"_x{code:04X}_" for code in (*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF)}
-    for letter, spelling in {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;", **forbidden}.items():
-        text = pc.replace_substring(text, letter, spelling)
-    return text
-
-
-_XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-_SCHEMAS = "http://schemas.openxmlformats.org"
-_RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
-_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
-_SHEET_START = (
-    f'{_XML}<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">'
-    '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
-    '<sheetFormatPr defaultColWidth="16" defaultRowHeight="15"/><sheetData>'
-)
-
-
-def _workbook_parts(sheets: int) -> dict[str, str]:
-    numbers = range(1, sheets + 1)
-    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml"
-
-    def relationships(relation: str, targets: list[str]) -> str:
-        links = "".join(
-            f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{relation}" Target="{target}"/>'
-            for number, target in zip(count(1), targets)
-        )
-        return f'{_XML}<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{links}</Relationships>'
-
-    overrides = "".join(
-        f'<Override PartName="/xl/worksheets/sheet{n}.xml" ContentType="{kind}.worksheet+xml"/>'
-        for n in numbers
-    )
-    listed = "".join(f'<sheet name="Sheet{n}" sheetId="{n}" r:id="rId{n}"/>' for n in numbers)
-    return {
-        "[Content_Types].xml": f'{_XML}<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        '<Default Extension="xml" ContentType="application/xml"/>'
-        f'<Override PartName="/xl/workbook.xml" ContentType="{kind}.sheet.main+xml"/>{overrides}</Types>',
-        "_rels/.rels": relationships("officeDocument", ["xl/workbook.xml"]),
-        "xl/workbook.xml": f'{_XML}<workbook {_MAIN} xmlns:r="{_RELATIONS}">'
-        f"<bookViews><workbookView/></bookViews><sheets>{listed}</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": relationships(
-            "worksheet", [f"worksheets/sheet{n}.xml" for n in numbers]
-        ),
-    }

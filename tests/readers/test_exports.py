@@ -74,7 +74,9 @@ def test_empty_tables_keep_their_columns(table):
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
-@given(st.lists(st.text(min_size=1) | st.just("_x0041_"), min_size=1, max_size=4))
+@given(
+    st.lists(st.text(min_size=1) | st.sampled_from(["_x0041_", "<r>&</r>", "{=1+1}"]), min_size=1, max_size=4)
+)
 def test_any_text_survives_excel(texts):
     buffer = io.BytesIO()
     write_excel(pd.DataFrame({"text": texts}), buffer)
