@@ -36,9 +36,7 @@ def _cautions(run: PageRun) -> Any:
 def _histogram(run: PageRun) -> Captioned:
     reference, log = pipeline.reference(run), run.settings(Histogram).log_scale
     drawn = scores.histogram(pipeline.in_view(run), reference.clean, pipeline.cut(run).threshold, log=log)
-    return Captioned(
-        drawn, f"Clean: {wording.clean_source(reference)}. Click a bar to put the threshold there."
-    )
+    return Captioned(drawn, f"Clean: {wording.clean_source(reference)}.")
 
 
 def _sample_rates(run: PageRun) -> Any:
@@ -86,14 +84,14 @@ def _point_explanation(run: PageRun) -> Any:
 def _scores_by_length(run: PageRun) -> Captioned:
     table = pipeline.in_view(run)
     drawn = scores.against_length(table, pipeline.cut(run).threshold, run.settings(Focus).sequence)
-    sampled = f"The {scores.STRANGEST_POINTS} strangest of {len(table):,}, and a sample of the rest. "
-    return Captioned(drawn, sampled * (len(table) > scores.MOST_POINTS) + "Click a point.")
+    sampled = f"The {scores.STRANGEST_POINTS} strangest of {len(table):,}, and a sample of the rest."
+    return Captioned(drawn, sampled * (len(table) > scores.MOST_POINTS))
 
 
 def _costs_by_length(run: PageRun) -> Captioned:
     threshold, calibration = pipeline.cut(run).threshold, pipeline.reference(run).calibration
     drawn = scores.against_length(pipeline.in_view(run), threshold, run.settings(Focus).sequence, calibration)
-    return Captioned(drawn, "The same points before scaling: what is typical depends on length.")
+    return Captioned(drawn, "What is typical depends on length.")
 
 
 def _length_rates(run: PageRun) -> Captioned:
@@ -162,15 +160,39 @@ LOG_SCALE = [Control(Histogram, "log_scale")]
 PASTE_BOX = [Control(Pasted, "pasted", lines=4, placeholder="CASSLGQGYEQYF")]
 FLAGS = [
     Panel(
-        "histogram", _histogram, "Query against clean", width=7, height=280, controls=LOG_SCALE, report=True
+        "histogram",
+        _histogram,
+        "Query against clean",
+        "Click a bar to put the threshold there.",
+        width=7,
+        height=280,
+        controls=LOG_SCALE,
+        report=True,
     ),
     Panel("sample-rates", _sample_rates, "Flag rate by sample", width=5, height=280, report=True),
     Panel("flagged", _flagged, "Flagged, strangest first", width=7, height=330, slow=True, report=True),
     _explanation_panel("explanation", _explanation, report=True),
 ]
 LENGTHS = [
-    Panel("scaled", _scores_by_length, "Score against length", width=6, height=300, slow=True, report=True),
-    Panel("raw", _costs_by_length, "Raw −log pgen against length", width=6, height=300, slow=True),
+    Panel(
+        "scaled",
+        _scores_by_length,
+        "Score against length",
+        "Click a point to explain it.",
+        width=6,
+        height=300,
+        slow=True,
+        report=True,
+    ),
+    Panel(
+        "raw",
+        _costs_by_length,
+        "Raw −log pgen against length",
+        "The same points before scaling.",
+        width=6,
+        height=300,
+        slow=True,
+    ),
     Panel("length-rates", _length_rates, "Flag rate by length", width=7, height=280, report=True),
     _explanation_panel("point-explanation", _point_explanation),
 ]

@@ -52,7 +52,7 @@ def histogram(table: pd.DataFrame, clean: CleanScores, threshold: float, *, log:
         line={"shape": "hv", "color": INK, "width": 1.5},
         hoverinfo="skip",
     )
-    shares = {"title": "Share of sequences", "tickformat": "~%"}
+    shares: dict[str, object] = {"title": "Share of sequences", "tickformat": "~%"}
     if log:
         floor = max(0.6 / max(total, len(clean)), 1e-5)
         peak = max(asked.max() / total, known.max() / len(clean))
@@ -142,4 +142,4 @@ def _threshold_line(threshold: float, axis: str) -> list[dict[str, object]]:
         {"xanchor": "left", "yanchor": "top"} if axis == "x" else {"xanchor": "right", "yanchor": "bottom"}
     )
     ends = {f"{axis}0": threshold, f"{axis}1": threshold, f"{across}0": 0, f"{across}1": 1}
-    return [{"type": "line", f"{across}ref": "paper", "line": {"dash": "dash"}, "label": label} | ends]
+    return [{"type": "line", f"{across}ref": "paper", "line": {"dash": "dash"}, "label": label, **ends}]

@@ -60,6 +60,7 @@ def sequence_table(rows: pd.DataFrame, columns: list[str], empty: str) -> Table:
 
 
 def sample_table(rates: pd.DataFrame) -> Table:
+    counts = ("sequences", "flagged", "expected_false", "set_aside")
     headers = {
         "sample": "Sample",
         "sequences": "Sequences",
@@ -77,5 +78,9 @@ def sample_table(rates: pd.DataFrame) -> Table:
         shown=list(headers),
         headers=headers,
         help=HELP,
-        formats={"flag_rate": ".1%", "flagged_share_of_count": ".1%", "expected_false": ",.0f"},
+        formats={
+            "flag_rate": ".1%",
+            "flagged_share_of_count": ".1%",
+        }
+        | dict.fromkeys(counts, ",.0f"),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,13 +48,14 @@ def as_text(sequences: Iterable[str]) -> pa.LargeStringArray:
     """Any collection of strings as one Arrow array. Missing values become blanks."""
     if isinstance(sequences, str | bytes | pd.DataFrame):
         raise InputError("Give sequences as a list or a column of strings.")
-    if not isinstance(sequences, pa.Array | pa.ChunkedArray):
+    text: Any = sequences
+    if not isinstance(text, pa.Array | pa.ChunkedArray):
         try:
-            sequences = pa.array(sequences, pa.large_string(), from_pandas=True)
+            text = pa.array(text, pa.large_string(), from_pandas=True)
         except (pa.ArrowException, TypeError) as error:
             raise InputError(f"Sequences must be text: {error}") from None
-    text = sequences.combine_chunks() if isinstance(sequences, pa.ChunkedArray) else sequences
-    return text.cast(pa.large_string()).fill_null("")
+    text = text.cast(pa.large_string()).fill_null("")
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
 def encode(text: pa.Array, letters: str) -> tuple[Coded, np.ndarray]:

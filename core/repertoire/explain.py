@@ -64,7 +64,7 @@ def explain(sequence: str, reference: Reference, ranking: Ranking) -> Explanatio
 
 def one_edit_away(sequence: str, letters: str) -> dict[str, tuple[int, str]]:
     """Each neighbour, with the position and the kind of edit that would turn it into `sequence`."""
-    edits = {}
+    edits: dict[str, tuple[int, str]] = {}
     for at in range(len(sequence) + 1):
         front, rest = sequence[:at], sequence[at:]
         edits |= {front + letter + rest: (at, "deletion") for letter in letters}

@@ -49,6 +49,7 @@ def _beside(rows: pd.DataFrame, ours: dict[str, object]) -> pd.DataFrame:
 
 def changed_flags(before: Ranking, before_cut: Cut, now: Ranking, now_cut: Cut) -> pd.DataFrame:
     """Sequences of one data set that only one of two screens flags."""
+    earlier: np.ndarray
     if before.table is now.table:
         places = earlier = np.arange(*sorted((before_cut.flagged, now_cut.flagged)))
     else:

@@ -59,8 +59,9 @@ def screen_repertoire(
     by, value = Threshold(fpr=fpr, fdr=fdr, score=score).chosen
     if isinstance(reference, FlashBackGraph):
         smoothing = reference.smoothing if smoothing == "auto" else smoothing
-        reference, abundances = reference.sequences, reference.abundances
-    lists = {"reference": reference, "query": query, "clean set": clean}
+        abundances = reference.abundances
+    learned = reference.sequences if isinstance(reference, FlashBackGraph) else reference
+    lists: dict[str, Iterable[str] | None] = {"reference": learned, "query": query, "clean set": clean}
     texts = {name: as_text(each) for name, each in lists.items() if each is not None}
     if reference is None and query is None:
         raise InputError("There are no sequences to screen.")

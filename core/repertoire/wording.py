@@ -60,7 +60,7 @@ def cautions(reference: Reference, cut: Cut, by: str, value: float) -> list[str]
     if reference.itself and not reference.calibration.clean_by_length:
         found.append(
             "With no reference, the sequences are screened against each other, so the strangest are flagged "
-            "even if all are clean. Add a reference to learn how many flags are real."
+            "even if all are clean, and a common contaminant passes for normal. Add a reference if you can."
         )
     if not reference.graph.smoothing:
         found.append(

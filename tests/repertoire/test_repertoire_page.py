@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -44,6 +46,12 @@ def test_the_three_thresholds_are_tied_and_the_line_follows(dashboard):
 
     dashboard.drag("fpr", 0.4)
     expect_flagged(dashboard, fpr=float(box(dashboard, "fpr").input_value()) / 100)
+
+    plot = dashboard.panel("histogram").locator(".nsewdrag")
+    size = plot.bounding_box()
+    plot.click(position={"x": size["width"] * 0.15, "y": size["height"] * 0.8}, force=True, delay=150)
+    expect(dashboard.page).to_have_url(re.compile("score="))
+    expect_flagged(dashboard.settle(), score=float(box(dashboard, "score").input_value()))
 
     dashboard.type("fpr", 0.001)
     expect(dashboard.stat("Flagged")).to_have_text("0")
@@ -94,6 +102,7 @@ def test_a_calibration_is_saved_and_loaded_and_a_wrong_one_refused(dashboard, tm
     dashboard.type("smoothing", 1).upload("Load calibration", saved)
     expect(dashboard.page.get_by_text("belongs to another model")).to_be_visible()
     expect_flagged(dashboard, smoothing=1)
+    dashboard.problems[:] = [each for each in dashboard.problems if "400" not in each]  # the refusal
 
     dashboard.type("smoothing", "").upload("Load calibration", saved)
     expect(dashboard.control("data")).to_contain_text("calibration.json")

@@ -175,7 +175,17 @@ def test_the_command_keeps_every_row_and_agrees_with_python(tmp_path):
         return pd.read_csv(tmp_path / "a" / name, dtype={"sequence_id": str})
 
     scores, expected = read("scores.csv"), screen_repertoire(KNOWN[:500], junctions, fpr=0.05)
-    assert list(scores) == "sequence_id input_sequence junction_aa sequence score p q flagged reason".split()
+    assert list(scores) == [
+        "sequence_id",
+        "input_sequence",
+        "junction_aa",
+        "sequence",
+        "score",
+        "p",
+        "q",
+        "flagged",
+        "reason",
+    ]
     for column, values in (("score", expected.scores), ("q", expected.q), ("flagged", expected.flagged)):
         np.testing.assert_allclose(scores[column], values)
     assert scores["reason"].dropna().tolist() == ["stop codon", "no sequence"]

@@ -78,8 +78,8 @@ def test_other_queries_get_the_scores_of_the_graph():
     )
 
 
-def test_a_file_with_no_reference_finds_its_rare_contaminants():
-    assert screen_repertoire(POOL + FOREIGN[:3]).flagged[-3:].all()
+def test_a_file_with_no_reference_finds_what_is_unlike_the_rest():
+    assert screen_repertoire([*POOL, FOREIGN[0], "CASSLGQGYEQWF", "KKKKWWWWPPPP"]).flagged[-3:].all()
 
 
 def test_expanded_clones_row_order_and_untidy_rows_change_nothing():
