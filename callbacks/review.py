@@ -63,7 +63,6 @@ def for_meetings(page: Page) -> Page:
             "mark": partial(_mark, page),
             "name_review": _name_review,
             "recall": _recall,
-            "add_file": _add_file,
         },
         downloads={
             **page.downloads,
@@ -107,20 +106,6 @@ def _data_sets(run: PageRun) -> dict[str, Adapted]:
     with suppress(InputError):
         datasets.append(run.dataset)
     return {"data": Adapted(options={dataset.id: dataset.name for dataset in datasets})}
-
-
-def _add_file(run: PageRun, press: Press) -> Outcome:
-    """The data set with an upload in the role that the button names, as a new data set."""
-    dataset, datasets = run.dataset, run.workspace.datasets
-    if not dataset.sources:
-        raise InputError(
-            "Files cannot be added to the simulated example. Open your own data on the home page."
-        )
-    places = {role: [s.place for s in dataset.sources if s.role == role] for role in ANALYSES[run.page].roles}
-    name = f"{dataset.name} + {press.files[0].rpartition('/')[2]}"
-    added = datasets.open(run.page, {**places, press.argument: press.files}, name)
-    added = datasets.correct(added, ANALYSES[run.page].choices.from_state(dataset.choices))
-    return Outcome(go=address(run.page, {**run.state, "data": added.id}))
 
 
 def _tools(run: PageRun) -> Any:
