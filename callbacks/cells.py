@@ -111,7 +111,7 @@ CELLS = [
         "cells",
         cells_map.draw_table,
         "Cells",
-        "Drag a lasso on either plot to narrow this table.",
+        "A lasso, or a guide or well in focus, narrows this table.",
         width=7,
         height=360,
         slow=True,
@@ -226,4 +226,5 @@ PAGE = Page(
     actions={"save_selection": cells_map.save_picked, "send_profiles": cells_screen.send_profiles},
     downloads={"selection": cells_map.download_picked, "profiles": cells_screen.download_profiles},
     subject=cells_screen.subject,
+    subject_settings=["guide"],
 )

@@ -231,4 +231,5 @@ PAGE = Page(
     actions={"load": files.load},
     downloads=files.DOWNLOADS,
     subject=_subject,
+    subject_settings=["sequence"],
 )

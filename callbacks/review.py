@@ -55,7 +55,11 @@ def for_meetings(page: Page) -> Page:
         toolbar=[Control(DataChoice, "data"), Panel("tools", _tools)],
         top=[*page.top, Panel("comparison", _comparison, slow=True), Panel("saved", _save_view, slow=True)],
         tabs=[*page.tabs, changes, record],
-        footer=[Panel("subject", partial(_subject, page)), Panel("decide", _decision_form)],
+        footer=[
+            Panel("subject", partial(_subject, page)),
+            # The form reads no setting, so it is never redrawn under someone who is typing.
+            Panel("decide", lambda _: shown.decision_form(page.subject_settings)),
+        ],
         adapt=[*page.adapt, _data_sets],
         actions={
             **page.actions,
@@ -158,11 +162,6 @@ def _changes(run: PageRun) -> Table:
 def _subject(page: Page, run: PageRun) -> Any:
     subject = page.subject(run) if page.subject else None
     return subject and shown.decision_head(subject, notes_on(run.notes(), subject))
-
-
-def _decision_form(_: PageRun) -> Any:
-    """It reads nothing, so it is never redrawn under someone who is typing."""
-    return shown.decision_form()
 
 
 def _mark(page: Page, run: PageRun, press: Press) -> Outcome:

@@ -80,8 +80,9 @@ def _template(colours: Mapping[str, str], scale: float) -> dict[str, Any]:
         "linecolor": colours["grid"],
         "zeroline": False,
         "automargin": True,
+        "ticklabelstandoff": 3,
         "tickfont": {"color": colours["soft"], "size": size - 1},
-        "title": {"standoff": 8, "font": {"color": colours["soft"], "size": size}},
+        "title": {"standoff": 12, "font": {"color": colours["soft"], "size": size}},
     }
     colourbar = {"outlinewidth": 0, "thickness": 12, "title": {"side": "right"}}
     return {

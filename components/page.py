@@ -106,6 +106,7 @@ class Page:
     actions: Mapping[str, Callable[[PageRun, Press], Outcome]] = field(default_factory=dict)
     downloads: Mapping[str, Callable[[PageRun, Press], tuple[str, bytes]]] = field(default_factory=dict)
     subject: Callable[[PageRun], Subject | None] | None = None  # what is in focus, and can be marked
+    subject_settings: Sequence[str] = ()  # the settings that put it in focus
     # Added to the analysis pages by `callbacks.review`.
     toolbar: Sequence[Control | Panel] = ()
     footer: Sequence[Panel] = ()

@@ -80,7 +80,7 @@ def decision_head(subject: Subject, notes: Sequence[Note]) -> html.Div:
     )
 
 
-def decision_form() -> html.Div:
+def decision_form(subject_settings: Sequence[str]) -> html.Div:
     return ask(
         "note",
         "Why? Add a note",
@@ -88,6 +88,7 @@ def decision_form() -> html.Div:
         action_button("Accept", "mark", "accepted", look="good"),
         action_button("Reject", "mark", "rejected", look="bad"),
         action_button("Follow up", "mark", "follow up", look="warn"),
+        change_button("×", dict.fromkeys(subject_settings), look="quiet", help="Clear the focus"),
     )
 
 

@@ -33,7 +33,7 @@ def call_stats(calls: Calls, decision: float, method: str, delivered: float | No
         outlook = f"about {called * (1 - calls.expected_precision):,.0f} calls wrong"
     else:
         outlook = "not calibrated"
-    reasons = [f"{count:,}: {reason}" for reason, count in abstentions.items()]
+    reasons = [f"{n:,}: {reason}" if len(abstentions) > 1 else reason for reason, n in abstentions.items()]
     return [
         stat(
             f"{called:,}",
