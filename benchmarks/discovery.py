@@ -41,20 +41,11 @@ def analyse(tool: ModuleType, nodes: pd.DataFrame, labels: np.ndarray) -> None:
 def measure() -> list[tuple[str, float, float]]:
     starplast = import_module("starplast.discovery")
     nodes, labels = toxoplasma()
-    # Ten copies, each with clusters of its own.
-    large = pd.concat(
-        [nodes.assign(gene_id=nodes["gene_id"] + f"_{n}") for n in range(10)], ignore_index=True
+    peer, ours = (
+        min(repeat(partial(analyse, tool, nodes, labels), number=1, repeat=3))
+        for tool in (starplast, discovery)
     )
-    many = np.concatenate([np.where(labels < 0, -1, labels + n * (labels.max() + 1)) for n in range(10)])
-    rows = []
-    for table, clusters, repeats in ((nodes, labels, 3), (large, many, 1)):
-        peer, ours = (
-            min(repeat(partial(analyse, tool, table, clusters), number=1, repeat=repeats))
-            for tool in (starplast, discovery)
-        )
-        work = f"Guilt, disagreement, conjunction and fragmentation, {len(table):,} Toxoplasma genes"
-        rows.append((work, peer, ours))
-    return rows
+    return [("Guilt, disagreement, conjunction and fragmentation on the Toxoplasma table", peer, ours)]
 
 
 if __name__ == "__main__":

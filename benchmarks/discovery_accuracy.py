@@ -75,9 +75,8 @@ def recovery(table: GeneTable, category: str, quantity: str | None) -> None:
     bins = reliability(calls)
     print(f"{category}: right at 50% precision, of {len(splits[0])}: {list(map(right_at_half, splits))}")
     print(f"  stated {calls['probability'].mean():.3f}, delivered {calls['right'].mean():.3f}")
-    print(
-        f"  largest gap in {len(bins)} equal groups: {(bins['stated'] - bins['delivered']).abs().max():.3f}"
-    )
+    gaps = (bins["stated"] - bins["delivered"]).abs()
+    print(f"  gap in {len(bins)} equal groups: mean {gaps.mean():.3f}, largest {gaps.max():.3f}")
     if quantity:
         calls = pd.concat(hidden_fifths(table, quantity))
         covered = calls["truth"].between(calls["low"], calls["high"]).mean()

@@ -88,8 +88,8 @@ def _columns(run: PageRun) -> dict[str, Adapted]:
         }
 
     return {
-        "layer": Adapted(choices(asked.layer), value=list(asked.layer or known.layers)),
-        "against": Adapted(choices(asked.against)),
+        "layer": Adapted(choices(known.descriptions + asked.layer), value=list(asked.layer or known.layers)),
+        "against": Adapted(choices(known.descriptions + asked.against)),
         "as_category": Adapted([*dict.fromkeys(known.numbered + asked.as_category)]),
         "features": Adapted(
             choices(inputs.features, patterns), placeholder=f"All {len(table.features)} measurements"
@@ -264,4 +264,5 @@ PAGE = Page(
     adapt=[_columns, _worked_out],
     actions={"declare": checks.declare, "apply_map": checks.apply_map},
     subject=found.subject,
+    subject_settings=["finding", "gene"],
 )

@@ -174,7 +174,10 @@ def search_card(run: PageRun) -> Any:
         return html.Div(
             [
                 html.P(SEARCH),
-                row(html.Span("Searching…", className="soft"), change_button("Stop the search", stop)),
+                row(
+                    html.Span("Its progress shows in the top bar.", className="soft"),
+                    change_button("Stop the search", stop),
+                ),
             ],
             className="stack",
         )

@@ -42,13 +42,14 @@ def headline(run: PageRun) -> Any:
 
 
 def listed(run: PageRun) -> pd.DataFrame:
-    """The rows of the table: what counts first, then the circular claims."""
+    """The rows of the table: those of the chosen gene's cluster, then what counts, then the rest."""
     findings, listing = pipeline.checked_findings(run, steps.shown(run), wait=False), run.settings(Listing)
     significant = findings["q"] <= pipeline.alpha(run)
     wanted = (significant | listing.misses) & (
         (findings["kind"] == listing.analysis) | (listing.analysis == "all")
     )
-    return findings[wanted].iloc[np.lexsort((findings["circular"][wanted], ~significant[wanted]))]
+    order = np.lexsort((findings["circular"], ~significant, ~_beside_gene(run, findings)))
+    return findings.iloc[order[wanted.to_numpy()[order]]]
 
 
 def findings(run: PageRun) -> Captioned:
@@ -71,8 +72,17 @@ def _why_empty(run: PageRun, analysis: str) -> str:
 
 
 def _chosen(run: PageRun, among: pd.DataFrame) -> pd.DataFrame:
-    """The finding in focus as one row, or none."""
-    return among[among["finding"] == run.settings(FindingFocus).finding]
+    """The finding in focus as one row, or none. A gene brings the best finding of its cluster."""
+    named = among[among["finding"] == run.settings(FindingFocus).finding]
+    return named if len(named) else among[_beside_gene(run, among) & (among["q"] <= pipeline.alpha(run))][:1]
+
+
+def _beside_gene(run: PageRun, findings: pd.DataFrame) -> np.ndarray:
+    """Which findings are about the cluster of the gene in focus."""
+    rows = _gene_rows(run)
+    if len(rows) != 1:
+        return np.zeros(len(findings), bool)
+    return (findings["cluster"] == run.result(steps.shown(run).clusters).of_genes()[rows[0]]).to_numpy()
 
 
 def _detailed(run: PageRun) -> Any:

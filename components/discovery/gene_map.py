@@ -12,6 +12,7 @@ from screenroom.components.palette import BLUE, CATEGORIES, FAINT, GREY, INK, OR
 from screenroom.core.discovery.layers import Clusters, Layer
 
 MOST_POINTS = 20_000
+FEW_POINTS = 600
 MOST_LABELS = 60
 LONGEST_NAME = 24
 
@@ -30,12 +31,13 @@ def coloured(layer: Layer) -> list[Group]:
             "colorbar": {"title": {"text": layer.name}},
         }
         return [("", *groups[0][1:]), ("", rows, {"color": layer.values.astype(np.float32), **scale})]
+    prominent = {"size": 7} if layer.known.sum() < FEW_POINTS else {}
     commonest = np.argsort(-layer.totals, kind="stable")[: len(CATEGORIES)]
     groups.append(
         ("all others", np.flatnonzero(layer.known & ~np.isin(layer.values, commonest)), {"color": GREY})
     )
     return groups + [
-        (layer.categories[code], np.flatnonzero(layer.holds(code)), {"color": colour})
+        (layer.categories[code], np.flatnonzero(layer.holds(code)), {"color": colour} | prominent)
         for code, colour in zip(commonest, CATEGORIES, strict=False)
     ]
 
@@ -65,8 +67,8 @@ def gene_map(
     gene: int | None,
     frame: str,
 ) -> go.Figure:
-    """A click on a gene opens its card; one on a cluster's name, the best of its `findings`."""
-    size = 7 if len(layout) < 600 else 4 if len(layout) < 5000 else 3
+    """The clusters of these `findings` are named. A click on a gene puts it in focus."""
+    size = 7 if len(layout) < FEW_POINTS else 4 if len(layout) < 5000 else 3
     cluster_names = np.array([*(f"cluster {name}" for name in clusters.names), "no cluster"], object)
     stride = -(-len(layout) // MOST_POINTS)
     traces = []
@@ -95,27 +97,27 @@ def gene_map(
     return figure(
         [*traces, _labels(layout, clusters, findings)],
         click="gene",
+        also={"finding": None},
         frame=frame,
         xaxis=axis,
         yaxis=axis,
-        legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top", "font": {"size": 11}},
+        legend={"orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
         margin={"l": 4, "r": 28, "t": 4, "b": 4},
     )
 
 
 def _labels(layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame) -> go.Scattergl:
-    best = findings.dropna(subset="cluster").drop_duplicates("cluster")[:MOST_LABELS]
+    homes = (home for each in findings.itertuples() for home in each.sibling_clusters or [each.cluster])
+    named = list(dict.fromkeys(homes))[:MOST_LABELS]
     lift = 0.012 * (np.nanmax(layout[:, 1]) - np.nanmin(layout[:, 1]))
-    members = [layout[clusters.members[clusters.names.index(name)], :2] for name in best["cluster"]]
+    members = [layout[clusters.members[clusters.names.index(name)], :2] for name in named]
     return go.Scattergl(
         x=[np.nanmedian(each[:, 0]) for each in members],
         y=[np.nanquantile(each[:, 1], 0.9) + lift for each in members],
         mode="text",
-        text=[str(name) for name in best["cluster"]],
+        text=[str(name) for name in named],
         textposition="top center",
-        textfont={"color": INK, "size": 12, "weight": "bold"},
-        customdata=best["finding"].tolist(),
-        meta={"click": "finding"},
-        hovertemplate="Cluster %{text}: show its best finding<extra></extra>",
+        textfont={"color": INK, "weight": "bold"},
+        hoverinfo="skip",
         showlegend=False,
     )

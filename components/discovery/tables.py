@@ -152,11 +152,11 @@ def leaderboard(rows: pd.DataFrame) -> Table:
     headers = {
         "rank": "Rank",
         "choosing_yield": "Yield",
-        "held_out_yield": "Held-out yield",
+        "held_out_yield": "Held out",
         "neighbours": "Neighbours",
         "min_dist": "Spacing",
         "components": "Components",
-        "cluster_size": "Smallest cluster",
+        "cluster_size": "Smallest",
         "grain": "Grain",
         "n_clusters": "Clusters",
         "unclustered": "Unclustered",

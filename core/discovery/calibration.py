@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 FEWEST_UNMEASURED = 20
+SUREST = 0.99
 
 
 def calibrated(raw: np.ndarray, right: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -28,7 +29,7 @@ def calibrated(raw: np.ndarray, right: np.ndarray, points: np.ndarray) -> np.nda
         p = np.clip(chance(fitted, hidden), 1e-12, 1 - 1e-12)
         return (fitted[2:] ** 2).sum() / 4 - target @ np.log(p) - (1 - target) @ np.log1p(-p)
 
-    bounds = [(0.5, 1), (None, None), (0, None), (None, None)]
+    bounds = [(0.5, SUREST), (None, None), (0, None), (None, None)]
     return chance(minimize(surprise, [0.9, 0, 1, 0], bounds=bounds, tol=1e-12).x, evidence)
 
 

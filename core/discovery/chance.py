@@ -1,6 +1,7 @@
 """How often chance does as well: the p-values behind every finding."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +12,20 @@ from screenroom.core.progress import progress
 HEAVY_TIES = 0.2  # of the genes on one value
 RANK_BINS = 200
 ENOUGH_EXCEEDANCES = 12
-DRAWS_PER_TEST = 100  # so that a lone true finding can reach q = 0.01
+SMALLEST_Q = 0.005  # that the draws must be able to reach
 MOST_VALUES_DRAWN = 200_000_000
 VALUES_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The rest of the family, which decides how small a p must be able to get."""
+
+    tests: int = 0
+    found: int = 0
+
+
+ALONE = Crowd()
 
 
 def at_least(hits: ArrayLike, drawn: ArrayLike, marked: ArrayLike, total: ArrayLike) -> np.ndarray:
@@ -85,12 +97,11 @@ def drawn_p(
     costs: np.ndarray,
     *,
     first: int,
-    crowd: float,
+    crowd: Crowd,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Monte Carlo p-values and null means, drawing more only for tests that chance keeps failing to match.
 
-    `draw(null, count)` gives `count` statistics of one of `nulls`, at `costs` values each. `crowd` is how
-    many other tests of the family each discovery has to carry.
+    `draw(null, count)` gives `count` statistics of one of `nulls`, at `costs` values each.
     """
     exceeded, drawn, sums = np.zeros((3, len(observed)))
     unsettled = np.ones(len(observed), bool)
@@ -107,7 +118,7 @@ def drawn_p(
         done += batch
         drawn[unsettled], batch = done, done
         unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (done * costs < MOST_VALUES_DRAWN / 2)
-        if done * unsettled.sum() >= DRAWS_PER_TEST * (crowd + len(observed)):
+        if SMALLEST_Q * done * (crowd.found + unsettled.sum()) >= crowd.tests + len(observed):
             break
     return (exceeded + 1) / (drawn + 1), sums / drawn
 

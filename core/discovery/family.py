@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from screenroom.core.discovery.association import guilt_tests
+from screenroom.core.discovery.chance import SMALLEST_Q, Crowd
 from screenroom.core.discovery.circularity import Circle, Families, circles, matching, related
 from screenroom.core.discovery.findings import KINDS, Tests, as_one_family, q_values
 from screenroom.core.discovery.fragments import fragmentation_tests
@@ -118,7 +119,7 @@ def survey(clusters: Clusters, questions: Questions, claims: Claims) -> Survey:
     exact = guilty + joint
     family = sum(tests.size for tests in exact) + len(both_ways) * len(clusters.names)
     independent = [Tests(size=tests.size) if tests.circular else tests for tests in exact]
-    crowd = family / (1 + np.count_nonzero(q_values(independent) <= ALPHA))
+    crowd = Crowd(family, int(np.count_nonzero(q_values(independent) <= SMALLEST_Q)))
     split = [
         questions.test(disagreement_tests, clusters, *pair, claims, seed=SEED, crowd=crowd)
         for pair in both_ways

@@ -3,7 +3,7 @@
 import numpy as np
 
 from screenroom.core.discovery.association import is_enriched
-from screenroom.core.discovery.chance import drawn_p, random_sets, tally
+from screenroom.core.discovery.chance import ALONE, Crowd, drawn_p, random_sets, tally
 from screenroom.core.discovery.findings import FRAGMENTATION, Tests
 from screenroom.core.discovery.layers import Clusters, Layer
 from screenroom.core.discovery.settings import Claims
@@ -19,7 +19,7 @@ def fragmentation_tests(
     *,
     seed: int,
     permutations: int = PERMUTATIONS,
-    crowd: float = 0,
+    crowd: Crowd = ALONE,
 ) -> Tests:
     siblings = _siblings(clusters, first, second, claims)
     if not siblings:

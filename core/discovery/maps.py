@@ -1,5 +1,6 @@
 """The map of genes, and its clusters."""
 
+import warnings
 from dataclasses import replace
 from threading import Lock
 from typing import Any
@@ -18,6 +19,8 @@ EXACT_GENES = 20_000
 LINKED_NEIGHBOURS = 15
 
 _one_umap_at_a_time = Lock()
+# For good, since a thread that is clustering can undo the filter that `umap_layout` sets for a while.
+warnings.filterwarnings("ignore", message="precomputed_knn|n_jobs value")
 
 
 def essential(embedding: Embedding) -> Embedding:
@@ -45,6 +48,8 @@ def reseeded(points: np.ndarray, embedding: Embedding, count: int) -> list[np.nd
 
 
 def usual_cluster_size(genes: int) -> int:
+    if genes < 10 * MIN_CLUSTER:
+        return max(DENSITY_NEIGHBOURS, genes // 10)
     return max(MIN_CLUSTER, min(genes // 100, 2 * MIN_CLUSTER), genes // 2000)
 
 

@@ -24,7 +24,7 @@ JOINER = " + "
 
 @dataclass(frozen=True)
 class Catalogue:
-    columns: tuple[str, ...]  # all that can be a layer or a feature: free text cannot
+    columns: tuple[str, ...]  # all but the descriptions, which are too varied to be features
     numbered: tuple[str, ...]
     descriptions: tuple[str, ...]
     layers: tuple[str, ...]  # asked about unless the user chooses

@@ -21,7 +21,7 @@ def _guilt(row: Mapping[str, Any]) -> str:
         )
         return claim + _so(row, "unmeasured gene")
     claim = (
-        f"In cluster {row['cluster']}, {row['n_hits']:,} of {row['n_known']:,} genes with a known "
+        f"In cluster {row['cluster']}, {row['n_hits']:,} of {row['n_known']:,} genes labelled in "
         f"{row['layer']} are {row['category']} ({row['lift']:.1f}× the usual rate)"
     )
     return claim + _so(row, "unlabelled gene")

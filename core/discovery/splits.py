@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from screenroom.core.discovery.chance import drawn_p, random_sets, tally
+from screenroom.core.discovery.chance import ALONE, Crowd, drawn_p, random_sets, tally
 from screenroom.core.discovery.findings import DISAGREEMENT, Row, Tests
 from screenroom.core.discovery.layers import Clusters, Layer
 from screenroom.core.discovery.rules import MIN_PREDICTIONS, MIN_SPLIT
@@ -20,7 +20,7 @@ class _Agreement:
 
 
 def disagreement_tests(
-    clusters: Clusters, first: Layer, second: Layer, claims: Claims, *, seed: int, crowd: float = 0
+    clusters: Clusters, first: Layer, second: Layer, claims: Claims, *, seed: int, crowd: Crowd = ALONE
 ) -> Tests:
     """Each split is compared with the best split of as many random genes, cut in the same way."""
     side = claims.min_category if second.is_category else MIN_PREDICTIONS

@@ -46,12 +46,13 @@ def why_nothing(run: Run, mapped: steps.Mapped) -> str:
     """Why no finding counts, and what to try."""
     found, clusters = run.result(mapped.survey), run.result(mapped.clusters)
     claims, level = run.settings(Claims), run.settings(Threshold).alpha
+    genes = counted(len(clusters.codes), "gene")
     if not clusters.names:
-        return "The map has no clusters. Allow smaller ones, or choose other features."
+        return f"The map has no clusters among its {genes}. Allow smaller ones, or choose other features."
     if not clusters.may_claim(claims.min_cluster, claims.max_share).any():
         return (
             f"No cluster has at least {claims.min_cluster} genes and at most {claims.max_share:.0%} of the "
-            "map. Change the clustering, or these limits."
+            f"{genes}. Change the clustering, or these limits under What a claim needs."
         )
     if not sum(found.tests.values()):
         return (

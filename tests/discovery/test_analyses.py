@@ -136,6 +136,7 @@ def test_fragmentation_tells_explained_categories_from_the_rest():
 def test_many_layers_are_one_family():
     together, alone = discover(GENES, GENES["cluster"], LAYERS), run("guilt").iloc[0]
     assert set(significant(together.findings)["kind"]) >= {"guilt", "conjunction", "fragmentation"}
+    assert together.findings.query("kind == 'fragmentation'")["q"].min() <= 0.005
     assert together.tests["guilt"] == 40 * 10 + 40 * 4 + 40
     assert together.findings.set_index("finding")["q"][alone["finding"]] > alone["q"]
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from screenroom.core.discovery.chance import at_least, drawn_p, mid_ranks, random_sets, rank_sum_p
+from screenroom.core.discovery.chance import Crowd, at_least, drawn_p, mid_ranks, random_sets, rank_sum_p
 from screenroom.core.discovery.fragments import mean_distances
 from screenroom.core.discovery.splits import best_cuts
 
@@ -60,10 +60,10 @@ def test_draws_continue_until_a_lone_finding_can_pass_a_large_family():
         lambda _, count: rng.random(count),
         np.ones(2, int),
         first=200,
-        crowd=1000,
+        crowd=Crowd(1000),
     )
     assert p[0] == pytest.approx(0.5, abs=0.1)
-    assert 0 < p[1] * 1002 <= 0.01
+    assert 0 < p[1] * 1002 <= 0.005
     assert usual == pytest.approx(0.5, abs=0.05)
 
 

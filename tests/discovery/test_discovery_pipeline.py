@@ -174,6 +174,16 @@ def test_every_kind_of_finding_can_be_shown():
         assert len(panels["evidence"](focused).content.data) >= 2
 
 
+def test_a_gene_brings_up_the_findings_of_its_cluster():
+    results, panels = {}, {panel.id: panel.draw for panel in PAGE.panels()}
+    asked = {"map": "pca", "layer": "compartment"}
+    last = panels["findings"](run_on(results=results, **asked)).content.rows.iloc[-1]
+    focused = run_on(results=results, **asked, gene=f" {last['genes'][0].lower()}")
+    assert panels["findings"](focused).content.rows["cluster"].iloc[0] == last["cluster"]
+    assert panels["evidence"](focused).title == f"Evidence: cluster {last['cluster']}"
+    assert PAGE.subject(focused).key == last["genes"][0]
+
+
 def test_the_command_gives_the_numbers_of_the_python_call_without_loading_umap(tmp_path):
     run = run_on(map="pca")
     genes = TABLE.genes.assign(group=run.result(steps.final(run).clusters).codes)
