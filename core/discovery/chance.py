@@ -70,7 +70,7 @@ def rank_sum_p(rank_sums: np.ndarray, sizes: np.ndarray, ties: np.ndarray) -> np
 
 
 def _skewed_tail(sums: np.ndarray, sizes: np.ndarray, ranks: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The saddlepoint tail of a rank sum. With mostly zeros, the normal one is too small a hundredfold."""
+    """The saddlepoint tail of a rank sum. With mostly zeros, the normal one is far too small."""
     commonest = shares.argmax()
     step = np.abs(np.delete(ranks, commonest) - ranks[commonest]).min()
     bins = np.unique(np.round(ranks * RANK_BINS), return_inverse=True)[1]
