@@ -14,6 +14,7 @@ from screenroom.core.discovery.layers import Clusters, Layer
 MOST_POINTS = 20_000
 FEW_POINTS = 600
 MOST_LABELS = 60
+LABEL_ROOM = (0.08, 0.05)  # of the map's width and height
 LONGEST_NAME = 24
 
 Group = tuple[str, np.ndarray, dict[str, Any]]  # name, rows, marker
@@ -107,15 +108,20 @@ def gene_map(
 
 
 def _labels(layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame) -> go.Scattergl:
+    """Best finding first; a name that would overprint an earlier one is left out."""
     homes = (home for each in findings.itertuples() for home in each.sibling_clusters or [each.cluster])
-    named = list(dict.fromkeys(homes))[:MOST_LABELS]
-    lift = 0.012 * (np.nanmax(layout[:, 1]) - np.nanmin(layout[:, 1]))
-    members = [layout[clusters.members[clusters.names.index(name)], :2] for name in named]
+    span = np.nanmax(layout[:, :2], axis=0) - np.nanmin(layout[:, :2], axis=0)
+    places: dict[str, np.ndarray] = {}
+    for name in list(dict.fromkeys(homes))[:MOST_LABELS]:
+        x, y = layout[clusters.members[clusters.names.index(name)], :2].T
+        place = np.array([np.nanmedian(x), np.nanquantile(y, 0.9) + 0.012 * span[1]])
+        if all((np.abs(place - other) > LABEL_ROOM * span).any() for other in places.values()):
+            places[str(name)] = place
     return go.Scattergl(
-        x=[np.nanmedian(each[:, 0]) for each in members],
-        y=[np.nanquantile(each[:, 1], 0.9) + lift for each in members],
+        x=[place[0] for place in places.values()],
+        y=[place[1] for place in places.values()],
         mode="text",
-        text=[str(name) for name in named],
+        text=list(places),
         textposition="top center",
         textfont={"color": INK, "weight": "bold"},
         hoverinfo="skip",
