@@ -7,18 +7,17 @@ import sys
 import webbrowser
 from collections.abc import Sequence
 from contextlib import closing
-from importlib import import_module
 
 import waitress
 from dash import Dash
 
+from screenroom.callbacks import cells, discovery, home, preview, repertoire
 from screenroom.callbacks.guard import guard, is_loopback
 from screenroom.callbacks.review import for_meetings, with_reviews
 from screenroom.callbacks.routes import register_routes
 from screenroom.callbacks.wiring import register_callbacks
 from screenroom.components.frame import ASSETS, shell
 from screenroom.components.page import Page
-from screenroom.core.analyses import ANALYSES
 from screenroom.core.errors import InputError
 from screenroom.core.limits import UPLOAD_BYTES
 from screenroom.core.workspace import Workspace
@@ -57,18 +56,8 @@ def create_app(workspace: Workspace | None = None, *, token: str = "", names: Se
 
 
 def _pages() -> dict[str, Page]:
-    pages = {}
-    for name in ("home", "preview", *ANALYSES):
-        try:
-            page = import_module(f"screenroom.callbacks.{name}").PAGE
-        except Exception:  # TEMPORARY: pages under construction
-            __import__("traceback").print_exc(limit=-1)
-            page = Page(name, name) if name in ("home", "preview") else None
-        if page:
-            pages[name] = (
-                for_meetings(page) if name in ANALYSES else with_reviews(page) if name == "home" else page
-            )
-    return pages
+    analyses = [for_meetings(page.PAGE) for page in (cells, discovery, repertoire)]
+    return {page.name: page for page in (with_reviews(home.PAGE), preview.PAGE, *analyses)}
 
 
 def serve(workspace: Workspace, host: str, port: int | None, *, browser: bool, names: Sequence[str]) -> None:
