@@ -7,7 +7,7 @@ from pathlib import Path
 
 PEERS = ("spacr==1.5.1.5", "starplast==0.54.0", "lzgraphs==3.2.0")
 BESIDE_A_PEER = ("guides", "discovery", "repertoire", "reading")
-ALONE = ("commands", "server")
+ALONE = ("startup", "commands", "server")
 
 
 def install_peers() -> None:

@@ -1,0 +1,71 @@
+"""From the command to each page's first figure, and a threshold on screen: python benchmarks/startup.py"""
+
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+
+from commands import SCREENROOM
+from playwright.sync_api import Browser, Page, sync_playwright
+
+THRESHOLDS = {
+    "cells": ("decision", 0.6, 0.9),
+    "discovery": ("alpha", 0.001, 0.2),
+    "repertoire": ("fpr", 0.01, 0.1),
+}
+MOVES = 9
+FIGURE = "[data-kind=figure] .js-plotly-plot .cartesianlayer .subplot"
+TIME_A_MOVE = """([name, value]) => new Promise((done) => {
+  const started = performance.now();
+  const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - started)));
+  const watcher = new MutationObserver(() => (watcher.disconnect(), painted()));
+  watcher.observe(document.querySelector(".stats").closest(".panel"), {subtree: true, characterData: true, childList: true});
+  screenroom.change({[name]: value});
+})"""
+
+
+def visit(browser: Browser, name: str, folder: str, *, tune: bool) -> tuple[float, float | None]:
+    """`folder` holds the workspace and numba's cache, so a new one makes a cold start."""
+    command = [*SCREENROOM, "--no-browser", "--port", "0", "--workspace", folder]
+    environment = {**os.environ, "NUMBA_CACHE_DIR": f"{folder}/numba"}
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server, page:
+        try:
+            page.goto(re.findall(r"http://\S+", server.stdout.readline())[0] + name)
+            page.wait_for_selector(FIGURE, state="attached", timeout=120_000)
+            return time.perf_counter() - started, time_moves(page, *THRESHOLDS[name]) if tune else None
+        finally:
+            server.terminate()
+
+
+def time_moves(page: Page, setting: str, *values: float) -> float:
+    times = []
+    for move in range(MOVES):
+        page.wait_for_selector("body[data-status=ready]", timeout=600_000)
+        page.wait_for_timeout(700)
+        times.append(page.evaluate(TIME_A_MOVE, [setting, values[move % 2]]))
+    return statistics.median(times)
+
+
+def measure() -> Iterator[tuple[str, str]]:
+    with sync_playwright() as playwright:
+        options = ["--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        for name in THRESHOLDS:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                cold, move = visit(browser, name, folder, tune=True)
+                warm, _ = visit(browser, name, folder, tune=False)
+            figures = (
+                f"first figure after {cold:.1f} s cold, {warm:.1f} s later; a threshold in {move:.0f} ms"
+            )
+            yield f"The {name.title()} example in Chromium", figures
+
+
+if __name__ == "__main__":
+    for work, figure in measure():
+        print(f"{work}: {figure}", flush=True)
