@@ -23,7 +23,8 @@ TIME_A_MOVE = """([name, value]) => new Promise((done) => {
   const started = performance.now();
   const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - started)));
   const watcher = new MutationObserver(() => (watcher.disconnect(), painted()));
-  watcher.observe(document.querySelector(".stats").closest(".panel"), {subtree: true, characterData: true, childList: true});
+  const headline = document.querySelector(".stats").closest(".panel");
+  watcher.observe(headline, {subtree: true, characterData: true, childList: true});
   screenroom.change({[name]: value});
 })"""
 

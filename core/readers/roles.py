@@ -1,5 +1,6 @@
 """What a file is for, guessed from its first rows. The user has the last word."""
 
+import re
 from pathlib import Path
 
 from screenroom.core.readers.account import Account
@@ -19,7 +20,7 @@ def guess_role(path: Path) -> str:
         return "calibration"
     table = open_sequence_table(path, path.name, FileChoices(), Account())
     columns = table.columns
-    in_wells = well_columns(columns, ScreenChoices()).found
+    in_wells = _names_wells(table)
     of_cells = find(columns, f"{PARTS['object']} ImageNumber {WHOLE_NAME.split(' id ')[0]}")
     measured = [each for each in table.numeric if not not_a_cell_feature(each) and not find([each], COUNT)]
     if not in_wells and len(measured) < 100 and _holds_receptors(table):
@@ -32,6 +33,15 @@ def guess_role(path: Path) -> str:
     if sum(isinstance(parse_well(each).place, tuple) for each in measured) > max(len(measured) / 2, 23):
         return "counts"
     return "library" if find(columns, GUIDE) and find(columns, GENE) else "genes"
+
+
+def _names_wells(table: Table) -> bool:
+    """A column called `location` or `position` holds wells only if its values look like them."""
+    where = well_columns(table.columns, ScreenChoices())
+    if not where.well or re.search("well|prc", where.well, re.IGNORECASE):
+        return where.found
+    values = set(table.first(where.well).to_pylist())
+    return 2 * sum(isinstance(parse_well(str(each)).place, tuple) for each in values) > len(values)
 
 
 def _holds_receptors(table: Table) -> bool:

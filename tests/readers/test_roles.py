@@ -21,6 +21,8 @@ from screenroom.core.stages import compute
         ("a.csv", "well,g1,g2\nA01,1,0\nA02,3,4\n", "counts"),
         ("a.csv", "sgRNA,sequence,gene\ng1,ACGTACGTACGTACGTACGT,TP53\n", "library"),
         ("a.csv", gene_table(), "genes"),
+        ("a.csv", "gene,location,x,y\ng1,chr1:100,1,2\ng2,chr2:50,3,4\n", "genes"),
+        ("a.csv", "location,g1,g2\nA01,1,0\nA02,3,4\n", "counts"),
         ("a.txt", "\n".join(BETA), "query"),
         ("a.csv", pd.DataFrame({"cell_id": range(4), "cdr3": BETA}), "query"),
         ("healthy_reference.txt", "\n".join(BETA), "reference"),
