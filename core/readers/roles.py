@@ -1,6 +1,5 @@
 """What a file is for, guessed from its first rows. The user has the last word."""
 
-import re
 from pathlib import Path
 
 from screenroom.core.readers.account import Account
@@ -13,6 +12,8 @@ from screenroom.core.readers.receptors import open_sequence_table, sequence_colu
 from screenroom.core.readers.tables import Table
 from screenroom.core.readers.wells import parse_well, well_columns
 
+FEWEST_WELLS = 24
+
 
 def guess_role(path: Path) -> str:
     """The name of a reader's parameter, judged from this file alone. Raises if the file is no table."""
@@ -20,7 +21,7 @@ def guess_role(path: Path) -> str:
         return "calibration"
     table = open_sequence_table(path, path.name, FileChoices(), Account())
     columns = table.columns
-    in_wells = _names_wells(table)
+    in_wells = well_columns(columns, ScreenChoices()).found
     of_cells = find(columns, f"{PARTS['object']} ImageNumber {WHOLE_NAME.split(' id ')[0]}")
     measured = [each for each in table.numeric if not not_a_cell_feature(each) and not find([each], COUNT)]
     if not in_wells and len(measured) < 100 and _holds_receptors(table):
@@ -30,18 +31,21 @@ def guess_role(path: Path) -> str:
         return "counts"
     if in_wells or of_cells or path.suffix.lower() == ".h5ad":
         return "scores" if find(columns, SCORE) and not measured else "cells"
-    if sum(isinstance(parse_well(each).place, tuple) for each in measured) > max(len(measured) / 2, 23):
+    if _are_wells(measured):
         return "counts"
     return "library" if find(columns, GUIDE) and find(columns, GENE) else "genes"
 
 
-def _names_wells(table: Table) -> bool:
-    """A column called `location` or `position` holds wells only if its values look like them."""
-    where = well_columns(table.columns, ScreenChoices())
-    if not where.well or re.search("well|prc", where.well, re.IGNORECASE):
-        return where.found
-    values = set(table.first(where.well).to_pylist())
-    return 2 * sum(isinstance(parse_well(str(each)).place, tuple) for each in values) > len(values)
+def _are_wells(headers: list[str]) -> bool:
+    """Replicates (`liver_r1`) and times (`t12`) read as wells too, but do not fill rows of a plate."""
+    places = [place for each in headers if isinstance(place := parse_well(each).place, tuple)]
+    rows = {row for row, _ in places}
+    return (
+        2 * len(places) > len(headers)
+        and len(set(places)) >= FEWEST_WELLS
+        and len(rows) > 1
+        and min(rows) <= 3
+    )
 
 
 def _holds_receptors(table: Table) -> bool:

@@ -11,6 +11,10 @@ from screenroom.core.readers.templates import TEMPLATES, template
 from screenroom.core.stages import compute
 
 
+def wide(first, headers):
+    return pd.DataFrame({first: ["one", "two"], **{header: [3, 5] for header in headers}})
+
+
 @pytest.mark.parametrize(
     ("name", "content", "role"),
     [
@@ -21,8 +25,9 @@ from screenroom.core.stages import compute
         ("a.csv", "well,g1,g2\nA01,1,0\nA02,3,4\n", "counts"),
         ("a.csv", "sgRNA,sequence,gene\ng1,ACGTACGTACGTACGTACGT,TP53\n", "library"),
         ("a.csv", gene_table(), "genes"),
-        ("a.csv", "gene,location,x,y\ng1,chr1:100,1,2\ng2,chr2:50,3,4\n", "genes"),
-        ("a.csv", "location,g1,g2\nA01,1,0\nA02,3,4\n", "counts"),
+        ("a.csv", wide("gene", [f"day{day}_r{each}" for day in range(20) for each in (1, 2)]), "genes"),
+        ("a.csv", wide("gene", [f"t{hour}" for hour in range(1, 40)]), "genes"),
+        ("a.csv", wide("sgRNA", [f"{row}{each:02}" for row in "BCD" for each in range(1, 13)]), "counts"),
         ("a.txt", "\n".join(BETA), "query"),
         ("a.csv", pd.DataFrame({"cell_id": range(4), "cdr3": BETA}), "query"),
         ("healthy_reference.txt", "\n".join(BETA), "reference"),
