@@ -99,7 +99,7 @@ def _template(colours: Mapping[str, str], scale: float) -> dict[str, Any]:
             "hoverlabel": {"align": "left", "namelength": -1, "font": {"family": FONT, "size": size}},
             "modebar": {
                 "orientation": "v",
-                "bgcolor": "rgba(0,0,0,0)",
+                "bgcolor": colours["paper"],
                 "color": colours["soft"],
                 "activecolor": BLUE,
             },

@@ -69,11 +69,10 @@ def comparison(counts: Mapping[str, int], differences: Sequence[str], pinned: Ma
 
 
 def decision_head(subject: Subject, notes: Sequence[Note]) -> html.Div:
-    verdict = standing_verdict(notes)
     earlier = len(notes) - NOTES_IN_BOX
     return html.Div(
         [
-            row(html.Strong(subject.label), badge(verdict, TONES[verdict]) if verdict else None),
+            _standing(subject, notes),
             *([html.Div(f"{earlier} earlier, in the Review tab", className="soft")] if earlier > 0 else []),
             *map(_note_line, notes[-NOTES_IN_BOX:]),
         ]
@@ -90,6 +89,12 @@ def decision_form(subject_settings: Sequence[str]) -> html.Div:
         action_button("Follow up", "mark", "follow up", look="warn"),
         change_button("×", dict.fromkeys(subject_settings), look="quiet", help="Clear the focus"),
     )
+
+
+def _standing(subject: Subject, notes: Sequence[Note]) -> html.Div:
+    verdict = standing_verdict(notes)
+    mark = badge(verdict, TONES[verdict]) if verdict else None
+    return html.Div([html.Strong(subject.label), " ", mark], className="subject")
 
 
 def _note_line(note: Note) -> html.Div:
@@ -151,20 +156,20 @@ def decisions_table(notes: Sequence[Note]) -> Table:
 def decisions_in_full(notes: Sequence[Note]) -> Any:
     if not notes:
         return html.P("No marks or notes.", className="soft")
-    head = html.Tr([html.Th(name) for name in ("About", "Decision", "Note", "By", "When")])
-    lines = [
-        html.Tr(
+    by_subject: dict[Subject, list[Note]] = {}
+    for note in notes:
+        by_subject.setdefault(note.subject, []).append(note)
+    blocks = [
+        html.Div(
             [
-                html.Td([note.subject.label, html.Div(", ".join(note.subject.members), className="soft")]),
-                html.Td(badge(note.verdict, TONES.get(note.verdict, "")) if note.verdict else ""),
-                html.Td(note.text),
-                html.Td(note.author),
-                html.Td(when(note.written)),
+                _standing(subject, about),
+                *map(_note_line, about),
+                html.Small(", ".join(subject.members), className="soft"),
             ]
         )
-        for note in notes
+        for subject, about in by_subject.items()
     ]
-    return html.Table([html.Thead(head), html.Tbody(lines)], className="plain")
+    return html.Div(blocks, className="stack")
 
 
 def history(
