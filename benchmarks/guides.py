@@ -1,7 +1,4 @@
-"""Time `assign` beside spaCR's sudoku: python benchmarks/guides.py [--large]
-
-`--large` adds sizes that sudoku cannot hold in memory.
-"""
+"""Time `assign` beside spaCR's sudoku: python benchmarks/guides.py"""
 
 import importlib.util
 import sys
@@ -12,8 +9,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from inputs import screen_of
 
-from screenroom.core.guides import assign, simulate_screen, sudoku
+from screenroom.core.guides import assign, sudoku
 from screenroom.core.readers.data import Screen
 
 PEER = Path(__file__).parent / ".peers" / "spacr" / "sudoku.py"
@@ -45,21 +43,6 @@ def arguments(screen: Screen) -> tuple[np.ndarray, np.ndarray, list[str], dict[s
     return features, screen.scores, list(screen.wells), fractions
 
 
-def screen_of(cells: int, features: int, guides: int, plates: int) -> Screen:
-    """384-well plates with four guides a well, of which a quarter have a phenotype."""
-    return simulate_screen(
-        plates=plates,
-        rows=16,
-        columns=24,
-        cells_per_well=round(cells / plates / 384),
-        genes=guides // 2,
-        guides_per_well=4,
-        features=features,
-        phenotypes=guides // 8,
-        controls=False,
-    )
-
-
 def seconds(function: Callable[..., Any], *given: Any) -> float:
     began = time.perf_counter()
     function(*given)
@@ -86,6 +69,3 @@ def measure() -> list[tuple[str, float, float]]:
 if __name__ == "__main__":
     for work, theirs, ours in measure():
         print(f"{work}: spaCR {theirs:.1f} s, Screenroom {ours:.1f} s, {theirs / ours:.1f}x", flush=True)
-    for shape in [(1_000_000, 50, 1400, 12), (226_000, 785, 1400, 4)] if "--large" in sys.argv else []:
-        taken = seconds(assign, *arguments(screen_of(*shape)))
-        print("assign: {:,} cells, {} features, {:,} guides:".format(*shape), f"{taken:.0f} s", flush=True)

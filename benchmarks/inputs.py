@@ -7,28 +7,33 @@ import pandas as pd
 from screenroom.core.discovery.simulate import simulate_genes
 from screenroom.core.exports import write_csv
 from screenroom.core.guides import simulate_screen
+from screenroom.core.readers.data import Screen
 from screenroom.core.repertoire import FlashBackGraph
 from screenroom.core.repertoire.simulate import BETA, recombine
 
 FOLDER = Path(__file__).parent / ".inputs"
 
 
-def screen_files(cells: int, features: int, guides: int, plates: int) -> dict[str, list[Path]]:
+def screen_of(cells: int, features: int, guides: int, plates: int) -> Screen:
     """384-well plates with four guides a well, of which a quarter have a phenotype."""
+    return simulate_screen(
+        plates=plates,
+        rows=16,
+        columns=24,
+        cells_per_well=round(cells / plates / 384),
+        genes=guides // 2,
+        guides_per_well=4,
+        features=features,
+        phenotypes=guides // 8,
+        controls=False,
+    )
+
+
+def screen_files(cells: int, features: int, guides: int, plates: int) -> dict[str, list[Path]]:
     table, counts = (FOLDER / f"{kind}-{cells}x{features}.csv" for kind in ("cells", "counts"))
     if not counts.exists():
         FOLDER.mkdir(exist_ok=True)
-        screen = simulate_screen(
-            plates=plates,
-            rows=16,
-            columns=24,
-            cells_per_well=round(cells / plates / 384),
-            genes=guides // 2,
-            guides_per_well=4,
-            features=features,
-            phenotypes=guides // 8,
-            controls=False,
-        )
+        screen = screen_of(cells, features, guides, plates)
         measured = pd.DataFrame(screen.features, columns=list(screen.feature_names))
         write_csv(pd.concat([screen.cells.assign(pred=screen.scores), measured], axis=1), table)
         write_csv(screen.reads.rename(columns={"well": "prc", "guide": "grna"}), counts)

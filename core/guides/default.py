@@ -25,7 +25,6 @@ from screenroom.core.guides.graph import (
     check_cells,
     describe_graph,
     mass_at,
-    relative_reach,
     share_of,
     weigh_edges,
 )
@@ -136,4 +135,6 @@ def propagate_fit(
         "warnings": warnings,
     }
     affirm = share_of(mass, total[cell])
-    return gather_evidence(pool, fit.posterior, affirm, relative_reach(total), anchor, report=report)
+    # Against the mean: where few guides have anchors, the median cell gets next to nothing.
+    reach = total / total.mean() if total.any() else total
+    return gather_evidence(pool, fit.posterior, affirm, reach, anchor, report=report)

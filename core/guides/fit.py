@@ -38,7 +38,7 @@ def fit_guides(points: np.ndarray, pool: Pool, *, seed: int = 0) -> Fit:
     read, cells = select_wells(pool, np.diff(pool.start) > 0)
     if not points.shape[1]:
         return Fit(
-            posterior, np.zeros(len(pool.guides)), warnings=(_reads_alone("No feature varies between cells"),)
+            posterior, np.zeros(len(pool.guides)), warnings=(_reads_alone("This screen has no morphology"),)
         )
     if len(read.wells) < LEAST_WELLS:
         return Fit(

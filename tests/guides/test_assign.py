@@ -1,0 +1,134 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from screenroom.core import guides
+from screenroom.core.guides import ABSTAIN, assign
+
+
+@dataclass(frozen=True)
+class Planted:
+    features: np.ndarray
+    wells: np.ndarray
+    fractions: dict
+    truth: np.ndarray
+    best: np.ndarray  # the calls of someone who knows the phenotypes
+
+    def assign(self, **options):
+        return assign(self.features, None, self.wells, self.fractions, **options)
+
+
+def plant(seed=0, *, wells=48, cells=60, library=10, looks=10, effect=2.5, shift=0.0):
+    """Three guides a well. The first `looks` guides have a Gaussian phenotype."""
+    rng = np.random.default_rng(seed)
+    centres = rng.normal(size=(library, 8)) * (np.arange(library) < looks)[:, None] * effect / np.sqrt(8)
+    shares = np.zeros((wells, library))
+    for row in shares:
+        row[rng.choice(library, 3, replace=False)] = rng.dirichlet([2, 2, 2])
+    well = np.repeat(np.arange(wells), cells)
+    guide = np.concatenate([rng.choice(library, cells, p=row) for row in shares])
+    plain = centres[guide] + rng.normal(size=(len(well), 8))
+    best = (shares[well] * np.exp(plain @ centres.T - (centres**2).sum(axis=1) / 2)).argmax(axis=1)
+    names = np.array([f"g{each}" for each in range(library)])
+    fractions = {
+        f"w{w}": dict(zip(names[row > 0], row[row > 0], strict=True)) for w, row in enumerate(shares)
+    }
+    features = plain + rng.normal(0, shift, (wells, 8))[well]
+    return Planted(features, np.char.add("w", well.astype(str)), fractions, names[guide], names[best])
+
+
+def with_plates(screen, rng):
+    plate = np.unique(screen.wells, return_inverse=True)[1] % 3
+    return replace(screen, features=screen.features + rng.normal(0, 2, (3, 8))[plate])
+
+
+def with_800_skewed_features_and_gaps(screen, rng):
+    wide = np.exp(
+        screen.features @ rng.normal(0, 0.3, (8, 800)) + rng.normal(0, 0.5, (len(screen.wells), 800))
+    )
+    wide[rng.random(wide.shape) < 0.03] = np.nan
+    wide[:, :2] = 7, np.nan
+    return replace(screen, features=wide)
+
+
+@pytest.mark.parametrize(
+    ("options", "spoil"),
+    [
+        ({}, None),
+        ({"wells": 24}, None),
+        ({"wells": 500, "cells": 4}, None),
+        ({"shift": 0.6}, None),
+        ({"looks": 3, "effect": 4}, None),
+        ({}, with_plates),
+        ({}, with_800_skewed_features_and_gaps),
+    ],
+)
+def test_calls_are_nearly_the_best_possible_and_as_sure_as_they_claim(options, spoil):
+    screen = plant(**options)
+    result = (spoil(screen, np.random.default_rng(1)) if spoil else screen).assign(decision=0)
+    right = result.guides == screen.truth
+    assert right.mean() > (screen.best == screen.truth).mean() - 0.04
+    for least in (0, 0.55, 0.9):
+        sure = result.probability >= least
+        assert right[sure].mean() == pytest.approx(result.probability[sure].mean(), abs=0.04)
+
+
+def test_well_effects_do_not_pass_for_phenotypes():
+    result = plant(looks=0, shift=1).assign()
+    np.testing.assert_allclose(result.evidence.posterior, result.evidence.prior, atol=0.05)
+
+
+@pytest.mark.parametrize("features", [None, np.ones((2880, 3))])
+def test_without_morphology_the_reads_are_the_answer(features):
+    result = replace(plant(), features=features).assign()
+    np.testing.assert_array_equal(result.evidence.posterior, result.evidence.prior)
+    assert "no morphology" in result.report["warnings"][0]
+
+
+def test_counts_for_shares_give_the_same_calls_and_odd_wells_are_ordinary():
+    screen = plant()
+    fractions = {**screen.fractions, "w0": {}, "w1": {"only here": 1.0}, "no cells": {"g0": 1.0}}
+    counts = {well: {g: share * 512 for g, share in held.items()} for well, held in fractions.items()}
+    first, second = (replace(screen, fractions=each).assign() for each in (fractions, counts))
+    np.testing.assert_array_equal(first.probability, second.probability)
+    assert set(first.guides[screen.wells == "w0"]) == {ABSTAIN}
+    assert set(first.reason[screen.wells == "w0"]) == {"no reads in its well"}
+    assert set(first.guides[screen.wells == "w1"]) == {"only here"}
+
+
+def test_quadrants_are_all_used_and_confident_cells_are_the_most_often_right():
+    screen = plant(looks=5)
+    result = screen.assign(decision=0)
+    right = {
+        name: (result.guides == screen.truth)[result.quadrant == name].mean() for name in guides.QUADRANTS
+    }
+    assert max(right, key=right.get) == "confident"
+    assert not np.isnan(list(right.values())).any()
+    assert result.reach.mean() == pytest.approx(1)
+
+
+def test_the_curve_agrees_with_the_calls_and_finds_a_wanted_precision():
+    screen = plant(effect=1.5)
+    evidence = screen.assign().evidence
+    curve, truth = guides.precision_curve(evidence), guides.truth_codes(screen.truth, evidence.names)
+    decision = guides.decision_for(curve, 0.9)
+    calls = guides.decide(evidence, decision=decision)
+    assert curve.set_index("decision").called[decision] == calls.called.sum()
+    assert (
+        guides.decide(evidence, decision=decision - 0.001).expected_precision
+        < 0.9
+        <= calls.expected_precision
+    )
+    assert guides.accuracy(evidence, calls, truth).precision == pytest.approx(0.9, abs=0.03)
+    bands = guides.reliability(evidence, truth).query("cells > 200")
+    np.testing.assert_allclose(bands.delivered, bands.stated, atol=0.08)
+
+
+def test_information_vanishes_with_wells_shuffled_and_only_guides_with_a_look_are_told_apart():
+    screen = plant(wells=96, library=20, looks=4, effect=4)
+    points, pool = guides.cell_points(screen.features), guides.make_pool(screen.wells, screen.fractions)
+    fit = guides.fit_guides(points, pool)
+    assert guides.shuffled_information(points, pool, shuffles=1)[0] < fit.information / 10
+    told_apart = set(guides.distinguishable_guides(fit, pool).query("q <= 0.01").guide)
+    assert told_apart == {"g0", "g1", "g2", "g3"}
