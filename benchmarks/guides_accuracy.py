@@ -69,10 +69,8 @@ def figures(screen: Screen) -> Iterator[str]:
 
 if __name__ == "__main__":
     screens = {name: simulate_screen(**USUAL | changes) for name, changes in SIMULATED.items()}
-    screens |= {
-        cells: read_screen(cells, counts)
-        for cells, counts in zip(sys.argv[1::2], sys.argv[2::2], strict=True)
-    }
+    if sys.argv[1:]:
+        screens["Real cells"] = dealt(*sys.argv[1:])
     print(
         "| Screen | spaCR's sudoku | Reads alone | `assign` | Trained on true guides |\n|---|---|---|---|---|"
     )
