@@ -93,7 +93,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   writeAddress(asNewStep) {
     clearTimeout(this.addressTimer);
     this.addressTimer = null;
-    const query = new URLSearchParams(Object.entries(this.state).map(([name, value]) => [name, this.text(value)]));
+    const query = new URLSearchParams(Object.entries(this.state).map(([name, value]) => [name, this.text(value) ?? ""]));
     const address = location.pathname + (query.size ? `?${query}` : "");
     history[asNewStep ? "pushState" : "replaceState"](null, "", address);
     sessionStorage.setItem(`left ${location.pathname}`, query);

@@ -58,11 +58,19 @@ def measure() -> list[tuple[str, float, float]]:
     peer, small, screen = load_peer(), screen_of(1000, 4, 16, 1), screen_of(100_000, 32, 200, 3)
     warm_up()
     peer.sudoku(*arguments(small), list(small.genes))
-    given, size = arguments(screen), "100k cells, 32 features, 200 guides"
-    theirs = seconds(peer.sudoku, *given, list(screen.genes))
+    blobs, names = arguments(screen), list(screen.genes)
+    # Phenotypes on both sides of the centre need the network, which is the slowest model.
+    logs, sides = np.log(blobs[0]), np.random.default_rng(0).choice([-1, 1], (len(blobs[0]), 1))
+    two_sided = ((logs - np.median(logs, axis=0)) * sides).astype(np.float32), *blobs[1:]
+    theirs = seconds(peer.sudoku, *blobs, names)
     return [
-        (f"assign: {size}, graph included", theirs, seconds(assign, *given)),
-        (f"sudoku: {size}, graph included", theirs, seconds(sudoku, *given, list(screen.genes))),
+        ("`assign`: 100k cells, 32 features, 200 guides, graph included", theirs, seconds(assign, *blobs)),
+        (
+            "The same, with looks that are not blobs",
+            seconds(peer.sudoku, *two_sided, names),
+            seconds(assign, *two_sided),
+        ),
+        ("Our `sudoku`, on the first screen", theirs, seconds(sudoku, *blobs, names)),
     ]
 
 

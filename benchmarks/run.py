@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 PEERS = ("spacr==1.5.1.5", "starplast==0.54.0", "lzgraphs==3.2.0")
@@ -16,21 +17,29 @@ def install_peers() -> None:
     subprocess.run(["uv", "pip", "install", "--quiet", "--no-deps", "--target", folder, *PEERS], check=True)
 
 
+def rows(part: str) -> None:
+    for work, *figures in import_module(part).measure():
+        if part in BESIDE_A_PEER:
+            peer, ours = figures
+            figures = [f"{peer:.3g} s", f"{ours:.3g} s", f"{peer / ours:.1f}×"]
+        print(f"| {' | '.join([work, *figures])} |", flush=True)
+
+
 def main(parts: list[str]) -> None:
     if unknown := set(parts) - {*BESIDE_A_PEER, *ALONE}:
         raise SystemExit(
             f"No part named {', '.join(unknown)}. There are: {', '.join(BESIDE_A_PEER + ALONE)}."
         )
-    if compared := [part for part in parts if part in BESIDE_A_PEER]:
-        install_peers()
-        print("| Work | Peer | Screenroom | Ratio |\n|---|---|---|---|")
-        for part in compared:
-            for work, peer, ours in import_module(part).measure():
-                print(f"| {work} | {peer:.3g} s | {ours:.3g} s | {peer / ours:.1f}× |", flush=True)
-    for part in (part for part in parts if part in ALONE):
-        print("\n| Work | Measured |\n|---|---|")
-        for work, figure in import_module(part).measure():
-            print(f"| {work} | {figure} |", flush=True)
+    install_peers()
+    for group, columns in ((BESIDE_A_PEER, ["Peer", "Screenroom", "Ratio"]), (ALONE, ["Measured"])):
+        print(f"\n| Work | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}", flush=True)
+        for part in (part for part in group if part in parts):
+            # A process for each, as a child's peak memory starts from its parent's.
+            process = get_context("spawn").Process(target=rows, args=[part])
+            process.start()
+            process.join()
+            if process.exitcode:
+                raise SystemExit(f"The {part} benchmark failed.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Each cell's probability of each of its well's guides, from models that never saw its well."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,8 @@ SOURCES = ("plain", "partial", "network")
 FOLDS = 5
 LEAST_WELLS = 4
 _COMPARISONS = 1_500_000
+_DECISIVE_CELLS = 10_000
+_USEFUL_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,22 +51,18 @@ def fit_guides(points: np.ndarray, pool: Pool, *, seed: int = 0) -> Fit:
 
     fold = deal_wells(read, min(FOLDS, len(read.wells) // 2), np.random.default_rng(seed))
     with one_blas_thread():
-        pieces = [(number, kind) for kind in ("blobs", "network") for number in np.unique(fold)]
-        shared = *_decorrelated(points[cells]), read, fold, seed
-        tested = spread(_test, pieces, *shared, step="Learning phenotypes")
-        folds = list(zip(tested[: len(tested) // 2], tested[len(tested) // 2 :], strict=True))
-        trials = [a.joined(b) for blobs, net in folds for a, b in zip(blobs.trials, net.trials, strict=True)]
-        weights, information, error = weigh(trials, len(SOURCES))
+        folds = _cross_fit(*_decorrelated(points[cells]), read, fold, seed)
+        weights, information, error = weigh([t for each in folds for t in each.trials], len(folds[0].logs))
     counts = np.diff(start)
-    for blobs, net in folds if weights.any() else ():
-        held = cells[blobs.cells]
+    for tested in folds if weights.any() else ():
+        held = cells[tested.cells]
         rows = ranges(start[held], counts[held])
-        logs = weights @ np.vstack([blobs.logs, net.logs]) + np.log(pool.share)[entry[rows]]
+        logs = weights @ tested.logs + np.log(pool.share)[entry[rows]]
         posterior[rows] = normalise(logs, np.r_[0, np.cumsum(counts[held])])
     warnings = () if weights.any() else (_reads_alone("Looks say nothing about guides in held-out wells"),)
-    named = dict(zip(SOURCES, weights.tolist(), strict=True))
+    named = dict.fromkeys(SOURCES, 0.0) | dict(zip(SOURCES, weights.tolist(), strict=False))
     # The partial variant's baseline is a cell without a phenotype, the plain one's only the average cell.
-    lean, variance = sum(blobs.leanings for blobs, _ in folds)[int(weights[1] > weights.sum() / 4)]
+    lean, variance = sum(each.leanings for each in folds)[int(weights[1] > weights.sum() / 4)]
     # Each pair of wells counts twice: once with either held out.
     standing = lean / np.sqrt(2 * variance + 1e-30)
     return Fit(posterior, standing, information / np.log(2), error / np.log(2), named, warnings)
@@ -92,6 +90,28 @@ class _Tested:
     logs: np.ndarray  # (sources, candidates) log evidence
     trials: list[LineUp]
     leanings: np.ndarray  # (sources, 2, guides), from the blobs only
+
+    def joined(self, other: "_Tested") -> "_Tested":
+        trials = [ours.joined(theirs) for ours, theirs in zip(self.trials, other.trials, strict=True)]
+        return replace(self, logs=np.vstack([self.logs, other.logs]), trials=trials)
+
+
+def _cross_fit(
+    points: np.ndarray, spreads: np.ndarray, pool: Pool, fold: np.ndarray, seed: int
+) -> list[_Tested]:
+    """The network costs the most, so it is dropped if one large fold shows that it adds nothing."""
+    shared, step = (points, spreads, pool, fold, seed), "Learning phenotypes"
+    first, *others = numbers = np.unique(fold)
+    network, *blobs = spread(
+        _test, [(first, "network"), *((n, "blobs") for n in numbers)], *shared, step=step
+    )
+    probe = blobs[0].joined(network)
+    if len(probe.cells) >= _DECISIVE_CELLS:
+        weights = weigh(probe.trials, len(SOURCES))[0]
+        if weights[-1] < _USEFUL_WEIGHT * weights.sum():
+            return blobs
+    networks = spread(_test, [(n, "network") for n in others], *shared, step=f"{step} that are not blobs")
+    return [probe, *map(_Tested.joined, blobs[1:], networks)]
 
 
 def _test(

@@ -13,6 +13,7 @@ from screenroom.core.progress import listening, progress
 from screenroom.core.statistics import benjamini_hochberg
 
 UNKNOWN, UNSEQUENCED = -1, -2
+MANY_WELLS = 500
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,12 @@ class Accuracy:
     right: float  # right over cells
 
 
-def shuffled_information(points: np.ndarray, pool: Pool, *, seed: int = 0, shuffles: int = 3) -> np.ndarray:
+def shuffled_information(
+    points: np.ndarray, pool: Pool, *, seed: int = 0, shuffles: int | None = None
+) -> np.ndarray:
     """`Fit.information` when each well is given another well's reads: what luck and well effects yield."""
+    # Each shuffle is a whole fit, and with many wells one is as telling as three.
+    shuffles = shuffles or (1 if len(pool.wells) >= MANY_WELLS else 3)
     rng, counts, found = np.random.default_rng(seed), np.diff(pool.start), []
     for done in range(shuffles):
         progress("Shuffling wells", done / shuffles)

@@ -74,6 +74,18 @@ def test_calls_are_nearly_the_best_possible_and_as_sure_as_they_claim(options, s
         assert right[sure].mean() == pytest.approx(result.probability[sure].mean(), abs=0.04)
 
 
+@pytest.mark.parametrize("blobs", [True, False])
+def test_a_large_screen_keeps_the_network_only_if_it_helps(monkeypatch, blobs):
+    monkeypatch.setattr(guides.fit, "_DECISIVE_CELLS", 1000)
+    screen = plant(wells=100, cells=100, looks=3, effect=4)
+    if not blobs:  # each guide's cells lie on both sides of the centre
+        sides = np.random.default_rng(1).choice([-1, 1], (len(screen.wells), 1))
+        screen = replace(screen, features=screen.features * sides)
+    result = screen.assign(decision=0)
+    assert (result.report["weights"]["network"] == 0) == blobs
+    assert (result.guides == screen.truth).mean() > (screen.best == screen.truth).mean() - 0.05
+
+
 def test_well_effects_do_not_pass_for_phenotypes():
     result = plant(looks=0, shift=1).assign()
     np.testing.assert_allclose(result.evidence.posterior, result.evidence.prior, atol=0.05)

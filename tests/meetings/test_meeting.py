@@ -60,6 +60,8 @@ def test_a_whole_meeting(browser, tmp_path):
         with Dashboard(browser, server.start()) as tab:
             tab.open("/").page.get_by_role("link", name=NAME).click()
             assert flagged(tab.settle()) == loose
+            tab.page.reload()
+            assert (flagged(tab.settle()), tab.errors()) == (loose, "")
             expect(tab.panel("subject")).to_contain_text(NOTE)
             expect(tab.panel("saved")).to_be_hidden()
             report = tab.download("Report").rename(tmp_path / "report.html")

@@ -1,0 +1,51 @@
+"""Each folder of `released/` was written by that version, is never edited, and must always open."""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.reviews.reproduce import all_settings
+from screenroom.core.reviews.transfer import import_review
+from screenroom.core.run import Run
+from screenroom.core.workspace import Workspace
+
+
+@pytest.mark.parametrize("source", ["workspace", "file"])
+@pytest.mark.parametrize(
+    "release", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda p: p.name
+)
+def test_a_stored_review_opens_whole(release, source, tmp_path):
+    shutil.copytree(release / "workspace", tmp_path / "workspace")
+    if source == "file":
+        (tmp_path / "workspace" / "screenroom.sqlite").unlink()
+    with closing(Workspace(tmp_path / "workspace")) as workspace:
+        reviews, datasets = workspace.reviews, workspace.datasets
+        if source == "file":
+            import_review(reviews, release / "meeting.review.json")
+        (review,) = reviews.listed()
+        assert review.name == "Réunion <1>"
+        assert [
+            (note.subject.kind, note.verdict, note.text, note.author) for note in reviews.notes(review.id)
+        ] == [
+            ("guide", "accepted", "=strong & clean", "Lab"),
+            ("finding", "follow up", "tag three of them", "Lab"),
+            ("sequence", "rejected", "", "Lab"),
+        ]
+        stored = json.loads((release / "meeting.review.json").read_text())
+        assert (
+            list(reviews.notes(review.id)[1].subject.members)
+            == stored["notes"][1]["subject"]["members"]
+            != []
+        )
+        assert list(reviews.members(review.id, "top left")) == next(iter(stored["members"].values())) != []
+
+        views = {view.page: view for view in reviews.views(review.id)}
+        assert all_settings("cells", views["cells"].state)["decision"] == 0.7
+        assert all_settings("discovery", views["discovery"].state)["alpha"] == 0.01
+        saved = views["repertoire"]
+        run = Run(datasets.task(datasets.get(saved.state["data"])), saved.state)
+        assert ANALYSES["repertoire"].pipeline.summary(run)["Flagged"] == saved.summary["Flagged"]
