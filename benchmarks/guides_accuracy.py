@@ -49,6 +49,8 @@ def figures(screen: Screen) -> Iterator[str]:
 
     def cell(calls: np.ndarray, stated: np.ndarray) -> str:
         called = (stated >= DECISION) & np.isin(calls, list(screen.genes))
+        if not called.any():
+            return "no calls"
         right = called & (calls == truth)
         return f"{right.mean():.0%} at {right[called].mean():.0%} ({stated[called].mean():.0%})"
 

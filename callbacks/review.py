@@ -9,8 +9,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
+from screenroom.callbacks import pin
 from screenroom.callbacks.home import DATA_SECTION, template_file
 from screenroom.callbacks.report import build_report
 from screenroom.components import review as shown
@@ -24,7 +23,7 @@ from screenroom.core.page_run import EVERYTHING, PageRun, Pending
 from screenroom.core.reviews.notes import notes_on
 from screenroom.core.reviews.reproduce import all_settings
 from screenroom.core.reviews.transfer import export_review, import_review
-from screenroom.core.settings import Settings, describe, setting
+from screenroom.core.settings import Settings, setting
 from screenroom.core.stages import digest
 from screenroom.core.workspace import Workspace
 
@@ -38,7 +37,7 @@ class DataChoice(Settings):
 
 def for_meetings(page: Page) -> Page:
     changes = Tab(
-        "changes", "Changes", [Panel("changes", _changes, "Gained and lost since the pin", slow=True)]
+        "changes", "Changes", [Panel("changes", pin.changes, "Gained and lost since the pin", slow=True)]
     )
     record = Tab(
         "review",
@@ -53,7 +52,11 @@ def for_meetings(page: Page) -> Page:
         page,
         sections=[*page.sections, DATA_SECTION],
         toolbar=[Control(DataChoice, "data"), Panel("tools", _tools)],
-        top=[*page.top, Panel("comparison", _comparison, slow=True), Panel("saved", _save_view, slow=True)],
+        top=[
+            *page.top,
+            Panel("comparison", pin.comparison, slow=True),
+            Panel("saved", _save_view, slow=True),
+        ],
         tabs=[*page.tabs, changes, record],
         footer=[
             Panel("subject", partial(_subject, page)),
@@ -63,7 +66,7 @@ def for_meetings(page: Page) -> Page:
         adapt=[*page.adapt, _data_sets],
         actions={
             **page.actions,
-            "pin": _pin,
+            "pin": pin.pin,
             "mark": partial(_mark, page),
             "name_review": _name_review,
             "recall": _recall,
@@ -115,48 +118,6 @@ def _data_sets(run: PageRun) -> dict[str, Adapted]:
 def _tools(run: PageRun) -> Any:
     review = run.text("review")
     return shown.tools(run.workspace.reviews.get(review) if review else None, bool(run.text("pin")))
-
-
-def _pin(run: PageRun, _: Press) -> Outcome:
-    names = all_settings(run.page, run.state)
-    return Outcome(change={"pin": json.dumps({k: v for k, v in run.state.items() if k in names})})
-
-
-def _pinned(run: PageRun) -> PageRun | None:
-    if not run.text("pin"):
-        return None
-    try:
-        return run.under({**json.loads(run.text("pin")), "data": run.text("data")})
-    except (ValueError, TypeError):
-        raise InputError("The pinned settings in this address are damaged. Pin again.") from None
-
-
-def _comparison(run: PageRun) -> Any:
-    pinned = _pinned(run)
-    if pinned is None:
-        return None
-    pipeline = ANALYSES[run.page].pipeline
-    differences, way_back = [], {}
-    for group in pipeline.COMMAND_SETTINGS:
-        before, now = pinned.settings(group), run.settings(group)
-        for each in describe(group):
-            if (was := getattr(before, each.name)) != (value := getattr(now, each.name)):
-                differences.append(f"{each.label}: {shown.setting_value(was)} → {shown.setting_value(value)}")
-                way_back[each.name] = was
-    counts = {"gained": 0, "lost": 0}
-    if differences:
-        found = pipeline.changes(pinned, run)["change"].value_counts(sort=False)
-        counts |= {str(change): int(count) for change, count in found.items() if count}
-    return shown.comparison(counts, differences, way_back)
-
-
-def _changes(run: PageRun) -> Table:
-    pinned = _pinned(run)
-    if pinned is None:
-        return Table(pd.DataFrame(), empty="Nothing is pinned. Press Pin, then move a control.")
-    rows = ANALYSES[run.page].pipeline.changes(pinned, run)
-    wide = [name for name in ("finding", "sentence") if name in rows]
-    return Table(rows, wide=wide, empty="Nothing differs from the pinned settings.")
 
 
 def _subject(page: Page, run: PageRun) -> Any:

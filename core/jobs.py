@@ -127,7 +127,7 @@ class Jobs:
                 worker.process.kill()
 
     def _next_steps(self, wants: Iterable[_Want]) -> dict[str, Task[Any]]:
-        steps = {}
+        steps: dict[str, Task[Any]] = {}
         for want in wants:
             missing = self.missing(want.task, want.done)
             if not missing.keys() & self._failures.keys():
@@ -148,7 +148,7 @@ class Jobs:
                 }
         steps = self._next_steps(want for wants in self._wants.values() for want in wants.values())
         for worker in self.workers:
-            if worker.job is None or steps.pop(worker.job.key, None):
+            if worker.job is None or steps.pop(worker.job.key, None) is not None:
                 continue
             if worker.cancelled_at is None:
                 worker.cancel()

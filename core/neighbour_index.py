@@ -25,7 +25,7 @@ def nearest_roughly(
     needed = np.quantile(np.take_along_axis(place, group[answers], 1), WANTED_RECALL) + 1
     sizes = np.diff(bounds)
     compared = np.cumsum(sizes[np.argsort(place, axis=1)].mean(axis=0))
-    probes = int(min(len(centres), max(3, min(needed, np.searchsorted(compared, MAX_COMPARED)))))
+    probes = min(len(centres), max(3, min(int(needed), int(np.searchsorted(compared, MAX_COMPARED)))))
 
     def search(first: int) -> np.ndarray:
         own = order[first : first + _QUERIES]

@@ -63,7 +63,7 @@ def _passes(column: pd.Series, condition: Mapping[str, Any]) -> np.ndarray:
             return np.isnan(values)
         if test == "inRange":
             return (values >= wanted) & (values <= condition["filterTo"])
-        return _COMPARISONS[test](values, wanted) & ~np.isnan(values)
+        return _COMPARISONS[test](values, condition["filter"]) & ~np.isnan(values)
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == bool:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         return _passes(pd.Series([as_text(each) for each in distinct], dtype=str), condition)[codes]

@@ -62,7 +62,7 @@ def fit_guides(points: np.ndarray, pool: Pool, *, seed: int = 0) -> Fit:
     warnings = () if weights.any() else (_reads_alone("Looks say nothing about guides in held-out wells"),)
     named = dict.fromkeys(SOURCES, 0.0) | dict(zip(SOURCES, weights.tolist(), strict=False))
     # The partial variant's baseline is a cell without a phenotype, the plain one's only the average cell.
-    lean, variance = sum(each.leanings for each in folds)[int(weights[1] > weights.sum() / 4)]
+    lean, variance = np.sum([each.leanings for each in folds], axis=0)[int(weights[1] > weights.sum() / 4)]
     # Each pair of wells counts twice: once with either held out.
     standing = lean / np.sqrt(2 * variance + 1e-30)
     return Fit(posterior, standing, information / np.log(2), error / np.log(2), named, warnings)

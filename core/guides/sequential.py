@@ -169,7 +169,7 @@ def order_sensitivity(
     first, rows = calls["as ranked"], []
     for label, guide in calls.items():
         changed, either = np.count_nonzero(guide != first), np.count_nonzero((guide >= 0) | (first >= 0))
-        rows.append((label, np.count_nonzero(guide >= 0), changed, changed / max(either, 1)))
+        rows.append((label, np.count_nonzero(guide >= 0), changed, changed / max(int(either), 1)))
     return pd.DataFrame(rows, columns=["order", "called", "changed", "changed_share"])
 
 

@@ -39,7 +39,8 @@ class LineUp:
 
 def line_ups(sources: list[Densities], pool: Pool, budget: int, rng: np.random.Generator) -> list[LineUp]:
     """About `budget` comparisons of a cell with a guide, for a pool whose cells are in order of well."""
-    sizes, counts, found = pool.sizes, np.diff(pool.start), []
+    sizes, counts = pool.sizes, np.diff(pool.start)
+    found: list[LineUp] = []
     if len(sizes) < 2:
         return found
     most = max(8, budget // (min(LINE_UP, len(sizes)) * len(pool.guide)))

@@ -27,7 +27,7 @@ class Review:
 
 @dataclass(frozen=True)
 class View:
-    """A page as one browser left it on one day. Later visits add views, and never replace this one."""
+    """A data set as one browser left it on one day. Later visits add views, and never replace this one."""
 
     id: str
     written: str
@@ -122,7 +122,8 @@ class Reviews:
         self, review: str, visitor: str, page: str, state: dict[str, Any], summary: dict[str, str]
     ) -> None:
         written = now()
-        view = View(f"{written[:10]} {page} {visitor}", written, page, state, summary, __version__)
+        visit = f"{written[:10]} {page} {state.get('data')} {visitor}"
+        view = View(visit, written, page, state, summary, __version__)
         with self.store.changing(announce=False) as database:
             database.execute(
                 "DELETE FROM entries WHERE (review, kind, id) = (?, 'view', ?)", [review, view.id]

@@ -77,6 +77,7 @@ def test_calls_are_nearly_the_best_possible_and_as_sure_as_they_claim(options, s
 @pytest.mark.parametrize("blobs", [True, False])
 def test_a_large_screen_keeps_the_network_only_if_it_helps(monkeypatch, blobs):
     monkeypatch.setattr(guides.fit, "_DECISIVE_CELLS", 1000)
+    monkeypatch.setattr(guides.fit, "_USEFUL_WEIGHT", 0.4)  # so small a fold weighs only roughly
     screen = plant(wells=100, cells=100, looks=3, effect=4)
     if not blobs:  # each guide's cells lie on both sides of the centre
         sides = np.random.default_rng(1).choice([-1, 1], (len(screen.wells), 1))

@@ -102,6 +102,13 @@ def test_a_later_visit_does_not_replace_the_view_of_the_meeting(workspace):
     assert [view.state["decision"] for view in reviews.views(review)] == [0.7, 0.2]
 
 
+def test_each_data_set_of_a_meeting_keeps_its_view(workspace):
+    review = workspace.reviews.start("Meeting")
+    for data in ("first", "second"):
+        workspace.reviews.save_view(review, "projector", "cells", {"data": data}, {})
+    assert [view.state["data"] for view in workspace.reviews.views(review)] == ["first", "second"]
+
+
 def test_a_selection_is_never_overwritten(workspace):
     reviews = workspace.reviews
     review = reviews.start("Meeting")
