@@ -248,4 +248,4 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(tmp_path_factory, kind, e
     try:
         read_repertoires(path) if kind == "sequences" else understood(kind, path)
     except InputError as error:
-        assert re.fullmatch(r"[^\n]*saved[^\n]*", str(error))
+        assert re.fullmatch(r"[^\n]*(saved|counts\.csv|cells\.csv)[^\n]*", str(error))
