@@ -34,12 +34,15 @@ def draw_map(run: PageRun) -> Captioned | None:
     drawn = _sample(run, layout.queue, groups, in_view, cell_map.MOST_POINTS)
     anchors = _anchors(run)
     graph = run.result(steps.graph(run))
+    edges = cell_map.sample_edges(graph, drawn.lit) if overlays.edges else None
+    if edges is not None and in_view is not None:  # those that leave the view would only grey it over
+        edges = edges[:, np.isin(edges[1], in_view)]
     figure = map_figure(
         layout,
         frame,
         drawn,
         colours,
-        edges=cell_map.sample_edges(graph, drawn.lit) if overlays.edges else None,
+        edges=edges,
         anchors=drawn.lit[anchors[drawn.lit]] if overlays.anchors else None,
         cell_edges=None if cell is None else cell_map.sample_edges(graph, np.array([cell])),
         cell=cell,
