@@ -83,7 +83,9 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   },
 
   text(value) {
-    return value === null || value === undefined || typeof value === "string" ? (value ?? null) : JSON.stringify(value);
+    return value === null || value === undefined || typeof value === "string"
+      ? (value ?? null)
+      : JSON.stringify(value);
   },
 
   flushAddress() {
@@ -93,7 +95,9 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   writeAddress(asNewStep) {
     clearTimeout(this.addressTimer);
     this.addressTimer = null;
-    const query = new URLSearchParams(Object.entries(this.state).map(([name, value]) => [name, this.text(value) ?? ""]));
+    const query = new URLSearchParams(
+      Object.entries(this.state).map(([name, value]) => [name, this.text(value) ?? ""]),
+    );
     const address = location.pathname + (query.size ? `?${query}` : "");
     history[asNewStep ? "pushState" : "replaceState"](null, "", address);
     sessionStorage.setItem(`left ${location.pathname}`, query);

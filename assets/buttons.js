@@ -10,7 +10,11 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   async post(path, body) {
     const author = localStorage.getItem("author") ?? "";
     const all = { page: this.page.page, state: this.fullState(), client: this.client, author, ...body };
-    const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(all) };
+    const options = {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(all),
+    };
     const response = await fetch(`/api/${path}`, options).catch(() => {
       throw new Error("The server is not answering, so that was not done. Try again when it is back.");
     });
@@ -63,7 +67,10 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     for (const file of files) {
       if (file.size > this.server.upload_bytes) {
         const limit = `${(this.server.upload_bytes / 1e9).toPrecision(2)} GB`;
-        return this.toast(`${file.name} is over the upload limit of ${limit}. Open it from the --data folder.`, "bad");
+        return this.toast(
+          `${file.name} is over the upload limit of ${limit}. Open it from the --data folder.`,
+          "bad",
+        );
       }
       const toast = this.toast(`Uploading ${file.name}…`, "busy");
       const request = new XMLHttpRequest();
@@ -74,7 +81,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       };
       await new Promise((resolve) => Object.assign(request, { onloadend: resolve }).send(file));
       toast.remove();
-      if (request.status !== 200) return this.toast(request.response?.error ?? `${file.name} could not be uploaded.`, "bad");
+      if (request.status !== 200)
+        return this.toast(request.response?.error ?? `${file.name} could not be uploaded.`, "bad");
       places.push(request.response.place);
     }
     if (places.length) await this.act(action, { argument: JSON.parse(argument), files: places });
@@ -85,11 +93,16 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     const panel = button.closest("[data-panel]");
     if (asked.tab) this.change({ tab: asked.tab });
     else if (asked.change) this.change(JSON.parse(asked.change));
-    else if (asked.download) this.download(`download/${asked.download}`, { argument: JSON.parse(asked.argument) });
-    else if (asked.export === "svg" || asked.export === "png") this.attempt("Drawing…", () => this.saveFigure(panel, asked.export));
+    else if (asked.download)
+      this.download(`download/${asked.download}`, { argument: JSON.parse(asked.argument) });
+    else if (asked.export === "svg" || asked.export === "png")
+      this.attempt("Drawing…", () => this.saveFigure(panel, asked.export));
     else if (asked.export) this.download(`export/${panel.dataset.panel}/${asked.export}`, {});
     else if (asked.upload) {
-      const picker = Object.assign(document.createElement("input"), { type: "file", multiple: asked.upload === "several" });
+      const picker = Object.assign(document.createElement("input"), {
+        type: "file",
+        multiple: asked.upload === "several",
+      });
       picker.onchange = () => this.upload(button, [...picker.files]);
       picker.click();
     } else if (asked.action && !button.busy) {
@@ -110,7 +123,9 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   },
 
   showAuthor() {
-    this.whenPresent("#ask-author", () => this.setProps("ask-author", { value: localStorage.getItem("author") ?? "" }));
+    this.whenPresent("#ask-author", () =>
+      this.setProps("ask-author", { value: localStorage.getItem("author") ?? "" }),
+    );
   },
 });
 
@@ -125,11 +140,15 @@ addEventListener("click", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches(".ask input")) event.target.closest(".ask").querySelector(".button")?.click();
+  if (event.key === "Enter" && event.target.matches(".ask input"))
+    event.target.closest(".ask").querySelector(".button")?.click();
   if (event.key === "Escape") screenroom.change({ present: null });
 });
 
-addEventListener("input", (event) => event.target.id === "ask-author" && localStorage.setItem("author", event.target.value));
+addEventListener(
+  "input",
+  (event) => event.target.id === "ask-author" && localStorage.setItem("author", event.target.value),
+);
 
 addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 addEventListener("drop", (event) => {

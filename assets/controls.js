@@ -83,8 +83,10 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     let fault = "";
     if (!Number.isFinite(number)) fault = "a number";
     else if (control.whole && !Number.isInteger(number)) fault = "a whole number";
-    else if (control.low !== null && number < control.low) fault = `at least ${+(control.low * scale).toPrecision(6)}`;
-    else if (control.high !== null && number > control.high) fault = `at most ${+(control.high * scale).toPrecision(6)}`;
+    else if (control.low !== null && number < control.low)
+      fault = `at least ${+(control.low * scale).toPrecision(6)}`;
+    else if (control.high !== null && number > control.high)
+      fault = `at most ${+(control.high * scale).toPrecision(6)}`;
     if (!fault) return number;
     this.toast(`${control.label} must be ${fault}${control.percent ? "%" : ""}.`, "bad");
   },
@@ -113,7 +115,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       // An answer to older settings must not pull back the control in the user's hand.
       if (!current && this.lastMoved?.name === name) continue;
       if (adapted.value !== null) {
-        const rounded = typeof adapted.value === "number" && !control.whole && adapted.value !== Number(this.state[name]);
+        const rounded =
+          typeof adapted.value === "number" && !control.whole && adapted.value !== Number(this.state[name]);
         this.showValue(name, rounded ? Number(adapted.value.toPrecision(3)) : adapted.value);
       } else if (control.derived) {
         this.showSetting(name);

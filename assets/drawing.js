@@ -52,12 +52,19 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     for (const name of reply.deferred) {
       if (name in drawn) document.getElementById(`panel-${name}`).dataset.deferred = "";
     }
-    if (!reply.deferred.length) document.querySelectorAll("[data-deferred]").forEach((panel) => delete panel.dataset.deferred);
+    if (!reply.deferred.length)
+      document.querySelectorAll("[data-deferred]").forEach((panel) => delete panel.dataset.deferred);
     this.showJobs(reply);
     this.showErrors();
     if (this.changed) return this.request();
     const stale = [...document.querySelectorAll("[data-stale]")].some((panel) => !this.inHiddenTab(panel));
-    document.body.dataset.status = reply.deferred.length ? "drawing" : !reply.waiting ? "ready" : stale ? "waiting" : "refining";
+    document.body.dataset.status = reply.deferred.length
+      ? "drawing"
+      : !reply.waiting
+        ? "ready"
+        : stale
+          ? "waiting"
+          : "refining";
     this.pause = Math.min(this.pause * 1.4, 500);
     const pause = reply.deferred.length ? 90 : reply.waiting ? this.pause : this.IDLE_MS;
     this.timer = setTimeout(() => this.request(), pause);
@@ -78,7 +85,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     const content = JSON.stringify(update.kind === "figure" ? null : update.content);
     const same = panel.dataset.kind === update.kind;
     panel.dataset.kind = update.kind;
-    if (same && update.kind === "figure") this.setProps(`graph-${name}`, { figure: update.content.props.figure });
+    if (same && update.kind === "figure")
+      this.setProps(`graph-${name}`, { figure: update.content.props.figure });
     else if (!same || content !== panel.content) this.setProps(`body-${name}`, { children: update.content });
     panel.content = content;
     if (update.kind === "table") this.showTable(panel, update.content.props, update.table, state);
@@ -99,21 +107,29 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   },
 
   element(tag, className, text, onclick) {
-    return Object.assign(document.createElement(tag), { className, textContent: text ?? "", onclick: onclick ?? null });
+    return Object.assign(document.createElement(tag), {
+      className,
+      textContent: text ?? "",
+      onclick: onclick ?? null,
+    });
   },
 
   showJobs({ jobs, stopped }) {
     const place = document.getElementById("jobs");
     this.refused = this.refused.filter((key) => key in stopped || !(key in (this.stopped ?? {})));
     this.stopped = stopped;
-    const wanted = [...jobs, ...Object.entries(stopped).map(([key, label]) => ({ key, label, stopped: true }))];
+    const wanted = [
+      ...jobs,
+      ...Object.entries(stopped).map(([key, label]) => ({ key, label, stopped: true })),
+    ];
     const identify = (job) => `${job.key} ${Boolean(job.stopped)}`;
     for (const chip of [...place.children]) {
       if (!wanted.some((job) => identify(job) === chip.dataset.job)) chip.remove();
     }
     for (const job of wanted) {
       // Chips are updated in place, so that a click on Cancel is not lost to a redrawing.
-      const chip = place.querySelector(`[data-job="${identify(job)}"]`) ?? place.appendChild(this.jobChip(job));
+      const chip =
+        place.querySelector(`[data-job="${identify(job)}"]`) ?? place.appendChild(this.jobChip(job));
       chip.dataset.job = identify(job);
       const step = job.stopped ? "cancelled" : job.step;
       chip.title = chip.firstChild.textContent = step === job.label ? step : `${job.label}: ${step}`;
@@ -138,7 +154,9 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     const errors = Object.entries(this.drawn).flatMap(([name, record]) =>
       this.inHiddenTab(document.getElementById(`panel-${name}`)) ? [] : record.errors,
     );
-    const messages = this.lost ? ["The server is not answering. This page carries on as soon as it does."] : [...new Set(errors)];
+    const messages = this.lost
+      ? ["The server is not answering. This page carries on as soon as it does."]
+      : [...new Set(errors)];
     const place = document.getElementById("errors");
     if (!place || place.dataset.messages === JSON.stringify(messages)) return;
     place.dataset.messages = JSON.stringify(messages);
@@ -158,7 +176,10 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   // An unanswered request is sent again once the server is back.
   async watch() {
     if (!this.asked || Date.now() - this.askedAt < 2000) return;
-    const answer = await fetch("/api/alive").then((response) => response.json(), () => ({}));
+    const answer = await fetch("/api/alive").then(
+      (response) => response.json(),
+      () => ({}),
+    );
     const wasLost = this.lost || answer.started !== this.server?.started;
     this.lost = !answer.started;
     this.showErrors();

@@ -15,7 +15,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       const name = point.data.meta?.click ?? asked().click;
       let value = point[asked().value];
       if (Array.isArray(value) || ArrayBuffer.isView(value)) value = value[0];
-      if (typeof value === "string") value = value.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+      if (typeof value === "string")
+        value = value.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
       if (name && value !== undefined && value !== null) this.change({ ...asked().also, [name]: value });
     });
     plot.on("plotly_selecting", () => (plot.selecting = true));
@@ -24,8 +25,13 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       if (!plot.selecting || !asked().lasso || !(event?.lassoPoints || event?.range)) return;
       plot.selecting = false;
       let { x, y } = event.lassoPoints ?? event.range;
-      if (!event.lassoPoints) [x, y] = [[x[0], x[1], x[1], x[0]], [y[0], y[0], y[1], y[1]]];
-      const thin = (values) => values.filter((_, index) => index % Math.ceil(values.length / this.LASSO_CORNERS) === 0);
+      if (!event.lassoPoints)
+        [x, y] = [
+          [x[0], x[1], x[1], x[0]],
+          [y[0], y[0], y[1], y[1]],
+        ];
+      const thin = (values) =>
+        values.filter((_, index) => index % Math.ceil(values.length / this.LASSO_CORNERS) === 0);
       this.change({ [asked().lasso]: region(thin(x), thin(y)), selection: null });
     });
     plot.on("plotly_deselect", () => asked().lasso && this.change({ [asked().lasso]: null }));
@@ -43,9 +49,14 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     const points = plot._fullData.reduce((sum, trace) => sum + (trace._length ?? 0), 0);
     // WebGL points would enter an SVG as one bitmap.
     const vector = format === "svg" && points <= this.MOST_VECTOR_POINTS;
-    const data = plot.data.map((trace) => (vector && trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace));
+    const data = plot.data.map((trace) =>
+      vector && trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace,
+    );
     const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
-    await Plotly.downloadImage({ data, layout: plot.layout }, { format, filename: `${this.page.page}-${panel.dataset.panel}`, ...size });
+    await Plotly.downloadImage(
+      { data, layout: plot.layout },
+      { format, filename: `${this.page.page}-${panel.dataset.panel}`, ...size },
+    );
   },
 });
 

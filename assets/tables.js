@@ -3,7 +3,9 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   async showTable(panel, grid, table, state) {
     const name = panel.dataset.panel;
     panel.table = table;
-    panel.querySelector(".count")?.replaceChildren(`${table.count.toLocaleString("en")} ${table.count === 1 ? "row" : "rows"}`);
+    panel
+      .querySelector(".count")
+      ?.replaceChildren(`${table.count.toLocaleString("en")} ${table.count === 1 ? "row" : "rows"}`);
     let api;
     // The registry may still hold the grid that this one replaces, or one that is not yet set up.
     while (panel.isConnected && panel.table === table && panel.dataset.kind === "table") {
@@ -12,11 +14,19 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
     if (panel.table !== table || !api || api.isDestroyed()) return;
-    const layout = JSON.stringify([table.columns.map((column) => column.header), Boolean(this.state.present)]);
+    const layout = JSON.stringify([
+      table.columns.map((column) => column.header),
+      Boolean(this.state.present),
+    ]);
     if (panel.api !== api) {
       api.addEventListener("rowClicked", (event) => this.chooseRow(panel, event.data));
-      api.addEventListener("cellKeyDown", (event) => event.event.key === "Enter" && this.chooseRow(panel, event.data));
-      api.setGridOption("getRowClass", ({ data }) => (data && data.key === this.text(this.state[panel.table.select]) ? "chosen" : ""));
+      api.addEventListener(
+        "cellKeyDown",
+        (event) => event.event.key === "Enter" && this.chooseRow(panel, event.data),
+      );
+      api.setGridOption("getRowClass", ({ data }) =>
+        data && data.key === this.text(this.state[panel.table.select]) ? "chosen" : "",
+      );
     }
     const scale = this.state.present ? 1.25 : 1;
     const { rowHeight } = grid.dashGridOptions;
@@ -26,12 +36,21 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       // Columns are named by position, so a filter or an order cannot outlive them.
       api.setFilterModel(null);
       api.applyColumnState({ defaultState: { sort: null } });
-      api.setGridOption("columnDefs", table.columns.map((column) => this.columnDefinition(column, scale)));
+      api.setGridOption(
+        "columnDefs",
+        table.columns.map((column) => this.columnDefinition(column, scale)),
+      );
     }
     Object.assign(panel, { api, layout });
     panel.toggleAttribute("data-clickable", Boolean(table.select || table.action));
     const getRows = async (asked) => {
-      const body = { state, token: table.token, start: asked.startRow, sorts: asked.sortModel, filters: asked.filterModel };
+      const body = {
+        state,
+        token: table.token,
+        start: asked.startRow,
+        sorts: asked.sortModel,
+        filters: asked.filterModel,
+      };
       try {
         const { rows, count } = await (await this.post(`rows/${name}`, body)).json();
         if (!api.isDestroyed()) asked.successCallback(rows, count);
@@ -79,10 +98,14 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       const chosen = this.text(this.state[panel.table?.select]);
       if (chosen === panel.chosen || !panel.api || panel.api.isDestroyed()) continue;
       const changed = [];
-      panel.api.forEachNode((node) => [chosen, panel.chosen].includes(node.data?.key) && node.data && changed.push(node));
+      panel.api.forEachNode(
+        (node) => [chosen, panel.chosen].includes(node.data?.key) && node.data && changed.push(node),
+      );
       panel.chosen = chosen;
       for (const node of changed) {
-        panel.querySelector(`.ag-center-cols-container [row-index="${node.rowIndex}"]`)?.classList.toggle("chosen", node.data.key === chosen);
+        panel
+          .querySelector(`.ag-center-cols-container [row-index="${node.rowIndex}"]`)
+          ?.classList.toggle("chosen", node.data.key === chosen);
       }
     }
   },

@@ -8,9 +8,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from commands import SCREENROOM
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 THRESHOLDS = {
     "cells": ("decision", 0.6, 0.9),
@@ -29,19 +30,25 @@ TIME_A_MOVE = """([name, value]) => new Promise((done) => {
 })"""
 
 
-def visit(browser: Browser, name: str, folder: str, *, tune: bool) -> tuple[float, float | None]:
-    """`folder` holds the workspace and numba's cache, so a new one makes a cold start."""
-    command = [*SCREENROOM, "--no-browser", "--port", "0", "--workspace", folder]
-    environment = {**os.environ, "NUMBA_CACHE_DIR": f"{folder}/numba"}
-    page = browser.new_page(viewport={"width": 1280, "height": 720})
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server, page:
-        try:
-            page.goto(re.findall(r"http://\S+", server.stdout.readline())[0] + name)
-            page.wait_for_selector(FIGURE, state="attached", timeout=120_000)
-            return time.perf_counter() - started, time_moves(page, *THRESHOLDS[name]) if tune else None
-        finally:
-            server.terminate()
+@contextmanager
+def visit(name: str, workspace: str, **environment: str) -> Iterator[tuple[Page, float]]:
+    """A new server in a new browser, and the seconds from the command to the page's first figure."""
+    command = [*SCREENROOM, "--no-browser", "--port", "0", "--workspace", workspace]
+    with sync_playwright() as playwright:
+        options = ["--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        started = time.perf_counter()
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+        ) as server:
+            try:
+                page.goto(re.findall(r"http://\S+", server.stdout.readline())[0] + name)
+                page.wait_for_selector(FIGURE, state="attached", timeout=120_000)
+                yield page, time.perf_counter() - started
+            finally:
+                server.terminate()
+                browser.close()
 
 
 def time_moves(page: Page, setting: str, *values: float) -> float:
@@ -54,17 +61,15 @@ def time_moves(page: Page, setting: str, *values: float) -> float:
 
 
 def measure() -> Iterator[tuple[str, str]]:
-    with sync_playwright() as playwright:
-        options = ["--enable-unsafe-swiftshader"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
-        for name in THRESHOLDS:
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-                cold, move = visit(browser, name, folder, tune=True)
-                warm, _ = visit(browser, name, folder, tune=False)
-            figures = (
-                f"first figure after {cold:.1f} s cold, {warm:.1f} s later; a threshold in {move:.0f} ms"
-            )
-            yield f"The {name.title()} example in Chromium", figures
+    for name, threshold in THRESHOLDS.items():
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            with visit(name, folder, NUMBA_CACHE_DIR=f"{folder}/numba") as (_, cold):
+                figures = f"first figure after {cold:.1f} s cold"
+            with visit(name, folder) as (page, _):
+                move = time_moves(page, *threshold)
+            with visit(name, folder) as (_, warm):
+                figures += f", {warm:.1f} s later; a threshold in {move:.0f} ms"
+        yield f"The {name.title()} example in Chromium", figures
 
 
 if __name__ == "__main__":

@@ -96,7 +96,13 @@ def _template(colours: Mapping[str, str], scale: float) -> dict[str, Any]:
             "yaxis": axis,
             "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "itemsizing": "constant"},
             "hovermode": "closest",
-            "hoverlabel": {"align": "left", "namelength": -1, "font": {"family": FONT, "size": size}},
+            "hoverlabel": {
+                "align": "left",
+                "namelength": -1,
+                "bgcolor": colours["paper"],
+                "bordercolor": colours["soft"],
+                "font": {"family": FONT, "size": size, "color": colours["ink"]},
+            },
             "modebar": {
                 "orientation": "v",
                 "bgcolor": colours["paper"],
