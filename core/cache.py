@@ -67,6 +67,11 @@ class Cache:
             self._write(self._path(key), result)
         self._trim(self.most_bytes)
 
+    def ensure_on_disk(self, key: str, result: Any) -> None:
+        """One process may still hold a result whose file is gone. Others see only the files."""
+        if not self._path(key).exists():
+            self[key] = result
+
     def _path(self, key: str) -> Path:
         return self.folder / f"{hmac.new(self.salt.encode(), key.encode(), 'sha256').hexdigest()}.stage"
 

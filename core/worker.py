@@ -117,7 +117,8 @@ def _serve() -> None:
         job = jobs.get()
         try:
             with listening(report), on_cluster(scheduler):
-                compute(pickle.loads(job), cache)
+                wanted = pickle.loads(job)
+                cache.ensure_on_disk(wanted.key, compute(wanted, cache))
             send("done", "")
         except Cancelled:
             send("cancelled", "")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -38,6 +39,15 @@ def test_a_cache_too_small_for_the_inputs_still_finishes(jobs, tmp_path):
     jobs.cache.most_bytes = 0
     ramps = [task(f"Ramp {size}", samples.ramp, size, str(tmp_path / "log")) for size in (4, 1)]
     assert jobs.wait("ann", task("Total", samples.total, *ramps)).tolist() == [0]
+
+
+def test_a_deleted_result_that_only_the_worker_remembers_is_written_again(jobs, tmp_path):
+    ramp = task("Ramp", samples.ramp, 3, str(tmp_path / "log"))
+    jobs.wait("ann", task("Total", samples.total, ramp, 1))
+    shutil.rmtree(jobs.cache.folder)
+    jobs.want("ann", [ramp])
+    eventually(lambda: ramp.key in jobs.cache)
+    assert jobs.cache[ramp.key].tolist() == [0, 1, 2]
 
 
 def test_a_long_job_reports_progress_and_does_not_block_another_person(jobs, tmp_path):
