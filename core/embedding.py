@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from screenroom.core.neighbours import Neighbours, find_neighbours, principal_components
+from screenroom.core.neighbours import Neighbours, find_neighbours, one_blas_thread, principal_components
 from screenroom.core.progress import progress
 
 FEWEST_FOR_UMAP = 10
@@ -51,6 +51,7 @@ def umap_layout(
         compatibility_layout=False,
         random_state=seed,
     )
-    with warnings.catch_warnings():
+    # The starting layout, and so the whole map, would otherwise depend on how many threads BLAS has.
+    with warnings.catch_warnings(), one_blas_thread():
         warnings.filterwarnings("ignore", message="precomputed_knn|n_jobs value")
         return model.fit_transform(np.ascontiguousarray(points, np.float32))

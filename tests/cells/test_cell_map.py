@@ -10,7 +10,7 @@ from screenroom.core.embedding import pca_layout, umap_layout
 from screenroom.core.errors import InputError
 from screenroom.core.guides.cell_map import random_queue, sample_cells, sample_edges
 from screenroom.core.guides.regions import Region
-from screenroom.core.neighbours import find_neighbours
+from screenroom.core.neighbours import find_neighbours, one_blas_thread
 
 X, Y = np.random.default_rng(0).uniform(-1, 1, (2, 20_000))
 
@@ -63,6 +63,13 @@ def test_the_sample_is_capped_keeps_rare_groups_and_is_even_within_large_ones():
 def test_edges_are_drawn_once_and_reach_cells_that_are_not_drawn():
     path = sparse.csr_array(np.eye(4, k=1) + np.eye(4, k=-1))
     assert sample_edges(path, np.array([1, 2])).T.tolist() == [[1, 0], [1, 2], [2, 3]]
+
+
+def test_umap_does_not_depend_on_the_number_of_threads():
+    points = np.random.default_rng(0).normal(size=(3000, 40)).astype(np.float32)
+    layout = umap_layout(points)
+    with one_blas_thread():
+        assert np.array_equal(layout, umap_layout(points))
 
 
 def test_umap_separates_clusters_and_repeats_itself():
