@@ -1,5 +1,6 @@
 // Translates between controls and settings, in both directions.
 window.screenroom = Object.assign(window.screenroom || {}, {
+  LONGEST_TEXT: 50000, // it must fit in the address
   displayed: {}, // what each part of each control shows; an event that repeats it is our own echo
 
   startControls() {
@@ -57,6 +58,10 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     if (!control || this.displayed[key] === JSON.stringify(value ?? null)) return;
     this.displayed[key] = JSON.stringify(value ?? null);
     let setting = value ?? "";
+    if (control.kind === "text" && setting.length > this.LONGEST_TEXT) {
+      const limit = this.LONGEST_TEXT.toLocaleString("en");
+      return this.toast(`This box takes ${limit} characters. For more, open a file on the home page.`, "bad");
+    }
     if (control.kind === "switch") setting = value.length > 0;
     else if (control.kind === "several") setting = value ?? [];
     else if (part === "box") {

@@ -101,6 +101,12 @@ def test_reload_back_and_a_pasted_link_restore_the_view(dashboard, browser, serv
     assert flagged(dashboard.settle().press("Reset all settings")) == first
 
 
+def test_text_too_long_for_an_address_is_refused(dashboard):
+    dashboard.open("/repertoire", tab="paste").type("pasted", "CASSLGQGYEQYF\n" * 4000)
+    expect(dashboard.page.locator("#toasts")).to_contain_text("50,000 characters")
+    assert "pasted" not in dashboard.page.url
+
+
 def test_two_browsers_keep_their_own_settings_and_both_their_notes(dashboard, browser, server):
     ann = dashboard.open("/repertoire")
     ann.rows("flagged").first.click()
