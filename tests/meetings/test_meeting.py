@@ -101,10 +101,19 @@ def test_reload_back_and_a_pasted_link_restore_the_view(dashboard, browser, serv
     assert flagged(dashboard.settle().press("Reset all settings")) == first
 
 
-def test_text_too_long_for_an_address_is_refused(dashboard):
-    dashboard.open("/repertoire", tab="paste").type("pasted", "CASSLGQGYEQYF\n" * 4000)
+def test_a_long_paste_survives_a_reload_and_one_too_long_is_refused(dashboard):
+    def paste(lines):
+        dashboard.page.evaluate("text => navigator.clipboard.writeText(text)", "CASSLGQGYEQYF\n" * lines)
+        dashboard.control("pasted").locator("textarea").press("ControlOrMeta+v")
+        dashboard.settle()
+
+    dashboard.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    dashboard.open("/repertoire", tab="paste")
+    paste(3000)
+    paste(1000)
     expect(dashboard.page.locator("#toasts")).to_contain_text("50,000 characters")
-    assert "pasted" not in dashboard.page.url
+    dashboard.page.reload()
+    expect(dashboard.settle().panel("pasted")).to_contain_text("3,000 rows")
 
 
 def test_two_browsers_keep_their_own_settings_and_both_their_notes(dashboard, browser, server):
