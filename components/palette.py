@@ -17,7 +17,6 @@ FAINT = "rgba(139,149,163,0.35)"  # points and edges in the background
 INK = "#010203"  # stands for the text colour of the theme, which replaces it when a figure is shown
 
 SEQUENTIAL = "Viridis"
-DIVERGING = ((0, BLUE), (0.5, "#dfe3e8"), (1, RED))
 
 THEMES = {
     "light": {"paper": "#ffffff", "ink": "#1c2633", "soft": "#566274", "grid": "#e9edf2"},

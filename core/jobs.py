@@ -26,7 +26,6 @@ class Activity:
     label: str
     step: str
     fraction: float | None
-    background: bool
 
 
 @dataclass
@@ -105,9 +104,9 @@ class Jobs:
         with self._changed:
             running = {worker.job.key: worker for worker in self.workers if worker.job}
             return [
-                Activity(key, step.label, worker.step, worker.fraction, step.background)
+                Activity(key, step.label, worker.step, worker.fraction)
                 if (worker := running.get(key))
-                else Activity(key, step.label, "Waiting for a worker", None, step.background)
+                else Activity(key, step.label, "Waiting for a worker", None)
                 for key, step in self._next_steps(self._wants.get(client, {}).values()).items()
             ]
 
