@@ -11,16 +11,14 @@ from contextlib import closing
 import waitress
 from dash import Dash
 
-from screenroom.callbacks import cells, discovery, home, preview, repertoire
-from screenroom.callbacks.guard import guard, is_loopback
-from screenroom.callbacks.review import for_meetings, with_reviews
-from screenroom.callbacks.routes import register_routes
-from screenroom.callbacks.wiring import register_callbacks
-from screenroom.components.frame import ASSETS, shell
-from screenroom.components.page import Page
+from screenroom.callbacks.framework.guard import guard, is_loopback
+from screenroom.callbacks.framework.routes import register_routes
+from screenroom.callbacks.framework.wiring import register_callbacks
+from screenroom.callbacks.pages import served_pages
+from screenroom.components.shared.frame import ASSETS, shell
 from screenroom.core.errors import InputError
 from screenroom.core.limits import UPLOAD_BYTES
-from screenroom.core.workspace import Workspace
+from screenroom.core.workspace.workspace import Workspace
 
 DEFAULT_PORT = 8050
 THREADS = 16
@@ -48,16 +46,11 @@ def create_app(workspace: Workspace | None = None, *, token: str = "", names: Se
     )
     app.server.debug = False
     app.layout = shell()
-    pages = _pages()
+    pages = served_pages()
     register_callbacks(app, workspace, pages)
     register_routes(app.server, workspace, pages)
     guard(app, token=token, names=names)
     return app
-
-
-def _pages() -> dict[str, Page]:
-    analyses = [for_meetings(page.PAGE) for page in (cells, discovery, repertoire)]
-    return {page.name: page for page in (with_reviews(home.PAGE), preview.PAGE, *analyses)}
 
 
 def serve(workspace: Workspace, host: str, port: int | None, *, browser: bool, names: Sequence[str]) -> None:

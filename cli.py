@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +14,13 @@ import click
 
 from screenroom import __version__
 from screenroom.core.analyses import ANALYSES, Analysis
+from screenroom.core.engine.parallel import on_cluster
+from screenroom.core.engine.progress import listening, progress
+from screenroom.core.engine.settings import Setting, changed, describe
 from screenroom.core.errors import InputError, explain
-from screenroom.core.parallel import on_cluster
-from screenroom.core.progress import listening, progress
-from screenroom.core.settings import Setting, changed, describe
 
 if TYPE_CHECKING:
-    from screenroom.core.datasets import Dataset
+    from screenroom.core.workspace.datasets import Dataset
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SCHEDULER_HELP = "Send folds, blocks of guides and search candidates to this dask scheduler."
@@ -97,8 +96,8 @@ def _option(setting: Setting) -> click.Option:
 def _analyse(
     analysis: Analysis, out: Path, report: bool, example: bool, scheduler: str | None, **given: Any
 ) -> None:
-    from screenroom.core.reviews.reproduce import all_settings, command_line
-    from screenroom.core.run import Run
+    from screenroom.core.engine.run import Run
+    from screenroom.core.workspace.reviews.reproduce import all_settings, command_line
 
     files = {role: given.pop(role) for role in analysis.roles}
     state = {
@@ -115,9 +114,7 @@ def _analyse(
     run = Run(analysis.example() if example else analysis.read(files, choices), state)
     with _progress_bar(), on_cluster(scheduler):
         reading = run.result(run.data).reading
-        results: dict[str, Any] = analysis.pipeline.outputs(run)
-        if hasattr(analysis.pipeline, "saved"):
-            results |= analysis.pipeline.saved(run)
+        results: dict[str, Any] = dict(analysis.pipeline.outputs(run))
         summary = analysis.pipeline.summary(run)
         dataset = _describe(analysis, files, changed(choices))
         record = {
@@ -130,11 +127,11 @@ def _analyse(
         }
         results["settings.json"] = json.dumps(record, indent=2, ensure_ascii=False, default=str).encode()
         if report:
-            from screenroom.callbacks.report import build_report
+            from screenroom.callbacks.meeting.report import build_report
+            from screenroom.callbacks.pages import ANALYSIS_PAGES
 
             progress("Drawing the report")
-            page = import_module(f"screenroom.callbacks.{analysis.name}").PAGE
-            results["report.html"] = build_report(page, run, dataset).encode()
+            results["report.html"] = build_report(ANALYSIS_PAGES[analysis.name], run, dataset).encode()
         _write(results, out, inputs=[path for paths in files.values() for path in paths])
     for line in (
         *reading.notes,
@@ -147,7 +144,7 @@ def _analyse(
 
 
 def _describe(analysis: Analysis, files: dict[str, list[Path]], choices: dict[str, Any]) -> "Dataset":
-    from screenroom.core.datasets import Dataset, Source, example
+    from screenroom.core.workspace.datasets import Dataset, Source, example
 
     sources = tuple(Source.of(role, path, f"data/{path}") for role, paths in files.items() for path in paths)
     return Dataset(analysis.name, sources[0].name, sources, choices) if sources else example(analysis.name)
@@ -155,7 +152,7 @@ def _describe(analysis: Analysis, files: dict[str, list[Path]], choices: dict[st
 
 def _write(results: dict[str, Any], out: Path, inputs: list[Path]) -> None:
     """All files appear together, and whole: a run that fails leaves the earlier results as they were."""
-    from screenroom.core.exports import write_csv
+    from screenroom.core.results.exports import write_csv
 
     for name, content in list(results.items()):
         if (out / name).exists() and any(map((out / name).samefile, inputs)):
@@ -232,7 +229,7 @@ def screenroom(ctx: click.Context, **options: Any) -> None:
         if options["scheduler"]:
             ctx.default_map = {ctx.invoked_subcommand: {"scheduler": options["scheduler"]}}
         return
-    from screenroom.core.workspace import Workspace
+    from screenroom.core.workspace.workspace import Workspace
 
     workspace = Workspace(
         options["workspace"], options["data"], cache_gb=options["cache_gb"], scheduler=options["scheduler"]

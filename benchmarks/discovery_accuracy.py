@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core import discovery
-from screenroom.core.discovery.layers import read_layer
-from screenroom.core.discovery.maps import find_clusters, lay_out
-from screenroom.core.discovery.points import points_of
-from screenroom.core.discovery.predictions import predict
-from screenroom.core.discovery.recovery import reliability, right_at_half
+from screenroom.core.discovery.analyses.layers import read_layer
+from screenroom.core.discovery.maps.clustering import find_clusters, lay_out
+from screenroom.core.discovery.maps.points import points_of
+from screenroom.core.discovery.prediction.predictions import predict
+from screenroom.core.discovery.prediction.recovery import reliability, right_at_half
 from screenroom.core.discovery.settings import Clustering, Embedding
 from screenroom.core.readers import read_genes
 from screenroom.core.readers.data import GeneTable

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.guides import find_controls, guide_effects, shares_from_reads, summarise_wells
+from screenroom.core.guides.screen.wells import well_codes
 from screenroom.core.guides.simulate import example, simulate_screen
-from screenroom.core.guides.wells import well_codes
 from screenroom.core.readers import read_screen
 from screenroom.core.readers.data import Screen
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from screenroom.core.discovery.simulate import simulate_genes
-from screenroom.core.exports import write_csv
 from screenroom.core.guides import simulate_screen
 from screenroom.core.readers.data import Screen
 from screenroom.core.repertoire import FlashBackGraph
 from screenroom.core.repertoire.simulate import BETA, recombine
+from screenroom.core.results.exports import write_csv
 
 FOLDER = Path(__file__).parent / ".inputs"
 

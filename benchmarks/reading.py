@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from screenroom.core.exports import csv_chunks, write_csv
 from screenroom.core.readers import read_repertoires, read_screen
+from screenroom.core.results.exports import csv_chunks, write_csv
 
 WELLS, GUIDES = 1536, 1400
 DISTINCT_ROWS = 20_000

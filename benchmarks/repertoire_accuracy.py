@@ -14,9 +14,9 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from screenroom.core.readers import read_repertoires
-from screenroom.core.readers.sequences import AMINO_ACIDS, LETTERS
+from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, LETTERS
 from screenroom.core.repertoire import FlashBackGraph, ScaleCalibration, screen_repertoire
-from screenroom.core.repertoire.calibration import fit_calibration
+from screenroom.core.repertoire.models.calibration import fit_calibration
 
 sys.path.append(str(Path(__file__).parent / ".peers"))
 

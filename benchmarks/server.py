@@ -17,7 +17,7 @@ import numpy as np
 from commands import SCREENROOM
 from inputs import FOLDER, repertoire_files, screen_files
 
-from screenroom.core.workspace import Workspace
+from screenroom.core.workspace.workspace import Workspace
 
 MOVES = 30
 CROWD = 10

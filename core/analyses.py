@@ -1,54 +1,102 @@
-"""The three analyses: their commands, the files that they take, and where their code is."""
+"""The three analyses: their commands, the files that they take, and what each must provide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
-from screenroom.core.settings import Settings
-from screenroom.core.stages import Task, task
+from screenroom.core.engine.settings import Settings
+from screenroom.core.engine.tasks import Task, task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from screenroom.core.engine.run import Run
+
+
+class Pipeline(Protocol):
+    """An analysis's `outputs` module. Pages, commands, reports and notebooks all go through it."""
+
+    @property
+    def COMMAND_SETTINGS(self) -> Sequence[type[Settings]]:
+        """The settings that change a result. Each becomes an option of the command."""
+
+    @property
+    def CHOICES(self) -> type[Settings]:
+        """The corrections that a user can make to how the files are read."""
+
+    @property
+    def read(self) -> Callable[..., Any]:
+        """Makes the data set from a keyword for each role of file, and `choices`."""
+
+    def example(self) -> Any:
+        """The simulated data set."""
+
+    def outputs(self, run: "Run") -> "Mapping[str, pd.DataFrame | bytes]":
+        """The command's files, by name."""
+
+    def summary(self, run: "Run") -> dict[str, str]:
+        """Every headline figure and caution, by its label."""
+
+    def in_force(self, run: "Run") -> dict[str, Any]:
+        """By name, the value at work for each setting that was worked out or overruled by another."""
+
+    def methods(self, run: "Run") -> str:
+        """What was done, as a paragraph for a paper."""
+
+    def changes(self, before: "Run", now: "Run") -> "pd.DataFrame":
+        """A row for each result that differs; its `change` column says how."""
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """Its modules are imported on first use, so that a command loads only its own."""
-
     name: str  # also its page's address
     command: str
     purpose: str
     roles: Mapping[str, str]  # role of a file: help. The first is the command's argument
     required: tuple[str, ...]
-    package: str
-    reader: str
-    choices_class: str
+    load: Callable[[], Pipeline]  # imports on first use, so that a command loads only its own analysis
 
     @property
-    def pipeline(self) -> Any:
-        return import_module(f"screenroom.core.{self.package}.pipeline")
+    def pipeline(self) -> Pipeline:
+        return self.load()
 
     @property
     def choices(self) -> type[Settings]:
-        return getattr(import_module("screenroom.core.readers"), self.choices_class)
+        return self.pipeline.CHOICES
 
     def example(self) -> Task[Any]:
-        return task("Simulating the example", _simulate, self.package)
+        return task("Simulating the example", self.pipeline.example)
 
     def read(self, files: Mapping[str, Sequence[Path]], choices: Settings) -> Task[Any]:
         named = {role: [str(path) for path in paths] for role, paths in files.items() if paths}
         statuses = [path.stat() for paths in files.values() for path in paths]
         versions = [(status.st_size, status.st_mtime_ns) for status in statuses]
-        return task("Reading the files", _read, self.reader, named, choices, versions)
+        return task("Reading the files", _read, self.name, named, choices, versions)
 
 
-def _simulate(package: str) -> Any:
-    return import_module(f"screenroom.core.{package}.simulate").example()
-
-
-def _read(reader: str, files: dict[str, list[str]], choices: Settings, _versions: object) -> Any:
+def _read(analysis: str, files: dict[str, list[str]], choices: Settings, _versions: object) -> Any:
     """`_versions` only names the stage, so that an edited file is read again."""
-    read = getattr(import_module("screenroom.core.readers"), reader)
+    read = ANALYSES[analysis].pipeline.read
     return read(**{role: list(map(Path, paths)) for role, paths in files.items()}, choices=choices)
+
+
+def _guides() -> Pipeline:
+    from screenroom.core.guides import outputs
+
+    return outputs
+
+
+def _discovery() -> Pipeline:
+    from screenroom.core.discovery import outputs
+
+    return outputs
+
+
+def _repertoire() -> Pipeline:
+    from screenroom.core.repertoire import outputs
+
+    return outputs
 
 
 ANALYSES = {
@@ -65,19 +113,18 @@ ANALYSES = {
                 "library": "A table of guides and their genes.",
             },
             required=("cells", "counts"),
-            package="guides",
-            reader="read_screen",
-            choices_class="ScreenChoices",
+            load=_guides,
         ),
         Analysis(
             name="discovery",
             command="discover",
             purpose="Find what a map of genes says about the unmeasured ones.",
-            roles={"genes": "The gene table.", "join": "Tables to join on by gene identifier."},
+            roles={
+                "genes": "The gene table.",
+                "join": "Tables to join on by gene identifier.",
+            },
             required=("genes",),
-            package="discovery",
-            reader="read_genes",
-            choices_class="GeneChoices",
+            load=_discovery,
         ),
         Analysis(
             name="repertoire",
@@ -90,9 +137,7 @@ ANALYSES = {
                 "calibration": "A saved calibration, from Screenroom or LZGraphs.",
             },
             required=("query",),
-            package="repertoire",
-            reader="read_repertoires",
-            choices_class="RepertoireChoices",
+            load=_repertoire,
         ),
     )
 }

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from screenroom.core.engine.progress import progress
 from screenroom.core.errors import InputError
-from screenroom.core.progress import progress
 
 
 def ramp(size, log):

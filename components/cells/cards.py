@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from screenroom.components.tables import Table, static_table
-from screenroom.components.widgets import change_button, facts, notice, row, stat, stats
-from screenroom.core.guides.evidence import Calls
-from screenroom.core.guides.pipeline import precision_label
+from screenroom.components.shared.tables import Table, static_table
+from screenroom.components.shared.widgets import change_button, facts, notice, row, stat, stats
+from screenroom.core.guides.calls.evidence import Calls
+from screenroom.core.guides.outputs import precision_label
 
 EVIDENCE_HELP = {
     "guide": "The call. Non_annotated means that the cell gets none.",

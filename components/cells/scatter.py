@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, PINK, SEQUENTIAL
-from screenroom.core.guides.cell_map import CellMap
-from screenroom.core.guides.colouring import Groups, Quantity
-from screenroom.core.guides.evidence import QUADRANTS, Focus
-from screenroom.core.guides.regions import Region
+from screenroom.components.cells.cell_map import CellMap
+from screenroom.components.cells.colouring import Groups, Quantity
+from screenroom.components.cells.regions import Region
+from screenroom.components.cells.view import stretched
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, PINK, SEQUENTIAL
+from screenroom.core.guides.calls.evidence import QUADRANTS, Focus
 from screenroom.core.guides.settings import Cuts
-from screenroom.core.guides.view import stretched
 
 QUADRANT_COLOURS = dict(zip(QUADRANTS, (BLUE, ORANGE, PINK, GREY), strict=True))
 NAMED_GROUPS = 8

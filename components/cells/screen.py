@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, GREY, INK, RED, SEQUENTIAL
-from screenroom.components.tables import Table
-from screenroom.core.guides.controls import row_letters
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, GREY, INK, RED, SEQUENTIAL
+from screenroom.components.shared.tables import Table
+from screenroom.core.guides.screen.controls import row_letters
 
 LABELLED_HITS = 5
 WIDTH_TO_HEIGHT = 2  # of the space for the plates

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, GREEN, GREY, INK, ORANGE, PINK
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, GREEN, GREY, INK, ORANGE, PINK
 
 METHOD_COLOURS = (BLUE, ORANGE, PINK, GREY)
 DIAGONAL = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "layer": "below"} | {

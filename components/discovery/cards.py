@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from screenroom.components.widgets import badge, change_button, facts, notice, row, stat, stats
-from screenroom.core.discovery.family import Survey
-from screenroom.core.discovery.findings import surviving, yield_score
-from screenroom.core.discovery.layers import Clusters
-from screenroom.core.discovery.predictions import INTERVAL
-from screenroom.core.discovery.sentences import counted
+from screenroom.components.shared.widgets import badge, change_button, facts, notice, row, stat, stats
+from screenroom.core.discovery.analyses.family import Survey
+from screenroom.core.discovery.analyses.findings import surviving, yield_score
+from screenroom.core.discovery.analyses.layers import Clusters
+from screenroom.core.discovery.analyses.sentences import counted
+from screenroom.core.discovery.prediction.predictions import INTERVAL
 
 NULLS = {
     "guilt": "the layer's labels fall on genes at random",

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, SEQUENTIAL
-from screenroom.core.discovery.layers import Clusters, Layer
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, SEQUENTIAL
+from screenroom.core.discovery.analyses.layers import Clusters, Layer
 
 MOST_POINTS = 20_000
 FEW_POINTS = 600

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, CATEGORIES, GREY, ORANGE
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, CATEGORIES, GREY, ORANGE
 
 BINS = 30
 CURVE_POINTS = 300

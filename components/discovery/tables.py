@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from screenroom.components.tables import Table
-from screenroom.core.discovery.predictions import INTERVAL
+from screenroom.components.shared.tables import Table
+from screenroom.core.discovery.prediction.predictions import INTERVAL
 from screenroom.core.discovery.settings import PCA
 
 NUMBERS = {

@@ -8,7 +8,7 @@ from dash import html
 
 from screenroom.components.home.sketches import sketch
 from screenroom.components.home.wording import INTRODUCTIONS, ROLES
-from screenroom.components.widgets import (
+from screenroom.components.shared.widgets import (
     action_button,
     ask,
     badge,
@@ -19,11 +19,11 @@ from screenroom.components.widgets import (
     upload_button,
 )
 from screenroom.core.analyses import ANALYSES
-from screenroom.core.datasets import EXAMPLE, Dataset
-from screenroom.core.folders import Entry
 from screenroom.core.limits import UPLOAD_BYTES, size_in_words
 from screenroom.core.readers.account import counted, some
 from screenroom.core.readers.templates import TEMPLATES
+from screenroom.core.workspace.datasets import EXAMPLE, Dataset
+from screenroom.core.workspace.folders import Entry
 
 MOST_ENTRIES = 300
 

@@ -8,14 +8,24 @@ import pandas as pd
 from dash import html
 
 from screenroom.components.home.wording import INTRODUCTIONS, ROLES
-from screenroom.components.tables import Table, static_table
-from screenroom.components.widgets import action_button, ask, badge, facts, link, notice, row, stat, stats
-from screenroom.core.datasets import Dataset
+from screenroom.components.shared.tables import Table, static_table
+from screenroom.components.shared.widgets import (
+    action_button,
+    ask,
+    badge,
+    facts,
+    link,
+    notice,
+    row,
+    stat,
+    stats,
+)
 from screenroom.core.limits import size_in_words
 from screenroom.core.readers import GeneTable, Reading, Repertoires, Screen
 from screenroom.core.readers.account import counted, shortened
 from screenroom.core.readers.glance import Glance
-from screenroom.core.readers.names import distinct
+from screenroom.core.readers.tables.names import distinct
+from screenroom.core.workspace.datasets import Dataset
 
 Data = Screen | GeneTable | Repertoires
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from urllib.parse import quote
 
-from screenroom.components import palette
+from screenroom.components.shared import palette
 
 WIDTH, HEIGHT = 420, 84
 

@@ -1,0 +1,1 @@
+"""The Repertoire page's figures and tables."""

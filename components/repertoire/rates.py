@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, GREY, INK, RED
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, GREY, INK, RED
 
 LONGEST_LABEL = 24
 HOVER = "%{y:.1%} flagged: %{customdata[1]:,} of %{customdata[2]:,}<extra>%{customdata[0]}</extra>"

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, GREY, INK, RED
-from screenroom.core.repertoire.explain import Explanation, Source
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, GREY, INK, RED
+from screenroom.core.repertoire.scale.explain import Explanation, Source
 
 MONO = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace"
 COSTLY = np.log(100)  # the model gave the residue less than one chance in a hundred

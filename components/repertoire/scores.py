@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from screenroom.components.figures import figure
-from screenroom.components.palette import BLUE, INK, RED
-from screenroom.core.repertoire.calibration import ScaleCalibration
-from screenroom.core.repertoire.clean import CleanScores
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, INK, RED
+from screenroom.core.repertoire.models.calibration import ScaleCalibration
+from screenroom.core.repertoire.scale.clean import CleanScores
 
 BINS = 70
 MOST_POINTS = 4000

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from screenroom.components.tables import Table
-from screenroom.components.widgets import stat, stats
-from screenroom.core.repertoire.ranking import Cut, Ranking
-from screenroom.core.repertoire.reference import Reference
+from screenroom.components.shared.tables import Table
+from screenroom.components.shared.widgets import stat, stats
+from screenroom.core.repertoire.scale.ranking import Cut, Ranking
+from screenroom.core.repertoire.scale.reference import Reference
 from screenroom.core.repertoire.wording import percent, rate_range
 
 HELP = {

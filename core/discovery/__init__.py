@@ -1,9 +1,8 @@
 """What a map of genes says about the genes that nobody has measured."""
 
-from screenroom.core.discovery.analyses import conjunction, disagreement, explains_fragmentation, guilt
-from screenroom.core.discovery.family import discover
-from screenroom.core.discovery.findings import yield_score
-from screenroom.core.discovery.rules import (
+from screenroom.core.discovery.analyses.family import discover
+from screenroom.core.discovery.analyses.findings import yield_score
+from screenroom.core.discovery.analyses.rules import (
     ABSENT,
     MAX_SHARE,
     MIN_CATEGORY,
@@ -14,6 +13,7 @@ from screenroom.core.discovery.rules import (
     MIN_PURITY,
     MIN_SPLIT,
 )
+from screenroom.core.discovery.analyses.single import conjunction, disagreement, explains_fragmentation, guilt
 
 __all__ = [
     "ABSENT",

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from screenroom.core.discovery.family import Questions
-from screenroom.core.discovery.findings import CONJUNCTION, DISAGREEMENT, FRAGMENTATION
-from screenroom.core.discovery.layers import Clusters, Layer
+from screenroom.core.discovery.analyses.family import Questions
+from screenroom.core.discovery.analyses.findings import CONJUNCTION, DISAGREEMENT, FRAGMENTATION
+from screenroom.core.discovery.analyses.layers import Clusters, Layer
 
 EVERYWHERE = "All genes"
 MOST_BARS = 7

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from screenroom.core.discovery.association import NEARLY_COMPLETE
-from screenroom.core.discovery.circularity import matching, related, stem
-from screenroom.core.discovery.family import Questions, ask
-from screenroom.core.discovery.layers import DISCRETE, Layer, column, read_layer
-from screenroom.core.discovery.points import MOST_INPUT_CATEGORIES
+from screenroom.core.discovery.analyses.family import Questions, ask
+from screenroom.core.discovery.analyses.guilt import NEARLY_COMPLETE
+from screenroom.core.discovery.analyses.layers import DISCRETE, Layer, column, read_layer
+from screenroom.core.discovery.maps.points import MOST_INPUT_CATEGORIES
 from screenroom.core.discovery.settings import Inputs, Layers
+from screenroom.core.discovery.validation.circularity import matching, related, stem
 from screenroom.core.errors import InputError
 from screenroom.core.readers.data import GeneTable
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from screenroom.core.discovery import rules
-from screenroom.core.settings import Settings, setting
+from screenroom.core.discovery.analyses import rules
+from screenroom.core.engine.settings import Settings, setting
 
 AUTO, UMAP, PCA = "auto", "umap", "pca"
 

@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from screenroom.core.discovery import steps
-from screenroom.core.discovery.maps import usual_cluster_size
+from screenroom.core.discovery import stages
+from screenroom.core.discovery.analyses.sentences import counted
+from screenroom.core.discovery.maps.clustering import usual_cluster_size
 from screenroom.core.discovery.plan import Suggestion
-from screenroom.core.discovery.predictions import FOLDS, INTERVAL
-from screenroom.core.discovery.sentences import counted
+from screenroom.core.discovery.prediction.predictions import FOLDS, INTERVAL
 from screenroom.core.discovery.settings import PCA, Claims, Clustering, Embedding, HeldOut, Threshold
-from screenroom.core.run import Run
+from screenroom.core.engine.run import Run
 
 
-def map_source(run: Run, mapped: steps.Mapped) -> str:
-    chosen, clusters = steps.planned(run), run.result(mapped.clusters)
+def map_source(run: Run, mapped: stages.Mapped) -> str:
+    chosen, clusters = stages.planned(run), run.result(mapped.clusters)
     found = counted(len(clusters.names), "cluster")
     found += f" holding {clusters.sizes.sum():,} of {len(clusters.codes):,} genes"
     features = counted(len(chosen.built_by), "feature")
     if not chosen.is_own:
         return f"{found}, on a {mapped.method.upper()} of {features}"
-    source = f"from the column {chosen.clusters}" if chosen.clusters else f"on {steps.OWN}"
+    source = f"from the column {chosen.clusters}" if chosen.clusters else f"on {stages.OWN}"
     basis = (
         f"taken to be built from {features}" if chosen.built_by else "built from columns that the table lacks"
     )
@@ -26,7 +26,7 @@ def map_source(run: Run, mapped: steps.Mapped) -> str:
 
 
 def suspicion(run: Run, suggestion: Suggestion) -> str:
-    inputs = [name for name in steps.planned(run).built_by if name in suggestion.columns]
+    inputs = [name for name in stages.planned(run).built_by if name in suggestion.columns]
     named = inputs[0] + (f" and {counted(len(inputs) - 1, 'other input')}" if len(inputs) > 1 else "")
     return f"{suggestion.layer} may be one experiment with {named}: {suggestion.why}."
 
@@ -42,7 +42,7 @@ def recovered(row: Any) -> str:
     )
 
 
-def why_nothing(run: Run, mapped: steps.Mapped) -> str:
+def why_nothing(run: Run, mapped: stages.Mapped) -> str:
     """Why no finding counts, and what to try."""
     found, clusters = run.result(mapped.survey), run.result(mapped.clusters)
     claims, level = run.settings(Claims), run.settings(Threshold).alpha
@@ -67,8 +67,8 @@ def why_nothing(run: Run, mapped: steps.Mapped) -> str:
     )
 
 
-def methods(run: Run, mapped: steps.Mapped) -> str:
-    chosen, embedding, claims = steps.planned(run), run.settings(Embedding), run.settings(Claims)
+def methods(run: Run, mapped: stages.Mapped) -> str:
+    chosen, embedding, claims = stages.planned(run), run.settings(Embedding), run.settings(Claims)
     found, genes = run.result(mapped.survey), len(run.result(mapped.clusters).codes)
     size = run.settings(Clustering).cluster_size or usual_cluster_size(genes)
     parts = [f"The map had {map_source(run, mapped)}."]

@@ -1,9 +1,7 @@
 """Which guide does each cell of a pooled screen carry?"""
 
-from screenroom.core.guides.controls import find_controls
-from screenroom.core.guides.default import Assignment, assign, propagate_fit
-from screenroom.core.guides.effects import Effects, guide_effects
-from screenroom.core.guides.evidence import (
+from screenroom.core.guides.api import Assignment, assign, propagate_fit
+from screenroom.core.guides.calls.evidence import (
     CIRCULAR,
     CUT,
     DECISION,
@@ -19,20 +17,21 @@ from screenroom.core.guides.evidence import (
     quadrants,
     reads_only,
 )
-from screenroom.core.guides.fit import Fit, fit_guides
-from screenroom.core.guides.graph import cell_points, propagate, similarity_graph, weigh_edges
-from screenroom.core.guides.pool import ABSTAIN, Pool, make_pool
-from screenroom.core.guides.profiles import gene_profiles
-from screenroom.core.guides.published import (
+from screenroom.core.guides.calls.tuning import decision_for, precision_curve
+from screenroom.core.guides.hits.effects import Effects, guide_effects
+from screenroom.core.guides.hits.profiles import gene_profiles
+from screenroom.core.guides.model.fit import Fit, fit_guides
+from screenroom.core.guides.model.pool import ABSTAIN, Pool, make_pool
+from screenroom.core.guides.propagation.graph import cell_points, propagate, similarity_graph, weigh_edges
+from screenroom.core.guides.propagation.published import (
     SudokuResult,
     anchors_for,
     constrain_to_fractions,
     published_evidence,
     sudoku,
 )
-from screenroom.core.guides.sequential import order_sensitivity, sequential_evidence, sudoku_all
-from screenroom.core.guides.simulate import simulate_screen
-from screenroom.core.guides.trust import (
+from screenroom.core.guides.propagation.sequential import order_sensitivity, sequential_evidence, sudoku_all
+from screenroom.core.guides.quality.trust import (
     Accuracy,
     accuracy,
     assigned_shares,
@@ -41,8 +40,9 @@ from screenroom.core.guides.trust import (
     shuffled_information,
     truth_codes,
 )
-from screenroom.core.guides.tuning import decision_for, precision_curve
-from screenroom.core.guides.wells import WellShares, shares_from_reads, summarise_wells
+from screenroom.core.guides.screen.controls import find_controls
+from screenroom.core.guides.screen.wells import WellShares, shares_from_reads, summarise_wells
+from screenroom.core.guides.simulate import simulate_screen
 
 __all__ = [
     "ABSTAIN",

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from screenroom.core.guides.effects import FEWEST_CELLS
-from screenroom.core.guides.evidence import CUT, DECISION
-from screenroom.core.settings import Settings, setting
+from screenroom.core.engine.settings import Settings, setting
+from screenroom.core.guides.calls.evidence import CUT, DECISION
+from screenroom.core.guides.hits.effects import FEWEST_CELLS
 
 METHODS = {"assign": "Screenroom", "published": "Sudoku", "sequential": "Sequential"}
 NEIGHBOURS = 15

@@ -2,9 +2,9 @@
 
 from screenroom.core.readers.choices import GeneChoices, RepertoireChoices, ScreenChoices
 from screenroom.core.readers.data import GeneTable, Reading, Repertoires, Sample, Screen
-from screenroom.core.readers.genes import read_genes
-from screenroom.core.readers.repertoires import read_repertoires
-from screenroom.core.readers.screens import read_screen
+from screenroom.core.readers.genes.table import read_genes
+from screenroom.core.readers.repertoires.samples import read_repertoires
+from screenroom.core.readers.screens.screen import read_screen
 
 __all__ = [
     "GeneChoices",

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from screenroom.core.settings import Settings, setting
+from screenroom.core.engine.settings import Settings, setting
 
 NONE = "none"  # as a column: no column plays this role
 ALL_CHAINS = "all"

@@ -10,10 +10,10 @@ import pandas as pd
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account
 from screenroom.core.readers.choices import FileChoices
-from screenroom.core.readers.formats import beside_main, sheets_of
-from screenroom.core.readers.receptors import open_sequence_table
-from screenroom.core.readers.sources import names_of
-from screenroom.core.readers.values import as_series
+from screenroom.core.readers.repertoires.receptors import open_sequence_table
+from screenroom.core.readers.tables.formats import beside_main, sheets_of
+from screenroom.core.readers.tables.sources import names_of
+from screenroom.core.readers.tables.values import as_series
 
 ROWS = 8
 MOST_FILES = 12  # of one role; more plates look the same

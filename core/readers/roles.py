@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from screenroom.core.readers.account import Account
-from screenroom.core.readers.cells import PARTS, SCORE, WHOLE_NAME
 from screenroom.core.readers.choices import FileChoices, ScreenChoices
-from screenroom.core.readers.counts import COUNT, GENE, GUIDE
-from screenroom.core.readers.features import not_a_cell_feature
-from screenroom.core.readers.names import find, words
-from screenroom.core.readers.receptors import open_sequence_table, sequence_columns
-from screenroom.core.readers.tables import Table
-from screenroom.core.readers.wells import parse_well, well_columns
+from screenroom.core.readers.repertoires.receptors import open_sequence_table, sequence_columns
+from screenroom.core.readers.screens.cells import PARTS, SCORE, WHOLE_NAME
+from screenroom.core.readers.screens.counts import COUNT, GENE, GUIDE
+from screenroom.core.readers.screens.wells import parse_well, well_columns
+from screenroom.core.readers.tables.features import not_a_cell_feature
+from screenroom.core.readers.tables.names import find, words
+from screenroom.core.readers.tables.table import Table
 
 FEWEST_WELLS = 24
 

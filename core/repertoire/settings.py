@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from screenroom.core.settings import Settings, setting
+from screenroom.core.engine.settings import Settings, setting
 
 
 @dataclass(frozen=True, kw_only=True)

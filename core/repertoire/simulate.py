@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.readers.data import Reading, Repertoires, Sample
-from screenroom.core.readers.sequences import AMINO_ACIDS, LETTERS
+from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, LETTERS
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from screenroom.core.repertoire.clean import rate_interval
-from screenroom.core.repertoire.ranking import Cut
-from screenroom.core.repertoire.reference import Reference
+from screenroom.core.repertoire.scale.clean import rate_interval
+from screenroom.core.repertoire.scale.ranking import Cut
+from screenroom.core.repertoire.scale.reference import Reference
 
 
 def percent(share: float) -> str:

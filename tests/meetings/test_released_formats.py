@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from screenroom.core.analyses import ANALYSES
-from screenroom.core.reviews.reproduce import all_settings
-from screenroom.core.reviews.transfer import import_review
-from screenroom.core.run import Run
-from screenroom.core.workspace import Workspace
+from screenroom.core.engine.run import Run
+from screenroom.core.workspace.reviews.reproduce import all_settings
+from screenroom.core.workspace.reviews.transfer import import_review
+from screenroom.core.workspace.workspace import Workspace
 
 
 @pytest.mark.parametrize("source", ["workspace", "file"])

@@ -1,0 +1,1 @@
+"""What every page runs on: drawing, wiring, routes and the guard."""

@@ -1,0 +1,46 @@
+"""The Dash callbacks, which are the same for every page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dash import ALL, ClientsideFunction, Dash, Input, Output, html
+
+from screenroom.callbacks.framework.drawing import draw
+from screenroom.callbacks.meeting.review import resumed
+from screenroom.components.shared.controls import describe_control
+from screenroom.components.shared.frame import page_layout
+from screenroom.components.shared.page import Page
+from screenroom.core.workspace.workspace import Workspace
+
+
+def register_callbacks(app: Dash, workspace: Workspace, pages: Mapping[str, Page]) -> None:
+    @app.callback(
+        Output("page", "children"),
+        Output("opened", "data"),
+        Input("address", "data"),
+        prevent_initial_call=True,
+    )
+    def open_page(address: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        page = pages.get(address["page"], pages["home"])
+        state = resumed(workspace, page, address["state"])
+        opened = {
+            "number": address["number"],
+            "page": page.name,
+            "title": page.title,
+            "state": state,
+            "tabs": [tab.id for tab in page.tabs],
+            "controls": {control.name: describe_control(control, state) for control in page.controls()},
+        }
+        # A new id for each opening, so that nothing of the last page is reused.
+        return html.Div(page_layout(page, state), id=f"opening-{address['number']}"), opened
+
+    @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
+    def redraw(request: dict[str, Any]) -> dict[str, Any]:
+        return draw(workspace, pages[request["page"]], request)
+
+    app.clientside_callback(ClientsideFunction("screenroom", "opened"), Input("opened", "data"))
+    for name, source in (
+        ("replied", Input("reply", "data")),
+        ("moved", Input({"control": ALL, "part": ALL}, "value")),
+    ):
+        app.clientside_callback(ClientsideFunction("screenroom", name), source, prevent_initial_call=True)

@@ -1,0 +1,1 @@
+"""The Cells page's panels about hits and their phenotypes."""

@@ -1,0 +1,186 @@
+"""The home page. The files picked so far are in its address, as `role:place`."""
+
+from collections import Counter
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from dash import html
+
+from screenroom.callbacks.framework.page_run import PageRun
+from screenroom.components.home import front
+from screenroom.components.home.front import Picked
+from screenroom.components.shared.page import Outcome, Page, Panel, Press, Section
+from screenroom.components.shared.widgets import address, change_button, notice
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.engine.settings import Settings, setting
+from screenroom.core.errors import InputError
+from screenroom.core.readers.roles import guess_role, settle_roles
+from screenroom.core.readers.templates import TEMPLATES, template
+from screenroom.core.results.exports import csv_chunks
+from screenroom.core.workspace.folders import Folders
+
+MOST_FILES = 200
+ANALYSIS_OF = {role: analysis.name for analysis in ANALYSES.values() for role in analysis.roles}
+
+
+@dataclass(frozen=True)
+class Browsing(Settings):
+    folder: str = setting("data", "Folder")
+
+
+@dataclass(frozen=True)
+class Picking(Settings):
+    files: tuple[str, ...] = setting((), "Files")
+
+
+def _guess(folders: Folders, place: str) -> Picked:
+    """A file with the role that it seems to have, or with why it cannot be read."""
+    try:
+        path = folders.file(place)
+    except InputError as error:
+        return Picked("", place, str(error))
+    role, problem = _judged(path, path.stat().st_mtime_ns)
+    return Picked(role, place, problem)
+
+
+@lru_cache(maxsize=4 * MOST_FILES)
+def _judged(path: Path, _version: int) -> tuple[str, str]:
+    try:
+        return guess_role(path), ""
+    except InputError as error:
+        return "", str(error)
+
+
+def _picked(run: PageRun) -> list[Picked]:
+    pairs = (each.partition(":") for each in run.settings(Picking).files[:MOST_FILES])
+    files = [Picked(role, place) for role, _, place in pairs if role in ANALYSIS_OF]
+    return [each for each in files if ANALYSIS_OF[each.role] == ANALYSIS_OF[files[0].role]]
+
+
+def _with_roles(folders: Folders, places: list[str], analysis: str = "") -> list[Picked]:
+    """The files in roles of one analysis: by default, the one that most of them seem to be for."""
+    guesses = [_guess(folders, place).role for place in places]
+    votes = Counter(ANALYSIS_OF[role] for role in guesses if role)
+    analysis = analysis or max(ANALYSES, key=votes.__getitem__)
+    roles = settle_roles([role if ANALYSIS_OF.get(role) == analysis else "" for role in guesses])
+    for index in (index for index, role in enumerate(roles) if not role):
+        lacking = (role for role in ANALYSES[analysis].required if role not in roles)
+        roles[index] = next(lacking, list(ANALYSES[analysis].roles)[1])
+    return list(map(Picked, roles, places))
+
+
+def _showing(files: list[Picked]) -> Outcome:
+    return Outcome(change={"files": [each.setting for each in files] or None})
+
+
+def _adding(run: PageRun, places: list[str]) -> Outcome:
+    folders, earlier = run.workspace.folders, _picked(run)
+    every = list(dict.fromkeys([*(each.place for each in earlier), *places]))
+    if len(every) > MOST_FILES:
+        raise InputError(f"A data set can have at most {MOST_FILES} files here. The commands take more.")
+    if not earlier or earlier == _with_roles(folders, every[: len(earlier)]):
+        return _showing(_with_roles(folders, every))
+    # The user has corrected a guess, so what they chose stays.
+    return _showing(earlier + _with_roles(folders, every, ANALYSIS_OF[earlier[0].role])[len(earlier) :])
+
+
+def _add(run: PageRun, press: Press) -> Outcome:
+    return _adding(run, list(press.files) or [str(press.argument)])
+
+
+def _add_matching(run: PageRun, press: Press) -> Outcome:
+    """Every file below the open folder that matches a pattern such as `plate*/measurements/*.db`."""
+    folders, places = run.workspace.folders, [run.settings(Browsing).folder]
+    parts = press.text.strip().replace("\\", "/").casefold().split("/")
+    for depth, part in enumerate(parts, 1):
+        entries = (entry for place in places for entry in folders.listing(place))
+        wanted = (entry for entry in entries if (entry.size is None) == (depth < len(parts)))
+        places = [entry.place for entry in wanted if fnmatch(entry.name.casefold(), part)]
+    if not places:
+        raise InputError(f"No file in this folder matches “{press.text}”. Use * to stand for any letters.")
+    return _adding(run, places)
+
+
+def _drop(run: PageRun, press: Press) -> Outcome:
+    return _showing([each for each in _picked(run) if each.place != press.argument])
+
+
+def _use_as(run: PageRun, press: Press) -> Outcome:
+    places = [each.place for each in _picked(run)]
+    return _showing(_with_roles(run.workspace.folders, places, ANALYSES[press.argument].name))
+
+
+def _open(run: PageRun, _: Press) -> Outcome:
+    files = _picked(run)
+    if not files:
+        raise InputError("Add a file first.")
+    places = {role: [each.place for each in files if each.role == role] for role in ANALYSIS_OF}
+    dataset = run.workspace.datasets.open(ANALYSIS_OF[files[0].role], places)
+    return Outcome(go=address("preview", {"data": dataset.id}))
+
+
+def _unlist(run: PageRun, press: Press) -> Outcome:
+    run.workspace.datasets.unlist(press.argument)
+    return Outcome("Removed from the list. No file was deleted.")
+
+
+def template_file(run: PageRun, press: Press) -> tuple[str, bytes]:
+    role = press.argument
+    if role not in TEMPLATES.get(ANALYSIS_OF.get(role, ""), ()):
+        raise InputError("There is no such template.")
+    example = run.result(ANALYSES[ANALYSIS_OF[role]].example())
+    return f"template_{role}.csv", b"".join(csv_chunks(template(role, example)))
+
+
+def _sources(run: PageRun) -> Any:
+    folders, place = run.workspace.folders, run.settings(Browsing).folder
+    if folders.data is None:
+        return html.Div([front.drop_zone(), front.no_data_folder()], className="stack")
+    try:
+        picked = {each.place for each in _picked(run)}
+        listing = front.folder_listing(place, folders.data.name, folders.listing(place), picked)
+    except InputError as error:
+        back = change_button("Back to the data folder", {"folder": None}, look="link")
+        listing = notice(f"{error} ", back, tone="warn")
+    return html.Div([front.drop_zone(), listing], className="stack")
+
+
+def _files(run: PageRun) -> Any:
+    files = [
+        Picked(each.role, each.place, _guess(run.workspace.folders, each.place).problem)
+        for each in _picked(run)
+    ]
+    return front.picked_files(ANALYSIS_OF[files[0].role], files) if files else front.nothing_picked()
+
+
+def _data_sets(run: PageRun) -> Any:
+    datasets = run.workspace.datasets.listed()
+    return front.data_sets(datasets) if datasets else None
+
+
+DATA_SECTION = Section(
+    "Data", [Panel("own-data", lambda run: front.own_data(run.page, run.dataset))], folded=True
+)
+
+PAGE = Page(
+    "home",
+    "Home",
+    top=[
+        Panel("welcome", lambda _: front.welcome()),
+        Panel("sources", _sources, "Open your own data", width=5),
+        Panel("files", _files, "Your files", width=7),
+        Panel("data-sets", _data_sets, "Your data sets"),
+    ],
+    actions={
+        "add": _add,
+        "add_matching": _add_matching,
+        "drop": _drop,
+        "use_as": _use_as,
+        "open": _open,
+        "unlist": _unlist,
+    },
+    downloads={"template": template_file},
+)

@@ -1,0 +1,1 @@
+"""The Cells page's galleries, and the route that serves their tiles."""

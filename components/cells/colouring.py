@@ -1,0 +1,116 @@
+"""The values that cells can be coloured by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from screenroom.components.cells import view
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import stages
+from screenroom.core.guides.calls import calling
+from screenroom.core.guides.calls.evidence import QUADRANTS, REASONS, Evidence
+from screenroom.core.readers.data import Screen
+
+COLUMN = "column:"  # before the name of one of the table's own columns
+COLOURS = {
+    "quadrant": "Quadrant",
+    "call": "Call",
+    "gene": "Gene",
+    "reason": "Why not called",
+    "probability": "Probability",
+    "affirm": "Affirm",
+    "eliminate": "Eliminate",
+    "reach": "Reach",
+    "score": "Score",
+    "well": "Well",
+    "plate": "Plate",
+    "truth": "True guide",
+}
+
+
+@dataclass(frozen=True)
+class Groups:
+    title: str
+    codes: np.ndarray  # (cells,) positions in `names`; -1 for none
+    names: tuple[str, ...]
+    none: str = "no value"
+    leading: tuple[int, ...] = ()  # the codes that most deserve a colour, if there are too many for all
+
+
+@dataclass(frozen=True)
+class Quantity:
+    title: str
+    values: np.ndarray  # (cells,)
+    is_share: bool = False  # runs from 0 to 1
+
+
+def colour_options(screen: Screen) -> dict[str, str]:
+    absent = {"truth": screen.truth is None, "score": not np.isfinite(screen.scores).any()}
+    own = {f"{COLUMN}{name}": str(name) for name in [*screen.cells.columns, *screen.feature_names]}
+    return {name: label for name, label in COLOURS.items() if not absent.get(name)} | own
+
+
+def colouring(run: Run) -> Groups | Quantity:
+    """A colour that this screen lacks falls back to the quadrants."""
+    screen, guide = run.result(run.data), view.chosen_guide(run)
+    colour = run.settings(view.Colour).colour
+    title = COLOURS.get(colour, "")
+    match colour:
+        case "call" | "gene":
+            return _calls(run, title, by_gene=colour == "gene")
+        case "reason":
+            return Groups(title, calling.calls(run).reason, ("called", *REASONS[1:]))
+        case "probability" | "affirm":
+            return Quantity(title, getattr(calling.evidence_about(run, guide), colour), is_share=True)
+        case "eliminate":
+            return Quantity(title, 1 - calling.evidence_about(run, guide).affirm, is_share=True)
+        case "reach":
+            return Quantity(title, run.result(stages.evidence(run)).reach)
+        case "score":
+            return Quantity(title, screen.scores)
+        case "well":
+            return Groups(title, view.cell_wells(run), tuple(screen.layout.index))
+        case "plate":
+            codes, plates = pd.factorize(screen.layout["plate"])
+            return Groups(title, codes[view.cell_wells(run)], tuple(plates))
+        case "truth" if (truth := run.result(calling.true_guides(run))) is not None:
+            names = run.result(stages.pool(run)).guides
+            return Groups(title, np.maximum(truth, -1), names, "unknown", _leading_guides(run))
+    if (name := colour.removeprefix(COLUMN)) in screen.feature_names:
+        return Quantity(name, screen.features[:, screen.feature_names.index(name)])
+    if name in screen.cells:
+        return run.quick(task("Reading a column", _column, run.data, name))
+    return Groups(COLOURS["quadrant"], calling.quadrants_about(run, guide), QUADRANTS)
+
+
+def _calls(run: Run, title: str, by_gene: bool) -> Groups:
+    codes, names = calling.calls(run).guide, run.result(stages.evidence(run)).names
+    leading = _leading_guides(run)
+    if by_gene:
+        genes = run.result(run.data).genes
+        gene_of, distinct = pd.factorize(pd.Index([genes.get(name, name) for name in names]))
+        codes, names = np.r_[gene_of, -1][codes], tuple(distinct)
+        leading = tuple(dict.fromkeys(gene_of[list(leading)].tolist()))
+    return Groups(title, codes, names, "not called", leading)
+
+
+def _leading_guides(run: Run) -> tuple[int, ...]:
+    """The guides in focus, or else all, by their anchors: an order that no threshold changes."""
+    if view.chosen_guide(run):
+        return tuple(np.flatnonzero(view.guide_mask(run, run.result(stages.pool(run)).guides)).tolist())
+    return run.quick(task("Ranking guides", _by_anchors, stages.evidence(run)))
+
+
+def _by_anchors(evidence: Evidence) -> tuple[int, ...]:
+    anchors = np.bincount(evidence.anchor[evidence.anchor >= 0], minlength=len(evidence.names))
+    return tuple(np.argsort(-anchors, kind="stable").tolist())
+
+
+def _column(screen: Screen, name: str) -> Groups | Quantity:
+    column = screen.cells[name]
+    if column.dtype.kind in "iuf":
+        return Quantity(name, column.to_numpy(np.float32, na_value=np.nan))
+    codes, names = pd.factorize(column, sort=True)
+    return Groups(name, codes, tuple(names.astype(str).tolist()))

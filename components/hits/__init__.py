@@ -1,0 +1,1 @@
+"""A hit's card, and phenotypes."""

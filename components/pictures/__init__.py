@@ -1,0 +1,1 @@
+"""Tiles and galleries of cells."""

@@ -1,0 +1,1 @@
+"""Controls, figures, tables and the frame that all pages share."""

@@ -1,0 +1,98 @@
+"""The layout that all pages share: the bar, the controls on the left, and empty panels to draw into."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dash import dcc, html
+
+from screenroom.components.shared.controls import control_box
+from screenroom.components.shared.page import Control, Page, Panel, Section
+from screenroom.components.shared.widgets import change_button, data
+
+ASSETS = Path(__file__).resolve().parents[2] / "assets"
+NAVIGATION = {"/": "Home", "/cells": "Cells", "/discovery": "Discovery", "/repertoire": "Repertoire"}
+
+
+def shell() -> html.Div:
+    brand = html.A(
+        [html.Img(src="/assets/logo.svg", alt=""), "Screenroom"], href="/", className="brand", **data(go="")
+    )
+    links = [html.A(title, href=path, **data(go="")) for path, title in NAVIGATION.items()]
+    tools = [
+        html.Button(
+            "Present", id="present", className="button quiet", title="Hide the controls, enlarge the rest"
+        ),
+        html.Button("Theme", id="theme", className="button quiet", title="Switch between light and dark"),
+    ]
+    jobs = html.Div(id="jobs", role="status")
+    bar = html.Header([brand, html.Nav(links), jobs, html.Div(tools, className="row")], className="bar")
+    stores = [dcc.Store(id=name) for name in ("address", "opened", "request", "reply")]
+    return html.Div([bar, html.Div(id="page"), html.Div(id="toasts", role="alert"), *stores])
+
+
+def page_layout(page: Page, state: Mapping[str, Any]) -> html.Div:
+    heading = html.Div([html.H1(page.title), html.P(page.question)], className="heading")
+    toolbar = html.Div([_item(item, state) for item in page.toolbar], className="toolbar")
+    tab_buttons = [
+        html.Button(tab.title, role="tab", className="tab-button", **data(tab=tab.id)) for tab in page.tabs
+    ]
+    main = html.Main(
+        [
+            html.Div([heading, toolbar], className="page-head") if page.question or page.toolbar else None,
+            html.Div(id="errors", role="alert"),
+            _panels(page.top, state),
+            html.Div(tab_buttons, role="tablist", className="tabs") if len(page.tabs) > 1 else None,
+            *(html.Div(_panels(t.panels, state), role="tabpanel", **data(body=t.id)) for t in page.tabs),
+            html.Div([_panel(panel, state) for panel in page.footer], className="footer"),
+        ]
+    )
+    sections = [_section(section, state) for section in page.sections]
+    defaults = {control.name: None for control in page.controls() if control.name != "data"}
+    reset = change_button("Reset all settings", defaults, look="quiet")
+    side = html.Aside([*sections, reset], className="side") if sections else None
+    return html.Div([side, main], className=f"page page-{page.name}")
+
+
+def _section(section: Section, state: Mapping[str, Any]) -> html.Details:
+    items = [_item(item, state) for item in section.items]
+    return html.Details([html.Summary(section.title), *items], open=not section.folded, className="section")
+
+
+def _item(item: Control | Panel, state: Mapping[str, Any]) -> Any:
+    return control_box(item, state) if isinstance(item, Control) else _panel(item, state)
+
+
+def _panels(panels: Sequence[Panel], state: Mapping[str, Any]) -> html.Div:
+    return html.Div([_panel(panel, state) for panel in panels], className="panels")
+
+
+def _panel(panel: Panel, state: Mapping[str, Any]) -> html.Section:
+    head = None
+    if panel.title:
+        exports = [
+            html.Button(label, className=f"button quiet for-{kind}", title=help, **data(export=label.lower()))
+            for kind, label, help in (
+                ("figure", "SVG", "Save this figure as SVG"),
+                ("figure", "PNG", "Save this figure as PNG"),
+                ("table", "CSV", "Save every row and column as CSV"),
+                ("table", "Excel", "Save every row and column for Excel"),
+            )
+        ]
+        title = html.H2(**data(title=panel.title))
+        controls = html.Div([control_box(each, state) for each in panel.controls], className="panel-controls")
+        head = html.Header(
+            [title, html.Span(className="count"), controls, html.Div(exports, className="exports")]
+        )
+    return html.Section(
+        [
+            head,
+            html.P(panel.help, className="panel-help") if panel.help else None,
+            html.Div(id=f"body-{panel.id}", className="panel-body"),
+            html.P(className="caption"),
+        ],
+        id=f"panel-{panel.id}",
+        className="panel card" if panel.title else "panel",
+        style={"--width": str(panel.width), "--height": f"{panel.height}px"},
+        **data(panel=panel.id),
+    )

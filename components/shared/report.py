@@ -1,0 +1,83 @@
+"""A report as one HTML file, with its styles, figures and plotting library inside."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+from dash import html
+from dash.development.base_component import Component
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from screenroom.components.shared.figures import CONFIG, themed
+from screenroom.components.shared.frame import ASSETS
+from screenroom.components.shared.page import Captioned, Panel
+from screenroom.components.shared.tables import Table, static_table
+from screenroom.components.shared.widgets import data
+
+# The report can load nothing and send nothing.
+POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
+    "style-src 'unsafe-inline'; img-src data: blob:"
+)
+DRAW_FIGURES = """
+for (const place of document.querySelectorAll("[data-figure]"))
+  Plotly.newPlot(place, {...JSON.parse(place.dataset.figure), config: %s});
+"""
+_ATTRIBUTES = {"className": "class", "title": "title", "colSpan": "colspan", "data-figure": "data-figure"}
+
+
+def panel_section(panel: Panel, drawn: Captioned) -> Any:
+    content = drawn.content
+    if content is None:
+        return None
+    if isinstance(content, go.Figure):
+        content = html.Div(
+            style={"height": f"{panel.height}px"}, **data(figure=to_json_plotly(themed(content)))
+        )
+    elif isinstance(content, Table):
+        content = static_table(content)
+    return section(drawn.title or panel.title, content, html.P(drawn.caption, className="caption"))
+
+
+def section(title: str, *content: Any) -> html.Section:
+    return html.Section([html.H2(title) if title else None, *content])
+
+
+def document(title: str, parts: Sequence[Any]) -> str:
+    styles = sorted(ASSETS.glob("*.css"))
+    return (
+        '<!DOCTYPE html><html lang="en" data-theme="light"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}"><title>{escape(title)}</title>'
+        f"<style>{''.join(each.read_text('utf-8') for each in styles)}</style></head>"
+        f'<body class="report">{static_html(list(parts))}<script>{get_plotlyjs()}</script>'
+        f"<script>{DRAW_FIGURES % to_json_plotly(CONFIG)}</script></body></html>"
+    )
+
+
+def static_html(node: Any) -> str:
+    """Components as escaped HTML. Controls and buttons are left out, except those that read as text."""
+    if node is None or node is False:
+        return ""
+    if isinstance(node, list | tuple):
+        return "".join(map(static_html, node))
+    if not isinstance(node, Component):
+        return escape(str(node))
+    plain = node.to_plotly_json()
+    tag, props = plain["type"].lower(), plain["props"]
+    reads_as_text = {"link", "chip"} & set((props.get("className") or "").split())
+    if plain["namespace"] != "dash_html_components" or (tag == "button" and not reads_as_text):
+        return ""
+    attributes = {name: props[prop] for prop, name in _ATTRIBUTES.items() if props.get(prop)}
+    if style := props.get("style"):
+        attributes["style"] = ";".join(
+            re.sub("([A-Z])", r"-\1", k).lower() + f":{v}" for k, v in style.items()
+        )
+    if tag in ("button", "a"):
+        tag = "span"
+    written = "".join(f' {name}="{escape(str(value))}"' for name, value in attributes.items())
+    if tag in ("br", "hr"):
+        return f"<{tag}>"
+    return f"<{tag}{written}{' open' * (tag == 'details')}>{static_html(props.get('children'))}</{tag}>"

@@ -1,0 +1,138 @@
+"""How often chance does as well: the p-values behind every finding."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import gammaln, ndtr
+
+from screenroom.core.engine.progress import progress
+
+HEAVY_TIES = 0.2  # of the genes on one value
+RANK_BINS = 200
+ENOUGH_EXCEEDANCES = 12
+SMALLEST_Q = 0.005  # that the draws must be able to reach
+MOST_VALUES_DRAWN = 200_000_000
+VALUES_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The rest of the family, which decides how small a p must be able to get."""
+
+    tests: int = 0
+    found: int = 0
+
+
+ALONE = Crowd()
+
+
+def at_least(hits: ArrayLike, drawn: ArrayLike, marked: ArrayLike, total: ArrayLike) -> np.ndarray:
+    """The hypergeometric chance of `hits` or more marked genes among `drawn` of `total`."""
+    k, n, good, size = np.broadcast_arrays(*(np.asarray(x, float) for x in (hits, drawn, marked, total)))
+    # Sum whichever tail runs away from the mean, so that its terms only shrink.
+    flipped = k * size <= n * good
+    k, good = np.where(flipped, n - k + 1, k), np.where(flipped, size - good, good)
+    possible = k <= np.minimum(n, good)
+    k = np.minimum(k, np.minimum(n, good))
+    term = possible * np.exp(_log_choose(good, k) + _log_choose(size - good, n - k) - _log_choose(size, n))
+    tail = term.copy()
+    while (term > tail * 1e-14).any():
+        term = term * (good - k) * (n - k) / ((k + 1) * (size - good - n + k + 1))
+        tail += term
+        k = k + 1
+    return np.clip(np.where(flipped, 1 - tail, tail), 0, 1)
+
+
+def _log_choose(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+
+def mid_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ranks, centred on 0 with ties sharing their mean, and how many genes hold each distinct value."""
+    _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return _centred_ranks(ties)[position], ties
+
+
+def _centred_ranks(ties: np.ndarray) -> np.ndarray:
+    return np.cumsum(ties) - (ties + ties.sum()) / 2
+
+
+def rank_sum_p(rank_sums: np.ndarray, sizes: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    """Two-sided Mann-Whitney p of groups against the rest, from their sums of `mid_ranks`."""
+    total, ranks = ties.sum(), _centred_ranks(ties)
+    variance = sizes * (total - sizes) / (total - 1) * (ties @ ranks**2) / total
+    tail = ndtr(-(np.abs(rank_sums) - 0.5) / np.sqrt(variance))
+    if ties.max() > HEAVY_TIES * total:
+        tail = np.maximum(tail, _skewed_tail(rank_sums / total, sizes, ranks / total, ties / total))
+    return np.minimum(2 * tail, 1)
+
+
+def _skewed_tail(sums: np.ndarray, sizes: np.ndarray, ranks: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The saddlepoint tail of a rank sum. With mostly zeros, the normal one is far too small."""
+    commonest = shares.argmax()
+    step = np.abs(np.delete(ranks, commonest) - ranks[commonest]).min()
+    bins = np.unique(np.round(ranks * RANK_BINS), return_inverse=True)[1]
+    weights = np.bincount(bins, shares)
+    support = np.where(sums < 0, -1, 1)[:, None] * np.bincount(bins, shares * ranks) / weights
+    means = np.maximum(np.abs(sums) - step / 2, 0) / sizes
+    low, high = np.zeros(len(sums)), np.full(len(sums), 400.0)
+    for _ in range(30):
+        tilt = (low + high) / 2
+        tilted = weights * np.exp(tilt[:, None] * (support - means[:, None]))
+        short = (tilted * support).sum(axis=1) < means * tilted.sum(axis=1)
+        low, high = np.where(short, tilt, low), np.where(short, high, tilt)
+    mass = tilted.sum(axis=1)
+    root = np.sqrt(np.maximum(-2 * sizes * np.log(mass), 1e-12))
+    wald = tilt * np.sqrt(sizes * (tilted * (support - means[:, None]) ** 2).sum(axis=1) / mass)
+    corrected = root + np.log(np.maximum(wald, 1e-12) / root) / root
+    return np.where(root < 0.1, 0.5, ndtr(-corrected))
+
+
+def drawn_p(
+    observed: np.ndarray,
+    nulls: np.ndarray,
+    draw: Callable[[int, int], np.ndarray],
+    costs: np.ndarray,
+    *,
+    first: int,
+    crowd: Crowd,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Monte Carlo p-values and null means, drawing more only for tests that chance keeps failing to match.
+
+    `draw(null, count)` gives `count` statistics of one of `nulls`, at `costs` values each.
+    """
+    exceeded, drawn, sums = np.zeros((3, len(observed)))
+    unsettled = np.ones(len(observed), bool)
+    done, batch = 0, first
+    while unsettled.any():
+        for null in np.unique(nulls[unsettled]):
+            progress("Comparing with random genes")
+            tests = np.flatnonzero(unsettled & (nulls == null))
+            at_once = max(1, VALUES_AT_ONCE // costs[tests[0]])
+            for start in range(0, batch, at_once):
+                chance = draw(null, min(at_once, batch - start))
+                exceeded[tests] += (chance >= observed[tests, None] - 1e-9).sum(axis=1)
+                sums[tests] += chance.sum()
+        done += batch
+        drawn[unsettled], batch = done, done
+        unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (done * costs < MOST_VALUES_DRAWN / 2)
+        if SMALLEST_Q * done * (crowd.found + unsettled.sum()) >= crowd.tests + len(observed):
+            break
+    return (exceeded + 1) / (drawn + 1), sums / drawn
+
+
+def random_sets(values: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(count, size): sets drawn without replacement, many from each shuffle."""
+    per_shuffle = len(values) // size
+    if count <= per_shuffle:
+        return rng.choice(values, (count, size), replace=False)
+    shuffles = rng.permuted(np.tile(values, (-(-count // per_shuffle), 1)), axis=1)
+    return shuffles[:, : per_shuffle * size].reshape(-1, size)[:count]
+
+
+def tally(codes: np.ndarray, width: int) -> np.ndarray:
+    """(rows, width): how often each code occurs in each row."""
+    offset = codes + width * np.arange(len(codes))[:, None]
+    return np.bincount(offset.ravel(), minlength=len(codes) * width).reshape(-1, width)

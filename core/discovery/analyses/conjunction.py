@@ -1,0 +1,77 @@
+"""Conjunction: clusters that hold a pair of categories more than they hold either one."""
+
+import numpy as np
+
+from screenroom.core.discovery.analyses.chance import at_least
+from screenroom.core.discovery.analyses.findings import CONJUNCTION, Tests
+from screenroom.core.discovery.analyses.guilt import about, enrichment, is_enriched
+from screenroom.core.discovery.analyses.layers import Clusters, Layer
+from screenroom.core.discovery.settings import Claims
+
+
+def conjunction_tests(clusters: Clusters, first: Layer, second: Layer, claims: Claims) -> Tests:
+    both = first.known & second.known
+    known, total, width = clusters.count(both), both.sum(), len(second.categories)
+    tested = clusters.may_claim(claims.min_cluster, claims.max_share) & (known >= claims.min_category)
+    pair_codes = np.zeros(len(both), int)
+    pairs, pair_codes[both], pair_totals = np.unique(
+        (first.values * width + second.values)[both], return_inverse=True, return_counts=True
+    )
+    common = pair_totals >= claims.min_category
+    cells = clusters.cross(both, pair_codes)
+    cluster, pair, hits = (each[tested[cells[0]] & common[cells[1]]] for each in cells)
+    a, b = np.divmod(pairs[pair], max(width, 1))
+    a_inside, a_total = _margins(clusters, first.only(both), cluster, a)
+    b_inside, b_total = _margins(clusters, second.only(both), cluster, b)
+
+    # A cluster rich in A alone is rich in every pair with A. So each half must also stand out
+    # among the genes that have the other half, and the weakest of the three tests counts.
+    p = np.max(
+        [
+            at_least(hits, known[cluster], pair_totals[pair], total),
+            at_least(hits, a_inside, b_total, total),
+            at_least(hits, b_inside, a_total, total),
+        ],
+        axis=0,
+    )
+    background = pair_totals[pair] / total
+    joint = hits / known[cluster] / background
+    lift_a, lift_b = a_inside / known[cluster] * total / a_total, b_inside / known[cluster] * total / b_total
+    interaction = joint / np.maximum(lift_a, lift_b)
+    strong = is_enriched(hits, known[cluster], background, claims) & (interaction >= claims.min_interaction)
+    rows = [
+        {
+            "kind": CONJUNCTION,
+            "layer": first.name,
+            "other": second.name,
+            "category": first.categories[a[i]],
+            "other_category": second.categories[b[i]],
+            "joint_lift": joint[i],
+            "lift_a": lift_a[i],
+            "lift_b": lift_b[i],
+            "interaction_ratio": interaction[i],
+            "product_ratio": joint[i] / (lift_a[i] * lift_b[i]),
+            "p": p[i],
+        }
+        | enrichment(hits[i], known[cluster[i]], background[i])
+        | about(
+            clusters, cluster[i], _might_be(first, a[i], second, b[i]), first.holds(a[i]) & second.holds(b[i])
+        )
+        for i in np.flatnonzero(strong)
+    ]
+    return Tests(rows, p[~strong], int(tested.sum() * common.sum()))
+
+
+def _margins(
+    clusters: Clusters, layer: Layer, cluster: np.ndarray, category: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Genes of each of these categories in the cluster beside it, and on the whole map."""
+    rows, columns, counts = clusters.cross(layer.known, layer.values)
+    width = len(layer.categories)
+    return counts[np.searchsorted(rows * width + columns, cluster * width + category)], layer.totals[category]
+
+
+def _might_be(first: Layer, a: int, second: Layer, b: int) -> np.ndarray:
+    """Genes that lack one of the two labels, and are not known to be something else."""
+    fits = (first.unmeasured | (first.values == a)) & (second.unmeasured | (second.values == b))
+    return fits & (first.unmeasured | second.unmeasured)

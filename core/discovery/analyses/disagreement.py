@@ -1,0 +1,123 @@
+"""Disagreement: clusters that agree on one layer and fall into two sides on another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from screenroom.core.discovery.analyses.chance import ALONE, Crowd, drawn_p, random_sets, tally
+from screenroom.core.discovery.analyses.findings import DISAGREEMENT, Row, Tests
+from screenroom.core.discovery.analyses.layers import Clusters, Layer
+from screenroom.core.discovery.analyses.rules import MIN_PREDICTIONS, MIN_SPLIT
+from screenroom.core.discovery.settings import Claims
+
+FIRST_DRAWS = 200
+
+
+@dataclass(frozen=True)
+class _Agreement:
+    columns: Row
+    genes: np.ndarray  # rows that agree on the first layer and are measured in the second
+
+
+def disagreement_tests(
+    clusters: Clusters, first: Layer, second: Layer, claims: Claims, *, seed: int, crowd: Crowd = ALONE
+) -> Tests:
+    """Each split is compared with the best split of as many random genes, cut in the same way."""
+    side = claims.min_category if second.is_category else MIN_PREDICTIONS
+    agreements = [
+        agreement
+        for cluster in np.flatnonzero(clusters.may_claim(claims.min_cluster, claims.max_share)).tolist()
+        if (agreement := _agreement(clusters, cluster, first, second, claims))
+        and len(agreement.genes) >= 2 * side
+    ]
+    if not agreements or second.deviation == 0 or len(second.categories) == 1:
+        return Tests()
+    width = len(second.categories)
+    values = second.values
+    if not second.is_category:
+        values = (values - values[second.known].mean()) / second.deviation
+
+    def strength(sets: np.ndarray) -> np.ndarray:
+        return np.partition(tally(sets, width), -2)[:, -2] if width else best_cuts(np.sort(sets))[0]
+
+    rng, pool = np.random.default_rng(seed), values[second.known]
+    sizes = np.array([len(each.genes) for each in agreements])
+    p, usual = drawn_p(
+        np.array([strength(values[None, each.genes])[0] for each in agreements]),
+        sizes,
+        lambda size, count: strength(random_sets(pool, size, count, rng)),
+        sizes + width,
+        first=FIRST_DRAWS,
+        crowd=crowd,
+    )
+    rows, unreported = [], []
+    for each, chance, expected in zip(agreements, p, usual, strict=True):
+        if second.is_category:
+            sides, low, high = _category_sides(second, each.genes, expected)
+        else:
+            sides, low, high = _quantity_sides(second, each.genes)
+        smaller = min(len(low), len(high))
+        if smaller < side or sides.get("gap", MIN_SPLIT) < MIN_SPLIT:
+            unreported.append(chance)
+            continue
+        genes = {"genes": clusters.gene_ids[low].tolist(), "genes_high": clusters.gene_ids[high].tolist()}
+        named = {"kind": DISAGREEMENT, "layer": first.name, "other": second.name}
+        rows.append(named | each.columns | sides | genes | {"n_predicted": smaller, "p": chance})
+    return Tests(rows, np.array(unreported), len(agreements))
+
+
+def best_cuts(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each sorted row: variance between the sides less that within them, and the low side's size."""
+    size = ordered.shape[1]
+    centred = ordered - ordered.mean(axis=1, keepdims=True)
+    below = np.arange(MIN_PREDICTIONS, size - MIN_PREDICTIONS + 1)
+    last, following = slice(below[0] - 1, below[-1]), slice(below[0], below[-1] + 1)
+    between = centred.cumsum(axis=1)[:, last] ** 2 / (below * (size - below))
+    between *= ordered[:, last] < ordered[:, following]  # equal values stay on one side
+    return 2 * between.max(axis=1) - (centred**2).mean(axis=1), below[between.argmax(axis=1)]
+
+
+def _agreement(
+    clusters: Clusters, cluster: int, first: Layer, second: Layer, claims: Claims
+) -> _Agreement | None:
+    members = clusters.members[cluster]
+    known = members[first.known[members]]
+    if len(known) < claims.min_category:
+        return None
+    values = first.values[known]
+    columns: Row = {"cluster": clusters.names[cluster], "n_cluster": len(members), "n_known": len(known)}
+    if first.is_category:
+        commonest = np.bincount(values).argmax()
+        agreeing = known[values == commonest]
+        columns["category"] = first.categories[commonest]
+        columns["background"] = first.totals[commonest] / first.totals.sum()
+    else:
+        median = np.median(values)
+        agreeing = known[first.near(median, known)]
+        columns |= {"category": "", "mean_in": median}
+    purity = len(agreeing) / len(known)
+    if purity < claims.purity:
+        return None
+    return _Agreement(columns | {"n_hits": len(agreeing), "purity": purity}, agreeing[second.known[agreeing]])
+
+
+def _category_sides(layer: Layer, genes: np.ndarray, expected: float) -> tuple[Row, np.ndarray, np.ndarray]:
+    codes = layer.values[genes]
+    larger, smaller = np.argsort(-np.bincount(codes, minlength=len(layer.categories)), kind="stable")[:2]
+    low, high = genes[codes == smaller], genes[codes == larger]
+    sides = {
+        "other_category": layer.categories[smaller],
+        "other_category_high": layer.categories[larger],
+        "lift": len(low) / max(expected, 1 / FIRST_DRAWS),
+    }
+    return sides, low, high
+
+
+def _quantity_sides(layer: Layer, genes: np.ndarray) -> tuple[Row, np.ndarray, np.ndarray]:
+    genes = genes[np.argsort(layer.values[genes], kind="stable")]
+    values = layer.values[genes]
+    below = best_cuts(values[None])[1][0]
+    low, high = values[:below], values[below:]
+    gap = (high.mean() - low.mean()) / layer.deviation if low[-1] < high[0] else 0.0
+    sides = {"gap": gap, "lift": gap, "cut": (low[-1] + high[0]) / 2}
+    return sides | {"mean_low": low.mean(), "mean_high": high.mean()}, genes[:below], genes[below:]

@@ -1,0 +1,1 @@
+"""Whether a finding is circular, recurs on other maps, or comes by chance."""

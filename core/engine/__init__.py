@@ -1,0 +1,1 @@
+"""Tasks, runs and settings, and the workers and cache that compute them."""

@@ -1,0 +1,51 @@
+"""One data set under one set of settings: what a page, a command and a report all compute from."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from screenroom.core.engine.settings import Settings
+from screenroom.core.engine.tasks import Results, Task, compute
+from screenroom.core.workspace.reviews.notes import Note
+
+Group = TypeVar("Group", bound=Settings)
+Result = TypeVar("Result")
+
+
+class Run:
+    """Computes in this process, and keeps results in memory. A page's run asks the workers instead."""
+
+    def __init__(self, data: Task[Any], state: Mapping[str, Any], results: Results | None = None) -> None:
+        self._data = data
+        self.state = state
+        self.results: Results = {} if results is None else results
+
+    @property
+    def data(self) -> Task[Any]:
+        """The task that reads the data set."""
+        return self._data
+
+    def settings(self, group: type[Group]) -> Group:
+        return group.from_state(self.state)
+
+    def result(self, wanted: Task[Result]) -> Result:
+        """A stage's result. On a page, the panel that asks waits for it, marked as stale."""
+        return compute(wanted, self.results)
+
+    def if_ready(self, wanted: Task[Result]) -> Result | None:
+        """A result that one can do without. A page starts it, and redraws the panel when it ends."""
+        try:
+            return self.results[wanted.key]
+        except KeyError:
+            return None
+
+    def quick(self, wanted: Task[Result]) -> Result:
+        """The result of a step of milliseconds, such as a threshold, computed once for all who ask."""
+        return compute(wanted, self.results)
+
+    def notes(self) -> tuple[Note, ...]:
+        """The open review's marks and notes, oldest first."""
+        return ()
+
+    def selection(self, name: str) -> tuple[str, ...]:
+        """The identifiers that the open review has saved under this name."""
+        return ()

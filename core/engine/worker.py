@@ -1,0 +1,132 @@
+"""A long-lived process that computes stages into the cache, and the server's handle on it.
+
+Messages are pickled over the process's own pipes, so it has no socket, and it ends when the server does.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+from screenroom.core.engine.cache import Cache
+from screenroom.core.engine.parallel import on_cluster
+from screenroom.core.engine.progress import Cancelled, listening
+from screenroom.core.engine.tasks import Task, compute
+from screenroom.core.errors import InputError, explain
+
+BACKGROUND_NICENESS = 10
+PROGRESS_SECONDS = 0.1
+
+
+class Worker:
+    """`ended(worker, outcome, message)` hears "done", "cancelled" or "failed" for a job, or "died"."""
+
+    def __init__(
+        self, cache: Cache, scheduler: str, background: bool, ended: Callable[["Worker", str, str], None]
+    ) -> None:
+        self.background = background
+        self.job: Task[Any] | None = None
+        self.step: str = ""
+        self.fraction: float | None = None
+        self.cancelled_at: float | None = None
+        self._ended = ended
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        # A thread does the writing, so that a busy or starting worker never holds up the server.
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._outbox.put(pickle.dumps((cache, scheduler, background)))
+        threading.Thread(target=self._write, args=[self.process.stdin], daemon=True).start()
+        threading.Thread(target=self._listen, args=[self.process.stdout], daemon=True).start()
+
+    def start(self, job: Task[Any]) -> None:
+        self._outbox.put(pickle.dumps(pickle.dumps(job)))
+        self.job, self.step, self.fraction, self.cancelled_at = job, job.label, None, None
+
+    def cancel(self) -> None:
+        self.cancelled_at = time.monotonic()
+        self._outbox.put(pickle.dumps(None))
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:
+            while message := self._outbox.get():
+                pipe.write(message)
+                pipe.flush()
+
+    def _listen(self, pipe: IO[bytes]) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError), pipe:
+            while True:
+                kind, *details = pickle.load(pipe)
+                if kind == "progress":
+                    self.step, self.fraction = details
+                else:
+                    self._ended(self, kind, *details)
+        self._outbox.put(None)
+        self.process.wait()
+        self._ended(self, "died", "")
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    outbox = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must stay out of the messages
+    cache, scheduler, background = pickle.load(sys.stdin.buffer)
+    if background and hasattr(os, "nice"):
+        os.nice(BACKGROUND_NICENESS)
+    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    cancelled = threading.Event()
+    last_step, last_time = "", 0.0
+
+    def receive() -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                if job := pickle.load(sys.stdin.buffer):
+                    cancelled.clear()
+                    jobs.put(job)
+                else:
+                    cancelled.set()
+        os._exit(0)
+
+    def send(*message: Any) -> None:
+        try:
+            pickle.dump(message, outbox)
+            outbox.flush()
+        except OSError:
+            os._exit(0)
+
+    def report(step: str, fraction: float | None) -> None:
+        nonlocal last_step, last_time
+        if cancelled.is_set():
+            raise Cancelled
+        if step != last_step or time.monotonic() - last_time > PROGRESS_SECONDS:
+            last_step, last_time = step, time.monotonic()
+            send("progress", step, None if fraction is None else float(fraction))
+
+    threading.Thread(target=receive, daemon=True).start()
+    import pandas  # noqa: F401  # every job needs it, so load it while there is none
+
+    while True:
+        job = jobs.get()
+        try:
+            with listening(report), on_cluster(scheduler):
+                wanted = pickle.loads(job)
+                cache.ensure_on_disk(wanted.key, compute(wanted, cache))
+            send("done", "")
+        except Cancelled:
+            send("cancelled", "")
+        except Exception as error:
+            if not isinstance(error, InputError):
+                traceback.print_exc()
+            send("failed", explain(error))
+
+
+if __name__ == "__main__":
+    _serve()

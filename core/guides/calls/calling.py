@@ -1,0 +1,101 @@
+"""From a run's evidence to calls and quadrants. Each step takes milliseconds, and none refits anything."""
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core import guides
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import Task, task
+from screenroom.core.guides import stages
+from screenroom.core.guides.calls.evidence import Calls, Evidence, Focus, decide, focus, quadrants
+from screenroom.core.guides.settings import Cuts, Threshold
+from screenroom.core.readers.data import Screen
+
+
+def curve(run: Run, evidence: Task[Evidence] | None = None) -> pd.DataFrame:
+    """`decision`, `called` and expected `precision`; also `delivered`, where true guides are known."""
+    inputs = evidence or stages.evidence(run), true_guides(run), run.settings(Threshold).reach_floor
+    return run.quick(task("Tracing the threshold curve", _curve, *inputs))
+
+
+def decision(run: Run, evidence: Task[Evidence] | None = None) -> float:
+    """The threshold in force: the lowest that gives the precision asked for, or else the one that was set."""
+    chosen = run.settings(Threshold)
+    if chosen.precision is None:
+        return chosen.decision
+    found = guides.decision_for(curve(run, evidence), chosen.precision)
+    return 1.0 if found is None else found
+
+
+def calls(run: Run, evidence: Task[Evidence] | None = None) -> Calls:
+    """Here and above, no `evidence` means the chosen method's."""
+    least, floor = decision(run, evidence), run.settings(Threshold).reach_floor
+    stage = evidence or stages.evidence(run)
+    return run.quick(task("Calling cells", decide, stage, decision=least, reach_floor=floor))
+
+
+def assigned_shares(run: Run) -> Task[pd.DataFrame]:
+    """Each guide's `sequenced` and `assigned` share of each well. No threshold changes them."""
+    return task("Comparing shares", _assigned_shares, stages.evidence(run), stages.pool(run))
+
+
+def focus_task(run: Run, subject: str) -> Task[Focus]:
+    return task("Focusing on a guide", _focus, stages.evidence(run), guides_of(run, subject))
+
+
+def evidence_about(run: Run, subject: str) -> Focus:
+    """About a guide, or all the guides of a gene together; with neither, about each cell's leading guide."""
+    return run.quick(focus_task(run, subject))
+
+
+def guides_of(run: Run, subject: str) -> tuple[str, ...]:
+    """The guides that a guide's or a gene's name stands for; none if no well holds any."""
+    held = run.result(stages.shares(run)).guides
+    if not subject or subject in held:
+        return (subject,) if subject else ()
+    genes = run.result(run.data).genes
+    return tuple(guide for guide in held.tolist() if genes.get(guide) == subject)
+
+
+def quadrants_about(run: Run, subject: str) -> np.ndarray:
+    about = evidence_about(run, subject)
+    return quadrants(about.support, about.competition, **vars(run.settings(Cuts)))
+
+
+def true_guides(run: Run) -> Task[np.ndarray | None]:
+    """Each cell's true guide as a code, for the rare screen that has them."""
+    return task("Matching true guides", _true_guides, run.data, stages.pool(run))
+
+
+def cell_names(run: Run) -> Task[pd.Series]:
+    return task("Naming cells", _cell_names, run.data)
+
+
+def _assigned_shares(evidence: Evidence, pool: guides.Pool) -> pd.DataFrame:
+    return guides.assigned_shares(evidence, decide(evidence), pool).drop(columns="called")
+
+
+def _focus(evidence: Evidence, names: tuple[str, ...]) -> Focus:
+    if len(names) < 2:
+        return focus(evidence, *names)
+    each = [focus(evidence, name) for name in names]
+    probability, affirm = np.sum([(part.probability, part.affirm) for part in each], axis=0)
+    possible, reach = np.any([part.possible for part in each], axis=0), evidence.reach
+    return Focus(possible, probability, affirm, affirm * reach, (1 - affirm) * reach)
+
+
+def _curve(evidence: Evidence, truth: np.ndarray | None, reach_floor: float | None) -> pd.DataFrame:
+    return guides.precision_curve(evidence, reach_floor=reach_floor, truth=truth)
+
+
+def _true_guides(screen: Screen, pool: guides.Pool) -> np.ndarray | None:
+    return None if screen.truth is None else guides.truth_codes(screen.truth, pool.guides)
+
+
+def _cell_names(screen: Screen) -> pd.Series:
+    """What a saved selection holds: each cell's identifiers, joined."""
+    parts = [screen.cells[name].astype(str).fillna("") for name in screen.identifiers]
+    names = parts[0] if parts else pd.Series(range(len(screen.cells))).astype(str)
+    for part in parts[1:]:
+        names = names + "_" + part
+    return names.reset_index(drop=True)

@@ -1,0 +1,220 @@
+"""What every method knows about every cell, and the thresholds that turn it into calls and quadrants."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.errors import InputError
+from screenroom.core.guides.model.pool import ABSTAIN, Pool, owners
+
+DECISION = 0.55
+CUT = 0.5
+
+REASONS = ("", "no reads in its well", "no anchor within reach", "no guide likely enough", "never claimed")
+CALLED, NO_READS, OUT_OF_REACH, UNDECIDED, UNCLAIMED = range(len(REASONS))
+QUADRANTS = ("confident", "ambiguous", "excluded", "unsupported")
+CIRCULAR = (
+    "The score is also a feature, which is circular: cells look like their guide's anchors because they "
+    "score alike, so calls cannot be used to test a guide's effect on the score."
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A method's findings before any threshold. Guides are codes into `names`, and -1 is none.
+
+    A cell's candidates are its well's guides: for cell `i`, positions `start[i]:start[i + 1]`.
+    """
+
+    names: tuple[str, ...]
+    start: np.ndarray  # (cells + 1,)
+    candidate: np.ndarray  # (candidates,) int32 guide
+    prior: np.ndarray  # (candidates,) float32 share of the well's reads
+    posterior: np.ndarray  # (candidates,) float32
+    candidate_affirm: np.ndarray  # (candidates,) float32
+    leading: np.ndarray  # (cells,) int32 likeliest guide
+    probability: np.ndarray  # (cells,) float32, of the leading guide; 0 if there is none
+    affirm: np.ndarray  # (cells,) float32, of the leading guide
+    reach: np.ndarray  # (cells,) float32
+    anchor: np.ndarray  # (cells,) int32 guide that the cell is an anchor of
+    barred: np.ndarray  # (cells,) int8 reason that no threshold can lift, or CALLED
+    reach_floor: float = 0.0  # the method's own default
+    report: dict[str, Any] = field(default_factory=dict)  # counts, and "warnings": a list of sentences
+
+    @property
+    def eliminate(self) -> np.ndarray:
+        return 1 - self.affirm
+
+    def candidates(self, cell: int) -> pd.DataFrame:
+        """One cell's guides, likeliest first. `evidence` is the factor from prior to probability."""
+        rows = slice(self.start[cell], self.start[cell + 1])
+        table = {
+            "guide": [self.names[code] for code in self.candidate[rows]],
+            "prior": self.prior[rows],
+            "evidence": self.posterior[rows] / np.maximum(self.prior[rows], np.finfo(np.float32).tiny),
+            "probability": self.posterior[rows],
+            "affirm": self.candidate_affirm[rows],
+        }
+        return pd.DataFrame(table).sort_values(
+            "probability", ascending=False, kind="stable", ignore_index=True
+        )
+
+
+@dataclass(frozen=True)
+class Calls:
+    guide: np.ndarray  # (cells,) int32 code, -1 where the cell abstains
+    reason: np.ndarray  # (cells,) int8 index into REASONS
+    expected_precision: float  # mean probability of the calls; NaN without any
+
+    @property
+    def called(self) -> np.ndarray:
+        return self.reason == CALLED
+
+    def abstentions(self) -> dict[str, int]:
+        counts = {name: np.count_nonzero(self.reason == code) for code, name in enumerate(REASONS) if name}
+        return {name: int(count) for name, count in counts.items() if count}
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Every cell's evidence about one guide, or about its own leading guide. Arrays are (cells,)."""
+
+    possible: np.ndarray  # the guide is in the cell's well; elsewhere probability and affirm are 0
+    probability: np.ndarray
+    affirm: np.ndarray
+    support: np.ndarray
+    competition: np.ndarray
+
+
+def decide(evidence: Evidence, *, decision: float = DECISION, reach_floor: float | None = None) -> Calls:
+    """Apply the thresholds. Without a `reach_floor`, the method's own applies."""
+    if not 0 <= decision <= 1:
+        raise InputError(f"decision must be between 0 and 1, not {decision:g}.")
+    floor = evidence.reach_floor if reach_floor is None else reach_floor
+    # Arithmetic on masks is several times quicker than assigning through them.
+    far = evidence.reach < floor
+    unsure = (evidence.probability < decision) | (evidence.leading < 0)
+    reason = far * np.int8(OUT_OF_REACH) + (unsure & ~far) * np.int8(UNDECIDED)
+    reason = evidence.barred + reason * (evidence.barred == CALLED)
+    called = reason == CALLED
+    count = np.count_nonzero(called)
+    precision = (evidence.probability * called).sum(dtype=float) / count if count else np.nan
+    return Calls((evidence.leading + 1) * called - 1, reason, float(precision))
+
+
+def focus(evidence: Evidence, guide: str | None = None) -> Focus:
+    """A guide that no well holds is possible nowhere."""
+    possible, probability, affirm = evidence.leading >= 0, evidence.probability, evidence.affirm
+    if guide:
+        code = evidence.names.index(guide) if guide in evidence.names else -1
+        found = np.flatnonzero(evidence.candidate == code)
+        cells = np.searchsorted(evidence.start, found, side="right") - 1
+        possible, probability, affirm = (np.zeros_like(each) for each in (possible, probability, affirm))
+        possible[cells] = True
+        probability[cells], affirm[cells] = evidence.posterior[found], evidence.candidate_affirm[found]
+    return Focus(possible, probability, affirm, affirm * evidence.reach, (1 - affirm) * evidence.reach)
+
+
+def quadrants(
+    support: np.ndarray, competition: np.ndarray, *, support_cut: float = CUT, competition_cut: float = CUT
+) -> np.ndarray:
+    """int8 indices into QUADRANTS. A value at its cut counts as high."""
+    weak, contested = support < support_cut, competition >= competition_cut
+    return weak * np.int8(2) + (weak ^ contested)
+
+
+def guide_labels(codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    """Codes as text, with ABSTAIN for -1."""
+    return np.array([*names, ABSTAIN], dtype=object)[codes]
+
+
+def cell_table(
+    evidence: Evidence, calls: Calls, *, support_cut: float = CUT, competition_cut: float = CUT
+) -> pd.DataFrame:
+    """A row per cell, about its leading guide. Text columns are categorical."""
+    leading, names = focus(evidence), pd.Index([*evidence.names, ABSTAIN])
+    cuts = {"support_cut": support_cut, "competition_cut": competition_cut}
+    table = {
+        "guide": pd.Categorical.from_codes(calls.guide % len(names), names),
+        "probability": evidence.probability,
+        "affirm": evidence.affirm,
+        "eliminate": evidence.eliminate,
+        "reach": evidence.reach,
+        "quadrant": pd.Categorical.from_codes(
+            quadrants(leading.support, leading.competition, **cuts), QUADRANTS
+        ),
+        "reason": pd.Categorical.from_codes(calls.reason, REASONS),
+    }
+    return pd.DataFrame(table)
+
+
+def full_report(
+    evidence: Evidence, calls: Calls, decision: float, reach_floor: float, circular: bool
+) -> dict[str, Any]:
+    abstentions = calls.abstentions()
+    return {
+        **evidence.report,
+        "abstained": sum(abstentions.values()),
+        "abstentions": abstentions,
+        "decision": decision,
+        "reach_floor": reach_floor,
+        "score_in_graph": circular,
+        "warnings": evidence.report["warnings"] + [CIRCULAR] * circular,
+    }
+
+
+def gather_evidence(
+    pool: Pool,
+    posterior: np.ndarray,
+    affirm: np.ndarray,
+    reach: np.ndarray,
+    anchor: np.ndarray,
+    *,
+    reach_floor: float = 0.0,
+    report: dict[str, Any] | None = None,
+) -> Evidence:
+    """Complete a method's `posterior` and `affirm`, both laid out as `pool.candidates()`."""
+    start, entry = pool.candidates()
+    posterior, affirm = posterior.astype(np.float32, copy=False), affirm.astype(np.float32, copy=False)
+    candidate = pool.guide[entry]
+    cells, best = leaders(start, posterior)
+
+    def of_leader(values: np.ndarray, otherwise: int) -> np.ndarray:
+        chosen = np.full(len(pool.well), otherwise, values.dtype)
+        chosen[cells] = values[best]
+        return chosen
+
+    return Evidence(
+        names=pool.guides,
+        start=start,
+        candidate=candidate,
+        prior=pool.share.astype(np.float32)[entry],
+        posterior=posterior,
+        candidate_affirm=affirm,
+        leading=of_leader(candidate, -1),
+        probability=of_leader(posterior, 0),
+        affirm=of_leader(affirm, 0),
+        reach=reach.astype(np.float32),
+        anchor=anchor.astype(np.int32),
+        barred=(np.diff(start) == 0) * np.int8(NO_READS),
+        reach_floor=reach_floor,
+        report={"cells": len(pool.well), "guides": len(pool.guides), "warnings": [], **(report or {})},
+    )
+
+
+def leaders(start: np.ndarray, posterior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that have a possible guide, and the position of the first likeliest of each."""
+    counts = np.diff(start)
+    highest = np.maximum.reduceat(posterior, start[:-1][counts > 0])
+    best = np.flatnonzero((posterior == np.repeat(highest, counts[counts > 0])) & (posterior > 0))
+    cells = owners(start)[best]
+    first = np.diff(cells, prepend=-1) > 0
+    return cells[first], best[first]
+
+
+def reads_only(pool: Pool) -> Evidence:
+    """The baseline that never looks at a cell: each guide is as likely as its share of the well's reads."""
+    prior, cells = pool.share[pool.candidates()[1]], len(pool.well)
+    return gather_evidence(pool, prior, np.zeros(len(prior)), np.zeros(cells), np.full(cells, -1))

@@ -1,0 +1,1 @@
+"""The default method: each cell's probability of each guide."""

@@ -1,0 +1,114 @@
+"""Wells dealt into folds, and a fold's cells packed so that all wells are handled by one matrix product."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from screenroom.core.guides.model.pool import Pool, owners, ranges
+
+_BATCH_CELLS = 16_384  # small enough to stay in the processor's cache between steps
+
+
+def deal_wells(pool: Pool, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """(wells,) folds of equal size that part each guide's wells, so that little of it is held out at once."""
+    held, sizes = np.zeros((len(pool.guides), folds)), np.zeros(folds)
+    fold, room = np.empty(len(pool.wells), int), -(-len(pool.wells) // folds)
+    total = np.bincount(pool.guide, pool.share**2, len(pool.guides)) + 1e-300
+    for well in rng.permutation(len(pool.wells)):
+        entries = slice(pool.start[well], pool.start[well + 1])
+        guides = pool.guide[entries]
+        part = pool.share[entries] ** 2 / total[guides]
+        fold[well] = chosen = np.argmin(part @ held[guides] + 1e-3 * sizes / room + (sizes >= room) * 1e3)
+        held[guides, chosen] += part
+        sizes[chosen] += 1
+    return fold
+
+
+def select_wells(pool: Pool, chosen: np.ndarray) -> tuple[Pool, np.ndarray]:
+    """The pool of the wells in the mask `chosen`, with its cells in order of well, and those cells."""
+    cells = np.flatnonzero(chosen[pool.well])
+    cells = cells[np.argsort(pool.well[cells], kind="stable")]
+    entries = chosen[pool.entry_well]
+    part = replace(
+        pool,
+        wells=tuple(pool.wells[well] for well in np.flatnonzero(chosen)),
+        well=(np.cumsum(chosen, dtype=np.int32) - 1)[pool.well[cells]],
+        start=np.r_[0, np.cumsum(np.diff(pool.start)[chosen])],
+        guide=pool.guide[entries],
+        share=pool.share[entries],
+    )
+    return part, cells
+
+
+def adder(groups: np.ndarray, count: int) -> sparse.csr_array:
+    """The matrix that sums rows by their group."""
+    rows = np.arange(len(groups))
+    return sparse.csr_array((np.ones(len(rows), np.float32), (groups, rows)), shape=(count, len(rows)))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Tiles of one well's cells by that well's guides, padded to one shape."""
+
+    points: np.ndarray  # (tiles, height, dimensions), 0 in padding
+    real: np.ndarray  # (tiles, 1, height) 1 for a cell, 0 for padding
+    cell: np.ndarray  # (tiles, height)
+    entry: np.ndarray  # (tiles, width); padding points one past the last entry
+
+
+class Tiles:
+    """A pool whose cells are in order of well, and whose wells all have reads, cut into batches."""
+
+    def __init__(self, points: np.ndarray, pool: Pool) -> None:
+        self.pool, self.batches = pool, []
+        sizes, counts = pool.sizes, np.diff(pool.start)
+        height = int(np.clip(2 ** np.round(np.log2(sizes.mean() / 3)), 8, 64))
+        pieces = -(-sizes // height)
+        well = np.repeat(np.arange(len(sizes)), pieces)
+        offset = ranges(np.zeros(len(sizes), int), pieces) * height
+        first = (np.cumsum(sizes) - sizes)[well] + offset
+        kind = np.ceil(np.log2(np.maximum(counts, 4)))[well]
+        for each in np.unique(kind):
+            alike = np.flatnonzero(kind == each)
+            for tiles in np.array_split(alike, -(-len(alike) * height // _BATCH_CELLS)):
+                own, row = well[tiles, None], np.arange(height)
+                column = np.arange(counts[own].max())
+                real = row < sizes[own] - offset[tiles, None]
+                cell = np.where(real, first[tiles, None] + row, 0)
+                entry = np.where(column < counts[own], pool.start[own] + column, len(pool.guide))
+                mask = real.astype(np.float32)
+                self.batches.append(Batch(points[cell] * mask[:, :, None], mask[:, None], cell, entry))
+        entries = np.concatenate([batch.entry.ravel() for batch in self.batches])
+        self._by_entry = adder(entries, len(pool.guide) + 1)[:-1]
+
+    def by_entry(self, parts: list[np.ndarray]) -> np.ndarray:
+        """Sum (tiles, width, values), one array for each batch, into (entries, values)."""
+        return self._by_entry @ np.concatenate([part.reshape(-1, part.shape[2]) for part in parts])
+
+    def products(self, coefficients: np.ndarray) -> np.ndarray:
+        """Each cell's point times the coefficients of each of its entries, as in `pool.candidates()`."""
+        start, table = self.pool.candidates()[0], padded(coefficients)
+        products = np.empty(start[-1], np.float32)
+        for batch in self.batches:
+            real = (batch.entry < len(coefficients))[:, :, None] & (batch.real > 0)
+            places = start[batch.cell][:, None] + np.arange(batch.entry.shape[1])[:, None]
+            products[places[real]] = (table[batch.entry] @ batch.points.mT)[real]
+        return products
+
+
+def padded(values: np.ndarray, fill: float = 0) -> np.ndarray:
+    """Values by entry, with one more for the tiles' padding."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), fill)], dtype=np.float32)
+
+
+def exp_in_place(logs: np.ndarray) -> np.ndarray:
+    """Stops short of float32's subnormal numbers, which are very slow."""
+    return np.exp(np.maximum(logs, -25, out=logs), out=logs)
+
+
+def normalise(logs: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """The softmax of each row of a ragged array that has no empty rows."""
+    row = owners(start)
+    weights = np.exp(logs - np.maximum.reduceat(logs, start[:-1])[row])
+    return weights / np.add.reduceat(weights, start[:-1])[row]

@@ -1,0 +1,93 @@
+"""Guides' phenotypes as Gaussian blobs, and what they say of wells that they were not learnt from.
+
+A cell is its guide's mean, plus its well's shift, plus noise whose covariance all guides share. In the
+partial variant most guides may have no phenotype, and only part of a guide's cells show it: the rest look
+like the baseline.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from screenroom.core.guides.model.folds import adder
+from screenroom.core.guides.model.pool import Pool
+from screenroom.core.guides.model.weighing import Densities
+
+UNTYPICAL = 0.1
+
+
+@dataclass(frozen=True)
+class Phenotypes:
+    """`points @ axes` has unit noise, and its columns vary independently between guides."""
+
+    axes: np.ndarray  # (dimensions, dimensions)
+    baseline: np.ndarray  # (dimensions,), on the axes like all below
+    means: np.ndarray  # (guides, dimensions)
+    doubt: np.ndarray  # (guides, dimensions) variance of the means
+    shown: np.ndarray  # (guides,) chance that a guide's cell shows its phenotype
+    shift_axes: np.ndarray  # (dimensions, dimensions) columns along which wells shift independently
+    shift_variance: np.ndarray  # (dimensions,)
+
+
+def with_shifts_as_noise(model: Phenotypes) -> Phenotypes:
+    """The model of a cell seen alone, with no other cell to tell how its well has shifted."""
+    turn = (model.shift_axes / np.sqrt(1 + model.shift_variance)) @ model.shift_axes.T
+    return replace(
+        model,
+        axes=model.axes @ turn,
+        baseline=model.baseline @ turn,
+        means=model.means @ turn,
+        doubt=model.doubt @ turn**2,
+        shift_variance=np.zeros(len(turn)),
+    )
+
+
+def densities(model: Phenotypes, points: np.ndarray, pool: Pool) -> Densities:
+    """For wells that the model has not seen.
+
+    A well's shift is estimated from how far its mean cell lies from what its shares predict.
+    """
+    sizes, well = pool.sizes[:, None], pool.entry_well
+    turned = points @ model.axes.astype(np.float32) - model.baseline.astype(np.float32)
+    means, shown = (model.means - model.baseline)[pool.guide], model.shown[pool.guide]
+    trust = 1 - 1 / (1 + sizes * model.shift_variance)
+
+    def shift(well_means: np.ndarray) -> np.ndarray:
+        return (well_means @ model.shift_axes * trust) @ model.shift_axes.T
+
+    turned -= shift(adder(pool.well, len(sizes)) @ turned / sizes).astype(np.float32)[pool.well]
+    predicted = shift(adder(well, len(sizes)) @ (means * (pool.share * shown)[:, None]))[well]
+
+    def blob(centre: np.ndarray, variance: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        constant = np.log(weight) - 0.5 * (centre**2 / variance + np.log(variance)).sum(axis=1)
+        return np.column_stack([centre / variance, 0.5 - 0.5 / variance, constant]).astype(np.float32)
+
+    blobs = [blob(means - predicted, 1 + model.doubt[pool.guide], shown)]
+    if (shown < 1).any():
+        blobs.append(blob(-predicted, np.ones_like(means), np.maximum(1 - shown, 1e-9)))
+    else:
+        # Without this floor, a cell far from all its well's guides goes to the least far with certainty.
+        usual = pool.share @ (means**2 + model.doubt[pool.guide]) / pool.share.sum()
+        blobs.append(blob(np.zeros_like(means), np.ones_like(means) + usual, np.full(len(means), UNTYPICAL)))
+    return Densities(np.column_stack([turned, turned**2, np.ones(len(turned), np.float32)]), blobs)
+
+
+def leanings(model: Phenotypes, points: np.ndarray, pool: Pool) -> np.ndarray:
+    """(2, guides) for unseen wells: how far a guide's wells lean towards its phenotype once their other
+    guides are allowed for, and the variance of that if it has none.
+    """
+    sizes, well = pool.sizes[:, None], pool.entry_well
+    means = model.means - model.baseline
+    expected = means[pool.guide] * (pool.share * model.shown[pool.guide])[:, None]
+    left = adder(pool.well, len(sizes)) @ points @ model.axes / sizes - model.baseline
+    left -= adder(well, len(sizes)) @ expected
+    steadiness = (1 / sizes[:, 0] + model.shift_variance.mean()) ** -0.5
+    direction = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-30)
+    scaled = left * steadiness[:, None]
+    # The model's own idea of the noise counts as two more wells, since a fold may have very few.
+    scatter = (scaled.T @ scaled + 2 * np.eye(len(scaled.T))) / (len(scaled) + 2)
+    noise = np.maximum(((direction @ scatter) * direction).sum(axis=1), 1)[pool.guide]
+    lean = ((left[well] + expected) * direction[pool.guide]).sum(axis=1) * steadiness[well]
+    weight = pool.share * steadiness[well] * direction.any(axis=1)[pool.guide] / np.sqrt(noise)
+    sums = weight * lean / np.sqrt(noise), weight**2
+    return np.array([np.bincount(pool.guide, each, len(means)) for each in sums])

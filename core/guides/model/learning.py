@@ -1,0 +1,170 @@
+"""Gaussian phenotypes learnt from wells' shares alone, by expectation maximisation.
+
+How much guides' means and wells' shifts vary is estimated along with them, and sets how far each is shrunk.
+"""
+
+import numpy as np
+
+from screenroom.core.guides.model.folds import Tiles, adder, exp_in_place, padded
+from screenroom.core.guides.model.gaussians import Phenotypes
+from screenroom.core.guides.model.pool import Pool
+
+PLAIN_STEPS = 12
+PARTIAL_STEPS = 16
+_MOMENTUM = 0.6
+_LEAST_NOISE = 0.01  # of a direction's whole variance
+_PENETRANCE_CELLS = 20  # cells' worth of belief that a guide's penetrance is the usual one
+
+
+def learn_phenotypes(points: np.ndarray, pool: Pool) -> list[Phenotypes]:
+    """The plain and the partial variant, from whitened `points` in order of well."""
+    learner = _Learner(points, pool)
+    plain = learner.run(PLAIN_STEPS)
+    learner.allow_baseline()
+    return [plain, learner.run(PARTIAL_STEPS)]
+
+
+class _Learner:
+    def __init__(self, points: np.ndarray, pool: Pool) -> None:
+        guides, wells, dimensions = len(pool.guides), len(pool.wells), points.shape[1]
+        self.pool, self.tiles, self.well = pool, Tiles(points, pool), pool.entry_well
+        self.by_guide, self.by_well = adder(pool.guide, guides), adder(self.well, wells)
+        self.sizes = pool.sizes[:, None].astype(float)
+        self.totals = adder(pool.well, wells) @ points
+        self.scatter = (points.T @ points).astype(float)
+        self.baseline = self.totals.sum(axis=0) / len(points)
+        self.means = np.zeros((guides, dimensions))  # from the baseline
+        self.doubt, self.mean_axes = np.zeros_like(self.means), np.eye(dimensions)
+        self.shifts = np.zeros((wells, dimensions))
+        self.shift_axes, self.shift_variance = np.eye(dimensions), np.zeros(dimensions)
+        self.whiten, self.colour = np.eye(dimensions), np.eye(dimensions)  # to unit noise, and back
+        self.freedom = 1.0  # the part of the wells' variation that the means cannot absorb
+        self.partial, self.hit, self.penetrance = False, np.ones(guides), np.ones(guides)
+
+    def allow_baseline(self) -> None:
+        self.partial = True
+        self.hit[:], self.penetrance[:] = 0.5, 0.7
+        self.means = self.means / 0.85
+
+    def run(self, steps: int) -> Phenotypes:
+        settled = self.means
+        for step in range(steps):
+            # Guides get the first claim on differences between wells.
+            self.step(shifting=self.partial or step >= 2)
+            # Plain EM crawls where phenotypes are faint.
+            if step < steps - 1:
+                self.means, settled = self.means + _MOMENTUM * (self.means - settled), self.means
+        axes = self.whiten @ self.mean_axes
+        return Phenotypes(
+            axes=axes,
+            baseline=self.baseline @ axes,
+            means=(self.means + self.baseline) @ axes,
+            doubt=self.doubt,
+            shown=self.hit * self.penetrance,
+            shift_axes=self.mean_axes.T @ self.shift_axes,
+            shift_variance=self.shift_variance,
+        )
+
+    def step(self, shifting: bool) -> None:
+        expected, dimensions = self.expect(), len(self.baseline)
+        sums, (count, squares, *extras) = expected[:, :dimensions], expected[:, dimensions:].T
+        trust = self.update_shifts(count, shifting)
+        sums = self.by_guide @ (sums - count[:, None] * (self.shifts + self.baseline)[self.well])
+        counts = self.by_guide @ count
+        self.update_noise(sums, counts, trust)
+        # Cells that could be any guide's say less than their number, and less still in a well that shifts.
+        lost = count**2 * (trust.mean(axis=1) / self.sizes[:, 0])[self.well]
+        cost = self.update_means(sums, counts, np.maximum(self.by_guide @ (squares - lost), 0) + 1e-9)
+        if self.partial:
+            gain, hidden = (self.by_guide @ each for each in extras)
+            self.update_hits(gain - cost, counts, hidden)
+
+    def expect(self) -> np.ndarray:
+        """By entry, sums over its cells of r × point, r and r², where r is the chance that a cell shows the
+        guide's phenotype, supposing that it has one. The partial variant adds the log likelihood gained by
+        that supposition, and the guide's cells that look like the baseline.
+        """
+        guide, share = self.pool.guide, self.pool.share
+        slopes = (self.means @ (self.whiten @ self.whiten))[guide]
+        middle = self.baseline + self.shifts[self.well] + self.means[guide] / 2
+        shown = share * self.penetrance[guide]
+        offsets = padded(np.log(shown) - np.einsum("ij,ij->i", slopes, middle), -np.inf)[:, None]
+        hit, shown, hidden = (padded(each)[:, None] for each in (self.hit[guide], shown, share - shown))
+        slopes, parts = padded(slopes), []
+        for batch in self.tiles.batches:
+            entry, cells, extras = batch.entry, batch.real.mT, []
+            odds = slopes[entry] @ batch.points.mT
+            odds += offsets[entry]
+            top = odds.max(axis=1, keepdims=True, initial=0 if self.partial else -np.inf)
+            odds -= top
+            exp_in_place(odds)
+            if self.partial:
+                baseline = exp_in_place(-top)
+                excess = odds - shown[entry] * baseline
+                likely = hit[entry] * excess
+                without = np.maximum(baseline + likely.sum(axis=1, keepdims=True) - likely, 1e-9)
+                total = np.maximum(without + excess, odds)
+                extras = [np.log(total / without) @ cells, (hidden[entry] * baseline / total) @ cells]
+            else:
+                total = odds.sum(axis=1, keepdims=True)
+            odds *= batch.real / total
+            squares = np.einsum("tkc,tkc->tk", odds, odds)[..., None]
+            parts.append(np.concatenate([odds @ batch.points, odds @ cells, squares, *extras], axis=2))
+        return self.tiles.by_entry(parts).astype(float)
+
+    def update_shifts(self, count: np.ndarray, shifting: bool) -> np.ndarray:
+        """Returns (wells, dimensions): how much of what guides leave unexplained is taken for a shift."""
+        explained = self.by_well @ (count[:, None] * (self.hit[:, None] * self.means)[self.pool.guide])
+        rest, sizes = self.totals - explained, self.sizes
+        self.baseline = (rest - sizes * self.shifts).sum(axis=0) / sizes.sum()
+        left = (rest / sizes - self.baseline) @ self.whiten
+        if shifting:
+            self.shift_variance, self.shift_axes = _variation(left / np.sqrt(self.freedom), sizes[:, 0], 1)
+        trust = 1 - 1 / (1 + sizes * self.shift_variance)
+        self.shifts = (left @ self.shift_axes * trust) @ (self.shift_axes.T @ self.colour)
+        return trust
+
+    def update_noise(self, sums: np.ndarray, counts: np.ndarray, trust: np.ndarray) -> None:
+        """The scatter that shifts and means leave, plus what fitting the shifts has taken out of it."""
+        origins, means = self.shifts + self.baseline, self.hit[:, None] * self.means
+        cross, back = self.totals.T @ origins + sums.T @ means, self.shift_axes.T @ self.colour
+        noise = self.scatter - cross - cross.T + (self.sizes * origins).T @ origins
+        noise += (counts[:, None] * means).T @ self.means + (back.T * trust.sum(axis=0)) @ back
+        dimensions = len(noise)
+        variances, axes = np.linalg.eigh(
+            (noise + dimensions * np.eye(dimensions)) / (self.sizes.sum() + dimensions)
+        )
+        root = np.sqrt(np.maximum(variances, _LEAST_NOISE))
+        self.whiten, self.colour = (axes / root) @ axes.T, (axes * root) @ axes.T
+
+    def update_means(self, sums: np.ndarray, counts: np.ndarray, information: np.ndarray) -> np.ndarray:
+        """Returns the log likelihood that each guide's mean must gain to be worth its free parameters."""
+        means, pull = self.means @ self.whiten, (sums - counts[:, None] * self.means) @ self.whiten
+        spread, self.mean_axes = _variation(means + pull / information[:, None], information, self.hit)
+        # A held-out guide may differ in a direction where none of these does.
+        spread = np.maximum(spread, max(1e-3, 0.1 * spread.mean()))
+        means, pull = means @ self.mean_axes, pull @ self.mean_axes
+        self.doubt = 1 / (information[:, None] + 1 / spread)
+        self.freedom = max(1 - self.hit @ (information * self.doubt.mean(axis=1)) / len(self.sizes), 0.3)
+        moved = means + (pull - means / spread) / (counts[:, None] + 1 / spread)
+        self.means = moved @ (self.mean_axes.T @ self.colour)
+        return 0.5 * (means**2 / spread + np.log(spread / self.doubt)).sum(axis=1)
+
+    def update_hits(self, evidence: np.ndarray, showing: np.ndarray, hidden: np.ndarray) -> None:
+        rate = (self.hit.sum() + 1) / (len(self.hit) + 2)
+        verdict = 0.5 + 0.5 * np.tanh((evidence + np.log(rate / (1 - rate))) / 2)
+        usual = (self.hit @ showing + 1) / (self.hit @ (showing + hidden) + 2)
+        penetrance = (showing + _PENETRANCE_CELLS * usual) / (showing + hidden + _PENETRANCE_CELLS)
+        self.penetrance = np.clip(penetrance, 0.05, 0.995)
+        self.hit = np.clip(0.7 * verdict + 0.3 * self.hit, 1e-4, 1 - 1e-4)
+
+
+def _variation(
+    seen: np.ndarray, information: np.ndarray, weight: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Variances and axes of the truth behind rows `seen`, whose errors have variance 1 / `information`."""
+    informed = information[information > 1e-8]
+    weights = weight * (information / (information + (np.median(informed) if len(informed) else 1))) ** 2
+    weights /= weights.sum()
+    variances, axes = np.linalg.eigh((seen.T * weights) @ seen)
+    return np.maximum(variances - (weights / information).sum(), 0), axes

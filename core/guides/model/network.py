@@ -1,0 +1,116 @@
+"""A small neural network for phenotypes that are not blobs, trained on wells' shares alone.
+
+It gives each cell a weight for each guide. Summed with a well's shares, those weights are its bet that the
+cell came from that well, and it learns by betting on the right one among the wells of a batch.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from screenroom.core.guides.model.folds import exp_in_place
+from screenroom.core.guides.model.pool import Pool, ranges
+from screenroom.core.guides.model.weighing import Densities
+
+HIDDEN = 48
+BATCH_WELLS, CELLS_PER_WELL = 32, 16
+STEPS = 3.2  # times the root of the cells
+RATE = 0.01
+PRIOR_PRECISION = 15
+UNTYPICAL = 0.25
+
+
+@dataclass(frozen=True)
+class Network:
+    inner: np.ndarray  # (1 + dimensions, hidden)
+    outer: np.ndarray  # (guides, 1 + dimensions + hidden); the inputs also bypass the hidden layer
+    shares: np.ndarray  # (guides,) of all cells
+
+    def terms(self, points: np.ndarray) -> np.ndarray:
+        inputs = len(self.inner)
+        terms = np.empty((len(points), self.outer.shape[1]), np.float32)
+        terms[:, 0], terms[:, 1:inputs] = 1, points
+        np.maximum(terms[:, :inputs] @ self.inner, 0, out=terms[:, inputs:])
+        return terms
+
+    def densities(self, points: np.ndarray, pool: Pool) -> Densities:
+        """Evidence with a floor: a cell may look like none of its well's guides, and still carry one.
+
+        Bets between wells hardly depend on how such a cell is split between unlikely guides, so training
+        leaves that split to chance. Its call would depend on nothing else.
+        """
+        terms = self.terms(points)
+        library = np.empty(len(terms), np.float32)
+        step = max(1, 250_000 // len(self.outer))
+        for first in range(0, len(terms), step):
+            logs = self.outer @ terms[first : first + step].T
+            top = logs.max(axis=0)
+            logs -= top
+            library[first : first + step] = top + np.log(self.shares @ exp_in_place(logs))
+        own = np.pad(self.outer[pool.guide], ((0, 0), (0, 1)))
+        floor = np.zeros_like(own)
+        floor[:, 0], floor[:, -1] = math.log(UNTYPICAL / (1 - UNTYPICAL)), 1
+        return Densities(np.column_stack([terms, library]), [own, floor])
+
+
+def train_network(points: np.ndarray, pool: Pool, rng: np.random.Generator) -> Network:
+    """From `points` of about unit variance, in order of well."""
+    cells, dimensions = points.shape
+    sizes, counts = pool.sizes, np.diff(pool.start)
+    inner = rng.normal(0, 0.5 / math.sqrt(dimensions), (1 + dimensions, HIDDEN)).astype(np.float32)
+    outer = np.zeros((len(pool.guides), 1 + dimensions + HIDDEN), np.float32)
+    library = np.bincount(pool.guide, pool.share * sizes[pool.entry_well] / cells, len(pool.guides))
+    network = Network(inner, outer, library.astype(np.float32))
+    inner_steps, outer_steps = _Adam(network.inner), _Adam(network.outer)
+    # A guide is pulled towards 0 only in batches that hold it, so the pull is larger for a rare one.
+    chance = np.bincount(pool.guide, sizes[pool.entry_well] / cells, len(pool.guides)).clip(1e-9, 1)
+    decay = PRIOR_PRECISION / cells
+    guide_decay = (decay / (1 - (1 - chance) ** BATCH_WELLS)).astype(np.float32)[:, None]
+
+    steps = math.ceil(STEPS * math.sqrt(cells))
+    drawn = pool.well[rng.integers(cells, size=(steps, BATCH_WELLS))]
+    first, place = np.cumsum(sizes) - sizes, np.arange(BATCH_WELLS)
+    for step, wells in enumerate(drawn):
+        rows = first[wells, None] + (rng.random((BATCH_WELLS, CELLS_PER_WELL)) * sizes[wells, None]).astype(
+            int
+        )
+        entries = ranges(pool.start[wells], counts[wells])
+        guides, column = np.unique(pool.guide[entries], return_inverse=True)
+        shares = np.zeros((len(guides), BATCH_WELLS), np.float32)
+        shares[column, np.repeat(place, counts[wells])] = pool.share[entries]
+
+        terms, outer = network.terms(points.take(rows.T.ravel(), axis=0)), network.outer[guides]
+        slope = _slope(outer @ terms.T, shares)
+        hidden = (slope.T @ outer[:, 1 + dimensions :]) * (terms[:, 1 + dimensions :] > 0)
+        rate = RATE * (1 - step / steps)
+        inner_steps.descend(slice(None), terms[:, : 1 + dimensions].T @ hidden + decay * network.inner, rate)
+        outer[:, 0] = 0
+        outer_steps.descend(guides, slope @ terms + guide_decay[guides] * outer, rate)
+    return network
+
+
+def _slope(logs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The loss's slope in `logs`, which is (guides, cells) with the cells going round the wells in turn."""
+    logs -= logs.max(axis=0)
+    odds = exp_in_place(logs)
+    own = (odds.reshape(len(odds), -1, shares.shape[1]) * shares[:, None]).reshape(odds.shape)
+    odds *= shares.sum(axis=1, keepdims=True)
+    odds *= 1 / (odds.shape[1] * odds.sum(axis=0))
+    own *= 1 / (odds.shape[1] * own.sum(axis=0))
+    return np.subtract(odds, own, out=odds)
+
+
+class _Adam:
+    """Kingma and Ba's gradient descent, on the rows that a batch touches."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values, self.mean, self.square = values, np.zeros_like(values), np.zeros_like(values)
+        self.visits = np.zeros((len(values), 1), np.float32)
+
+    def descend(self, rows: np.ndarray | slice, slope: np.ndarray, rate: float) -> None:
+        self.visits[rows] = visits = self.visits[rows] + 1
+        self.mean[rows] = mean = 0.9 * self.mean[rows] + 0.1 * slope
+        self.square[rows] = square = 0.99 * self.square[rows] + 0.01 * slope**2
+        stride = rate * np.sqrt(1 - 0.99**visits) / (1 - 0.9**visits)
+        self.values[rows] -= stride * mean / (np.sqrt(square) + 1e-8)

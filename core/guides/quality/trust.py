@@ -1,0 +1,117 @@
+"""Can the calls be trusted? Checks that need no true guides, and those that use them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.engine.progress import listening, progress
+from screenroom.core.guides.calls.evidence import Calls, Evidence
+from screenroom.core.guides.model.fit import Fit, fit_guides
+from screenroom.core.guides.model.pool import ABSTAIN, Pool, owners, ranges
+from screenroom.core.numerics.statistics import benjamini_hochberg
+
+UNKNOWN, UNSEQUENCED = -1, -2
+MANY_WELLS = 500
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Among the cells whose true guide is known. A ratio of no cells is NaN."""
+
+    cells: int
+    called: int
+    coverage: float  # called over cells
+    precision: float  # right over called
+    claimed: float  # mean probability of the calls
+    right: float  # right over cells
+
+
+def shuffled_information(
+    points: np.ndarray, pool: Pool, *, seed: int = 0, shuffles: int | None = None
+) -> np.ndarray:
+    """`Fit.information` when each well is given another well's reads: what luck and well effects yield."""
+    # Each shuffle is a whole fit, and with many wells one is as telling as three.
+    shuffles = shuffles or (1 if len(pool.wells) >= MANY_WELLS else 3)
+    rng, counts, found = np.random.default_rng(seed), np.diff(pool.start), []
+    for done in range(shuffles):
+        progress("Shuffling wells", done / shuffles)
+        donor = np.arange(len(counts))
+        donor[counts > 0] = rng.permutation(donor[counts > 0])
+        entries = ranges(pool.start[donor], counts[donor])
+        start = np.r_[0, np.cumsum(counts[donor])]
+        shuffled = replace(pool, start=start, guide=pool.guide[entries], share=pool.share[entries])
+        with listening(None):
+            found.append(fit_guides(points, shuffled, seed=seed).information)
+    return np.array(found)
+
+
+def distinguishable_guides(fit: Fit, pool: Pool) -> pd.DataFrame:
+    """Which guides have a look of their own, most certain first.
+
+    `p` asks whether held-out wells that hold the guide lean the way its other wells do, so a guide in
+    one well has none. `information` is the bits that looks add for its `cells`, an expected number; a
+    guide with no look gains some too, where its well's other guides can be ruled out.
+    """
+    from scipy.special import ndtr
+
+    entry, count = pool.candidates()[1], len(pool.guides)
+    guide = pool.guide[entry]
+    bits = fit.posterior * np.log2(np.maximum(fit.posterior, 1e-30) / pool.share[entry])
+    cells, wells = np.bincount(guide, fit.posterior, count), np.bincount(pool.guide, minlength=count)
+    p = np.where(wells > 1, ndtr(-fit.standing), np.nan)
+    table = {
+        "guide": pool.guides,
+        "wells": wells,
+        "cells": cells,
+        "information": np.maximum(np.bincount(guide, bits, count), 0) / np.maximum(cells, 1e-30),
+        "p": p,
+        "q": benjamini_hochberg(p),
+    }
+    return pd.DataFrame(table).sort_values("p", kind="stable", ignore_index=True)
+
+
+def assigned_shares(evidence: Evidence, calls: Calls, pool: Pool) -> pd.DataFrame:
+    """For each guide of each well, its share of the reads, of the cells' probability, and of the calls."""
+    start, entry = pool.candidates()
+    well, count = pool.entry_well, len(pool.guide)
+    cells = pool.sizes[well]
+    called = entry[evidence.candidate == calls.guide[owners(start)]]
+    table = {
+        "well": pd.Categorical.from_codes(well, pool.wells),
+        "guide": pd.Categorical.from_codes(pool.guide, pool.guides),
+        "cells": cells,
+        "sequenced": pool.share,
+        "assigned": np.bincount(entry, evidence.posterior, count) / cells,
+        "called": np.bincount(called, minlength=count) / cells,
+    }
+    return pd.DataFrame(table)
+
+
+def truth_codes(truth: Any, names: tuple[str, ...]) -> np.ndarray:
+    """Codes into `names`. A blank is UNKNOWN; a guide that has no reads is UNSEQUENCED, and never right."""
+    codes, found = pd.factorize(pd.Series(truth))
+    code_of = {name: code for code, name in enumerate(names)} | {"": UNKNOWN, ABSTAIN: UNKNOWN}
+    return np.array([*(code_of.get(str(name), UNSEQUENCED) for name in found), UNKNOWN], np.int32)[codes]
+
+
+def accuracy(evidence: Evidence, calls: Calls, truth: np.ndarray) -> Accuracy:
+    known = truth != UNKNOWN
+    judged = calls.called & known
+    cells, called = int(np.count_nonzero(known)), int(np.count_nonzero(judged))
+    right = int(np.count_nonzero(judged & (calls.guide == truth)))
+    claimed = float((evidence.probability * judged).sum(dtype=float))
+    per_cell, per_call = (1 / count if count else np.nan for count in (cells, called))
+    return Accuracy(cells, called, called * per_cell, right * per_call, claimed * per_call, right * per_cell)
+
+
+def reliability(evidence: Evidence, truth: np.ndarray, bins: int = 10) -> pd.DataFrame:
+    """In each band of `stated` probability, how often the leading guide is right, whatever the thresholds."""
+    judged = np.flatnonzero((evidence.leading >= 0) & (truth != UNKNOWN))
+    stated = evidence.probability[judged]
+    band = np.minimum((stated * bins).astype(np.intp), bins - 1)
+    cells = np.bincount(band, minlength=bins)
+    sums = {"stated": stated, "delivered": evidence.leading[judged] == truth[judged]}
+    table = {name: np.bincount(band, each, bins)[cells > 0] / cells[cells > 0] for name, each in sums.items()}
+    return pd.DataFrame({**table, "cells": cells[cells > 0]})

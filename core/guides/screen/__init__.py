@@ -1,0 +1,1 @@
+"""A screen's reads, wells and controls."""

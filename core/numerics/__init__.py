@@ -1,0 +1,1 @@
+"""Neighbours, layouts and statistics that the analyses share."""

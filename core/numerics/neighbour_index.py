@@ -1,0 +1,119 @@
+"""Approximate neighbours: group the points by k-means, and search only the groups nearest to each."""
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from screenroom.core.engine.parallel import in_threads
+
+WANTED_RECALL = 0.95
+MAX_COMPARED = 25_000  # others that a point is compared with, which keeps the time linear in the points
+_QUERIES = 16_384  # points that a thread searches for at once
+_TILE = 512
+
+
+def nearest_roughly(
+    points: np.ndarray, count: int, trial: np.ndarray, answers: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """(points, count) near others, or -1. It looks as far as the true `answers` of `trial` rows require."""
+    group, centres = _groups(points, rng)
+    order = np.argsort(group, kind="stable").astype(np.int32)
+    bounds = np.searchsorted(group[order], np.arange(len(centres) + 1))
+    targets, signposts = _as_targets(points[order]), _as_targets(centres)
+
+    place = np.argsort(np.argsort(_as_queries(points[trial]) @ signposts.T, axis=1), axis=1)
+    needed = np.quantile(np.take_along_axis(place, group[answers], 1), WANTED_RECALL) + 1
+    sizes = np.diff(bounds)
+    compared = np.cumsum(sizes[np.argsort(place, axis=1)].mean(axis=0))
+    probes = min(len(centres), max(3, min(int(needed), int(np.searchsorted(compared, MAX_COMPARED)))))
+
+    def search(first: int) -> np.ndarray:
+        own = order[first : first + _QUERIES]
+        queries = _as_queries(points[own])
+        probed = _closest(queries, signposts, probes).ravel()
+        askers = sparse.csr_array(
+            (np.ones(len(probed), bool), probed, np.arange(len(own) + 1) * probes), (len(own), len(centres))
+        ).tocsc()
+        found = np.full((len(own), count), -1, np.int32)
+        farness = np.full(found.shape, np.inf, np.float32)
+        for each in np.flatnonzero(np.diff(askers.indptr)):
+            members = slice(bounds[each], bounds[each + 1])
+            asking = askers.indices[askers.indptr[each] : askers.indptr[each + 1]].astype(np.int32)
+            for row in range(0, len(asking), _TILE):
+                rows = asking[row : row + _TILE]
+                tile = queries.take(rows, axis=0) @ targets[members].T
+                _keep_nearest(tile, rows, own, order[members], found, farness)
+        return found
+
+    nearest = np.empty((len(points), count), np.int32)
+    blocks = range(0, len(points), _QUERIES)
+    nearest[order] = np.concatenate(in_threads(search, blocks, step="Finding neighbours"))
+    return nearest
+
+
+def _groups(points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's group and the groups' centres. Big groups, as of identical points, are cut up."""
+    count = int(2 * np.sqrt(len(points)))
+    sample = points[rng.permutation(len(points))[: 40 * count]]
+    centres = sample[:count].copy()
+    for _ in range(5):
+        group = _closest(_as_queries(sample), _as_targets(centres), 1).ravel()
+        members = sparse.csr_array((np.ones(len(sample), np.float32), (group, np.arange(len(sample)))))
+        sizes = members.sum(axis=1)
+        centres = (members @ sample)[sizes > 0] / sizes[sizes > 0, None]
+    group = _closest(_as_queries(points), _as_targets(centres), 1).ravel()
+    order = np.argsort(group, kind="stable")
+    place = np.arange(len(points)) - np.searchsorted(group[order], group[order])
+    opens = place % (4 * len(points) // count) == 0
+    centres = centres[group[order[opens]]]
+    group[order] = np.cumsum(opens) - 1
+    return group, centres
+
+
+def _as_queries(points: np.ndarray) -> np.ndarray:
+    return np.column_stack([-points, np.ones(len(points), np.float32)])
+
+
+def _as_targets(points: np.ndarray) -> np.ndarray:
+    """A query times a target is half their squared distance, less a constant of the query."""
+    return np.column_stack([points, 0.5 * np.einsum("ij,ij->i", points, points)])
+
+
+def _closest(queries: np.ndarray, targets: np.ndarray, count: int) -> np.ndarray:
+    closest = np.empty((len(queries), count), np.int32)
+    for first in range(0, len(queries), _TILE):
+        tile = queries[first : first + _TILE] @ targets.T
+        best = tile.argmin(axis=1)[:, None] if count == 1 else np.argpartition(tile, count - 1)[:, :count]
+        closest[first : first + _TILE] = best
+    return closest
+
+
+@njit(cache=True, nogil=True)
+def _keep_nearest(
+    tile: np.ndarray,
+    rows: np.ndarray,
+    own: np.ndarray,
+    members: np.ndarray,
+    found: np.ndarray,
+    farness: np.ndarray,
+) -> None:
+    """Insert the members that beat a row's last neighbour into its sorted list."""
+    last = found.shape[1] - 1
+    for line in range(len(rows)):
+        row, values = rows[line], tile[line]
+        worst = farness[row, last]
+        # Most lines hold nothing nearer, and this loop finds that out with vector instructions.
+        nearer = False
+        for column in range(len(values)):
+            nearer |= values[column] < worst
+        if not nearer:
+            continue
+        for column in range(len(values)):
+            value = values[column]
+            if value < worst and members[column] != own[row]:
+                place = last
+                while place > 0 and farness[row, place - 1] > value:
+                    farness[row, place], found[row, place] = farness[row, place - 1], found[row, place - 1]
+                    place -= 1
+                farness[row, place], found[row, place] = value, members[column]
+                worst = farness[row, last]

@@ -1,0 +1,1 @@
+"""Gene tables and gene sets."""

@@ -1,0 +1,272 @@
+"""Gene tables: an identifier, measurements and layers, with other tables joined on."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from screenroom.core import limits
+from screenroom.core.errors import InputError
+from screenroom.core.readers.account import Account, counted, files_named, shortened, some
+from screenroom.core.readers.choices import NONE, GeneChoices, ask
+from screenroom.core.readers.data import GeneTable
+from screenroom.core.readers.tables.features import corrected, not_a_gene_feature
+from screenroom.core.readers.tables.formats import open_tables
+from screenroom.core.readers.tables.names import check_chosen, distinct, find, find_all, key, named, pick
+from screenroom.core.readers.tables.sources import Paths, stem
+from screenroom.core.readers.tables.table import Table, as_frame
+from screenroom.core.readers.tables.values import as_series, holds_numbers, one_spelling
+
+IDENTIFIER = (
+    "gene_id ensembl_gene_id ensembl_id ensembl locus_tag systematic_name orf accession protein_accession "
+    "accession_number protein_id protein_ids majority_protein_ids uniprot uniprot_id entry gene_nr"
+)
+# These may be symbols, which are often missing or shared.
+NAME = "gene genes id identifier locus protein gene_symbol symbol gene_name gene_names entrez_id entrez name"
+GENE = f"{IDENTIFIER} {NAME}"
+CLUSTER = "cluster clusters cluster_id cluster_label leiden louvain hdbscan seurat_clusters"
+COORDINATES = (
+    "umap_1 umap_2",
+    "umap_0 umap_1",
+    "umap_x umap_y",
+    "x_umap y_umap",
+    "tsne_1 tsne_2",
+    "tsne_x tsne_y",
+    "map_x map_y",
+    "x y",
+)
+MOST_LABELS = 500
+SHORT_RUN = 3
+
+
+def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneChoices()) -> GeneTable:  # noqa: B008
+    """Gene files with the same columns are stacked; any others, and those of `join`, are joined on."""
+    account = Account()
+    tables = open_tables(genes, choices, account)
+    joined = open_tables(join, replace(choices, header_row=None, sheet=choices.join_sheet), account)
+    if not tables:
+        raise InputError("Give a gene table.")
+    layout = set(map(key, tables[0].columns))
+    stacked = [table for table in tables if set(map(key, table.columns)) == layout]
+    joined = [table for table in tables if table not in stacked] + joined
+    name = files_named(table.name for table in stacked)
+    check_chosen("gene_column", choices.gene_column, tables[0].columns, name)
+    check_chosen(
+        "join_column", choices.join_column, [c for each in joined for c in each.columns], "Joined tables"
+    )
+    frame = _read_stacked(stacked, choices.gene_column)
+    identifier = _identifier(frame, stacked[0], choices.gene_column)
+    account.role("Gene", identifier, choice="gene_column")
+    frame = _one_row_each(frame, identifier, name, choices, account)
+    others = frame.drop(columns=identifier)
+    others.columns = distinct(["gene_id", *others.columns])[1:]
+    frame = pd.concat([frame[identifier].rename("gene_id"), others], axis=1)
+    own = list(others.columns)
+    for table in joined:
+        frame = _join(frame, table, choices, account)
+    if frame.shape[1] == 1:
+        raise InputError(f"{name} has only one column, {identifier}. A gene table also needs measurements.")
+    for choice in ("cluster_column", "coordinate_columns", "add_features", "drop_features"):
+        check_chosen(choice, getattr(choices, choice), list(frame.columns), name)
+    clusters = pick(frame.columns[1:].tolist(), choices.cluster_column, CLUSTER) or ""
+    coordinates = _coordinates(frame, choices, name)
+    account.role("Clusters", clusters, choice="cluster_column")
+    account.role("Map", *coordinates, choice="coordinate_columns")
+    features = _features(
+        frame, own, {clusters: "clusters"} | dict.fromkeys(coordinates, "map"), choices, account
+    )
+    account.role("Features", some(features, 4))
+    account.role("Labels", some((each for each in frame.select_dtypes("str") if each != "gene_id"), 8))
+    if not features and not coordinates and not clusters:
+        raise InputError(
+            f"{name} has no columns of measurements to build a map from, and no clusters or coordinates. "
+            f"Join a table that has them, or name some under {ask('add_features')}."
+        )
+    return GeneTable(frame, features, coordinates, clusters, account.reading())
+
+
+def _read_stacked(tables: list[Table], identifier: str | None) -> pd.DataFrame:
+    names = {key(column): column for column in tables[0].columns}
+    frames = [_read(table, identifier) for table in tables]
+    later = [frame.rename(columns=lambda column: names[key(column)]) for frame in frames[1:]]
+    return pd.concat([frames[0], *later], ignore_index=True) if later else frames[0]
+
+
+def _read(table: Table, identifier: str | None) -> pd.DataFrame:
+    """Every column, as numbers if all its rows bear that out, and otherwise as text."""
+    limits.check_limit(table.rows, limits.GENES, "genes", table.name)
+    as_text = {pick(table.columns, identifier, ""), *find_all(table.columns, GENE)}
+    stored = table.head.schema
+    typed = [
+        each.name
+        for each in stored
+        if each.name not in as_text and (pa.types.is_floating(each.type) or pa.types.is_integer(each.type))
+    ]
+    read = table.read(numeric=typed)
+    columns = {}
+    for name, column in zip(table.columns, read.columns, strict=True):
+        if name not in typed and name not in as_text and holds_numbers(column, table.decimal or "."):
+            column = table.numbers_or_gaps(column, name)
+        columns[name] = column
+    table.report_strays()
+    frame = as_frame(pa.table(columns))
+    for name in frame.select_dtypes("str"):
+        if name not in as_text and frame[name].nunique() <= min(MOST_LABELS, frame[name].count() * 0.7):
+            frame[name], changes = one_spelling(frame[name])
+            if changes:
+                merged = some(f"“{odd}” as “{usual}”" for odd, usual in changes.items())
+                table.account.note(f"{table.name}: in column {name}, read {merged}.")
+    return frame
+
+
+def _identifier(frame: pd.DataFrame, table: Table, chosen: str | None) -> str:
+    if chosen and (column := named(table.columns, chosen)):
+        return column
+
+    def distinct_share(column: str) -> float:
+        return frame[column].nunique() / len(frame)
+
+    usual = [column for column in find_all(table.columns, GENE) if distinct_share(column) > 0.5]
+    if found := find(usual, IDENTIFIER):
+        return found
+    # Descriptions are nearly unique too, but have spaces.
+    codes = [
+        column
+        for column in frame.select_dtypes("str")
+        if distinct_share(column) > 0.8 and frame[column].str.contains(" ").mean() < 0.2
+    ]
+    candidates = [*usual, *codes] or find_all(table.columns, GENE)
+    if not candidates:
+        raise table.missing("gene identifiers", "gene_column")
+    found = next((column for column in candidates if distinct_share(column) == 1), candidates[0])
+    if found != candidates[0]:
+        table.account.warn(
+            f"{table.name}: column {candidates[0]} has gaps or repeats, so genes are named by {found}."
+        )
+    return found
+
+
+def _one_row_each(
+    frame: pd.DataFrame, column: str, name: str, choices: GeneChoices, account: Account
+) -> pd.DataFrame:
+    if frame[column].isna().all():
+        raise InputError(f"{name}: column {column}, of gene identifiers, is empty.")
+    account.set_aside(f"no identifier in {name}", frame[column].isna().sum())
+    frame = frame[frame[column].notna()]
+    repeated = frame[column].duplicated()
+    dates = frame[column][frame[column].str.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec)")]
+    dated = f"Excel seems to have turned some genes of column {column} into dates ({some(dates)})."
+    if repeated.any() and choices.repeated_genes == "refuse":
+        first = frame[column][repeated].iloc[0]
+        rows = some(frame.index[frame[column] == first] + 1)
+        raise InputError(
+            f"{name}: column {column} repeats {counted(frame[column][repeated].nunique(), 'identifier')}, "
+            f"such as “{shortened(first)}” in data rows {rows}. {dated + ' ' if len(dates) else ''}"
+            f"Give each gene one row, or set {ask('repeated_genes')} to first."
+        )
+    if len(dates):
+        account.warn(f"{name}: {dated}")
+    account.set_aside(f"repeated identifier in {name}", repeated.sum())
+    return frame[~repeated].reset_index(drop=True)
+
+
+def _join(frame: pd.DataFrame, table: Table, choices: GeneChoices, account: Account) -> pd.DataFrame:
+    other = _read(table, choices.join_column)
+    chosen = pick(table.columns, choices.join_column, "")
+    candidates = [chosen] if chosen else list(other.select_dtypes("str")) or table.columns[:1]
+    matches = []
+    for spelling in (_as_written, _without_case, _without_strain_or_version):
+        ours = spelling(frame["gene_id"])
+        if ours.is_unique:
+            matches += [
+                (ours.isin(spelling(_text(other[each]))).sum(), each, spelling) for each in candidates
+            ]
+    shared, column, spelling = max(matches, key=lambda match: match[0])
+    other[column] = _text(other[column])
+    if not shared:
+        raise InputError(
+            f"{table.name} shares no identifier with the gene table: its column {column} "
+            f"({some(other[column].dropna())}) is unlike the genes ({some(frame['gene_id'])}). "
+            f"Choose the {ask('join_column')}."
+        )
+    account.role("Joined by", column, choice="join_column")
+    other = _one_row_each(other, column, table.name, choices, account)
+    ours, theirs = spelling(frame["gene_id"]), spelling(other[column])
+    unmatched = other[column][~theirs.isin(ours) | theirs.duplicated()]
+    lacking = frame["gene_id"][~ours.isin(theirs)]
+    account.set_aside(f"gene of {table.name} not in the gene table", len(unmatched))
+    text = f"{table.name} joined {shared:,} of {counted(len(frame), 'gene')} by {column}."
+    text += f" It lacks {len(lacking):,} ({some(lacking)})." if len(lacking) else ""
+    text += (
+        f" {len(unmatched):,} of its own are not in the gene table ({some(unmatched)})."
+        if len(unmatched)
+        else ""
+    )
+    (account.warn if len(unmatched) or len(lacking) else account.note)(text)
+    added = other.drop(columns=column).set_axis(theirs)[~theirs.duplicated().to_numpy()].reindex(ours)
+    names = [f"{each} ({stem(table.name)})" if each in frame.columns else each for each in added.columns]
+    added.columns = distinct([*frame.columns, *names])[frame.shape[1] :]
+    return pd.concat([frame, added.reset_index(drop=True)], axis=1)
+
+
+def _text(column: pd.Series) -> pd.Series:
+    return (
+        column if column.dtype == "str" else as_series(pa.array(column, from_pandas=True).cast(pa.string()))
+    )
+
+
+def _as_written(genes: pd.Series) -> pd.Series:
+    return genes
+
+
+def _without_case(genes: pd.Series) -> pd.Series:
+    return genes.str.upper()
+
+
+def _without_strain_or_version(genes: pd.Series) -> pd.Series:
+    """TGGT1_239740, TGME49_239740 and 239740 are one gene; so are ENSG00000141510.18 and ENSG00000141510."""
+    return genes.str.upper().str.replace(r"^TG[A-Z0-9]+_|^(ENS[A-Z]+\d+)\.\d+$", r"\1", regex=True)
+
+
+def _coordinates(frame: pd.DataFrame, choices: GeneChoices, name: str) -> tuple[str, ...]:
+    numeric = list(frame.select_dtypes("number"))
+    if choices.coordinate_columns == (NONE,):
+        return ()
+    if choices.coordinate_columns:
+        chosen = tuple(filter(None, (named(numeric, each) for each in choices.coordinate_columns)))
+        if len(set(chosen)) != 2:
+            raise InputError(f"{name}: {ask('coordinate_columns')} must be two columns of numbers.")
+        return chosen
+    pairs = [find_all(numeric, pair) for pair in COORDINATES]
+    return tuple(next((pair for pair in (pairs[1], *pairs) if len(pair) == 2), ()))
+
+
+def _features(
+    frame: pd.DataFrame, own: list[str], roles: dict[str, str], choices: GeneChoices, account: Account
+) -> tuple[str, ...]:
+    numeric = list(frame.select_dtypes("number"))
+    labels = [column for column in frame.columns[1:] if column not in set(numeric)]
+    reasons = {}
+    for column in numeric:
+        values = frame[column].to_numpy(float)
+        known = values[~np.isnan(values)]
+        if not len(known) or known.min() == known.max():
+            reasons[column] = "constant or empty"
+        elif column in roles:
+            reasons[column] = f"the table's own {roles[column]}"
+        elif reason := not_a_gene_feature(column, labels):
+            reasons[column] = reason
+        elif len(known) > 20 and known.min() in (0, 1) and (np.diff(known) == 1).all():
+            reasons[column] = "identifier"
+    coverage = frame[[column for column in numeric if column not in reasons]].count()
+    reasons |= dict.fromkeys(coverage.index[coverage < coverage.median() / 2], "mostly empty")
+    # Supplements put a few facts, such as mass and length, among the annotations, and then the data.
+    runs = [
+        list(run) for kept, run in groupby(own, lambda each: each in coverage and each not in reasons) if kept
+    ]
+    loose = [column for run in runs if len(run) <= SHORT_RUN for column in run]
+    if 4 * len(loose) <= max(map(len, runs), default=0):
+        reasons |= dict.fromkeys(loose, "stands among the annotations")
+    return tuple(corrected(numeric, reasons, choices, account))

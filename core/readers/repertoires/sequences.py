@@ -1,0 +1,84 @@
+"""Receptor sequences: their alphabet, their conserved ends, and why some cannot be scored."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from screenroom.core import limits
+from screenroom.core.readers.tables.values import NUMBER_GAPS, Text, as_arrow, as_series
+
+AMINO_ACIDS, NUCLEOTIDES = "amino acids", "nucleotides"
+LETTERS = {AMINO_ACIDS: "ACDEFGHIKLMNPQRSTVWY", NUCLEOTIDES: "ACGT"}
+NO_SEQUENCE = "no sequence"
+SAMPLED = 5000
+
+_NOTHING = sorted({each.upper() for each in NUMBER_GAPS} | {"UNRESOLVED", "PARTIAL"})
+
+
+def tidy(values: Text | pd.Series | Iterable[str]) -> pa.ChunkedArray:
+    """Trimmed and in upper case, with "" at gaps."""
+    if isinstance(values, pd.Series):
+        values = as_arrow(values)
+    elif not isinstance(values, pa.Array | pa.ChunkedArray):
+        values = pa.array(values, pa.large_string())
+    text = pc.ascii_upper(pc.utf8_trim_whitespace(pc.fill_null(values, "").cast(pa.large_string())))
+    return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
+
+
+def sampled(sequences: Text) -> Text:
+    """Some thousands of the sequences, evenly spread, without the gaps."""
+    if len(sequences) > SAMPLED:
+        starts = np.linspace(0, len(sequences) - 100, SAMPLED // 100).astype(int)
+        sequences = pa.chunked_array(
+            [sequences[start : start + 100].to_pylist() for start in starts], sequences.type
+        )
+    return sequences.filter(pc.invert(pc.is_in(sequences, pa.array([*_NOTHING, "OUT_OF_FRAME"]))))
+
+
+def share_matching(sequences: Text, pattern: str) -> float:
+    return float(pc.mean(pc.match_substring_regex(sampled(sequences), pattern)).as_py() or 0)
+
+
+def guess_alphabet(sequences: Text) -> str:
+    return NUCLEOTIDES if share_matching(sequences, "^[ACGTUN.-]+$") > 0.7 else AMINO_ACIDS
+
+
+def has_conserved_ends(sequences: Text, alphabet: str) -> bool:
+    """Whether most begin with the conserved cysteine, as junctions do and IMGT's CDR3s do not."""
+    return share_matching(sequences, "^C" if alphabet == AMINO_ACIDS else "^TG[CT]") > 0.4
+
+
+def without_ends(sequences: Text, alphabet: str) -> Text:
+    width = 1 if alphabet == AMINO_ACIDS else 3
+    return pc.utf8_slice_codeunits(sequences, width, -width)
+
+
+def shared_letters(ours: Text, theirs: Text, start: int, stop: int | None = None) -> float:
+    """How alike two sets of sequences are in this stretch: from 0, nothing in common, to 1."""
+    shares = (
+        as_series(pc.utf8_slice_codeunits(sampled(each), start, stop)).value_counts(normalize=True)
+        for each in (ours, theirs)
+    )
+    return float(pd.concat(shares, axis=1, join="inner").min(axis=1).sum())
+
+
+def reasons_for(sequences: Text, alphabet: str) -> pd.Categorical:
+    """Why each of these tidy sequences cannot be scored; "" for one that can."""
+    lengths = pc.binary_length(sequences).to_numpy(zero_copy_only=False)
+    others = pc.binary_length(pc.ascii_ltrim(sequences, LETTERS[alphabet])).to_numpy(zero_copy_only=False)
+    # NA, MISSING and PARTIAL are made of amino acids' letters.
+    doubtful = np.flatnonzero((others > 0) | (lengths < 8) | (lengths > limits.SEQUENCE_LETTERS))
+    text = sequences.take(doubtful)
+    tests = {
+        NO_SEQUENCE: pc.is_in(text, pa.array(_NOTHING)),
+        "frameshift": pc.match_substring_regex(text, "[_~]"),
+        "stop codon": pc.match_substring(text, "*"),
+        f"letters that are not {alphabet}": others[doubtful] > 0,
+        f"longer than {limits.SEQUENCE_LETTERS:,} letters": lengths[doubtful] > limits.SEQUENCE_LETTERS,
+    }
+    codes = np.zeros(len(sequences), np.int8)
+    codes[doubtful] = np.select([np.asarray(test, bool) for test in tests.values()], range(1, len(tests) + 1))
+    return pd.Categorical.from_codes(codes, ["", *tests], validate=False)

@@ -1,0 +1,1 @@
+"""Cells, reads and scores of a pooled screen."""

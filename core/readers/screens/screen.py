@@ -1,0 +1,182 @@
+"""A pooled screen: cells, their scores, and the reads of the wells that they are in."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core import limits
+from screenroom.core.engine.progress import progress
+from screenroom.core.errors import InputError
+from screenroom.core.readers.account import Account, counted, files_named, shortened, some
+from screenroom.core.readers.choices import NONE, ScreenChoices, ask
+from screenroom.core.readers.data import Screen
+from screenroom.core.readers.screens.cells import SCORE, Cells, compacted, read_cells, score_column, stacked
+from screenroom.core.readers.screens.counts import COUNT, GUIDE, genes_of, read_counts, read_library
+from screenroom.core.readers.screens.identities import identified, true_guides, without_numbered_guides
+from screenroom.core.readers.screens.matching import with_scores
+from screenroom.core.readers.screens.objects import read_cell_files, with_wells
+from screenroom.core.readers.screens.plates import all_wells, given_plates, join_reads, place_cells
+from screenroom.core.readers.screens.wells import Wells, well_columns
+from screenroom.core.readers.tables.formats import open_tables
+from screenroom.core.readers.tables.names import check_chosen, find, find_all, matching
+from screenroom.core.readers.tables.sources import Paths
+from screenroom.core.readers.tables.table import Table
+
+
+def read_screen(
+    cells: Paths,
+    counts: Paths = (),
+    scores: Paths = (),
+    library: Paths = (),
+    *,
+    choices: ScreenChoices = ScreenChoices(),  # noqa: B008
+) -> Screen:
+    """Cell files are stacked, score files are joined to them by cell, and count files by well."""
+    account = Account()
+    groups = [
+        open_tables(cells, choices, account),
+        open_tables(counts, choices, account, sheets="counts reads count read_counts"),
+        open_tables(scores, choices, account, sheets="scores score predictions png_list"),
+        open_tables(library, choices, account, sheets="library guides"),
+    ]
+    cell_tables, count_tables, score_tables, library_tables = groups
+    _check_tables(cell_tables, count_tables, [table for group in groups for table in group], choices)
+    parts = read_cell_files(cell_tables, choices)
+    known = {well for part in parts if part.wells for well in part.wells.wells}
+    shared = [] if known else [column for part in parts for column in part.frame.columns]
+    reads = [read_counts(table, choices, known, shared) for table in count_tables]
+    stated = {guide: gene for each in reads for guide, gene in each.genes.items()}
+    for table in library_tables:
+        stated |= read_library(table, choices)
+    progress("Joining cells and reads")
+    parts = place_cells(
+        parts, reads, choices, account, given_plates(choices.cell_plates, cell_tables, "cell_plates")
+    )
+    name = files_named(part.table.name for part in parts)
+    limits.check_limit(sum(len(part.frame) for part in parts), limits.CELLS, "cells", "This screen")
+    found = replace(stacked(parts), wells=all_wells(parts))
+    score = score_column(found.frame, choices)
+    if score_tables:
+        found, score = _with_score_files(found, score_tables, choices)
+    for choice in ("score_column", "truth_column", "identifier_columns"):
+        check_chosen(choice, getattr(choices, choice), list(found.frame.columns), name)
+    check_chosen(
+        "add_features", choices.add_features, found.feature_names, f"{name}, among its columns of numbers"
+    )
+    check_chosen("drop_features", choices.drop_features, [*found.feature_names, *found.frame.columns], name)
+
+    found = without_numbered_guides(
+        found, {guide for each in reads for guide in each.guides.dropna().unique()}, choices
+    )
+    assert found.wells
+    frame, identifiers = identified(found, name, len(parts), choices, account)
+    placed = found.wells.codes >= 0
+    if not placed.any():
+        raise InputError(f"{name}: no cell has a well in {account.reading().roles['Well']}.")
+    account.set_aside("cells with no well", (~placed).sum())
+    if not placed.all():
+        frame = frame[placed].reset_index(drop=True)
+    features, feature_names = _usable_features(found, placed, choices, account)
+    values = _scores(frame, score, name, account)
+    if not feature_names and np.isnan(values).all():
+        raise InputError(
+            f"{name} has neither measurements nor a score among its columns "
+            f"({some(frame.columns, 8)}). Add a score file, or choose the {ask('score_column')}."
+        )
+    wells, layout, table = join_reads(
+        Wells(found.wells.codes[placed], found.wells.wells), reads, name, choices, account
+    )
+    guides = sorted(table["guide"].unique())
+    genes = genes_of(guides, stated, account)
+    truth = true_guides(frame, guides, choices, account)
+    return Screen(
+        frame,
+        identifiers,
+        features,
+        feature_names,
+        values,
+        wells,
+        layout,
+        table,
+        genes,
+        truth,
+        account.reading(),
+    )
+
+
+def _check_tables(
+    cells: list[Table], counts: list[Table], every: list[Table], choices: ScreenChoices
+) -> None:
+    if not cells:
+        raise InputError("Give at least one table of cells.")
+    columns = [column for table in every for column in table.columns]
+    for choice in ("plate", "well", "row", "column", "guide", "count", "gene"):
+        check_chosen(
+            f"{choice}_column",
+            getattr(choices, f"{choice}_column"),
+            columns,
+            files_named(e.name for e in every),
+        )
+    for table in cells:
+        others = set(table.numeric) - {
+            *well_columns(table.columns, choices).names,
+            *find_all(table.columns, COUNT),
+        }
+        if (
+            find(table.columns, GUIDE)
+            and find(table.columns, COUNT)
+            and len(others) < 2
+            and not find(table.columns, SCORE)
+        ):
+            raise InputError(
+                f"{table.name} holds read counts ({some(table.columns, 6)}), but was given as cells."
+            )
+    if len(cells) > 1 and not choices.drop_features:
+        needed = sum(4 * table.rows * len(table.columns) for table in cells)
+        limits.check_memory(1.3 * needed, f"Reading {counted(len(cells), 'file')} of cells")
+
+
+def _with_score_files(cells: Cells, tables: list[Table], choices: ScreenChoices) -> tuple[Cells, str | None]:
+    parts = [with_wells(read_cells(table, choices, features=False), choices) for table in tables]
+    if all(part.wells for part in parts):
+        assert cells.wells
+        parts = place_cells(parts, [], choices, Account(), {}, cells.wells.plates)
+    scores = replace(stacked(parts), wells=all_wells(parts) if all(part.wells for part in parts) else None)
+    numeric = list(scores.frame.select_dtypes("number"))
+    score = score_column(scores.frame, choices)
+    score = score or (numeric[0] if len(numeric) == 1 else None)
+    if not score and choices.score_column != NONE:
+        raise tables[0].missing("scores", "score_column", " (such as pred)")
+    return with_scores(cells, scores), score
+
+
+def _scores(frame: pd.DataFrame, column: str | None, name: str, account: Account) -> np.ndarray:
+    account.role("Score", column, choice="score_column")
+    if not column:
+        return np.full(len(frame), np.nan)
+    if frame[column].dtype != "str":
+        return frame[column].to_numpy(np.float64)
+    values = frame[column].str.casefold().map({"true": 1.0, "false": 0.0})
+    if len(words := frame[column][values.isna() & frame[column].notna()]):
+        raise InputError(
+            f"{name}: the score column {column} holds text, such as “{shortened(words.iloc[0])}”. "
+            f"Choose another {ask('score_column')}, or none."
+        )
+    return values.to_numpy(np.float64)
+
+
+def _usable_features(
+    cells: Cells, rows: np.ndarray, choices: ScreenChoices, account: Account
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    matrix, names = cells.features, cells.feature_names
+    varies = np.fmin.reduce(matrix, axis=0) < np.fmax.reduce(matrix, axis=0)
+    dropped = matching(names, choices.drop_features) - matching(names, choices.add_features)
+    account.left_out |= {
+        name: "constant or empty" for name, kept in zip(names, varies, strict=True) if not kept
+    }
+    account.left_out |= {name: "your choice" for name in names if name in dropped}
+    wanted = varies & np.array([name not in dropped for name in names], bool)
+    return compacted(matrix, rows, wanted), tuple(
+        name for name, kept in zip(names, wanted, strict=True) if kept
+    )

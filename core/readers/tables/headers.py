@@ -1,0 +1,187 @@
+"""Where the table is among a file's lines: its separator, its column names, and the notes around it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+from screenroom.core import limits
+from screenroom.core.errors import InputError
+from screenroom.core.readers.account import shortened
+from screenroom.core.readers.tables.names import distinct
+from screenroom.core.readers.tables.values import NUMBER_GAPS, looks_like_number
+
+Row = list[str]
+
+SEPARATORS = "\t;,| "
+LINES_SEARCHED = 200
+_GAPS = frozenset(NUMBER_GAPS)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\s*:?", re.IGNORECASE)
+
+csv.field_size_limit(limits.LINE_BYTES)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    lines: int  # above the first row of data
+    skipped: list[str]  # titles, comments and units
+    present: bool = True
+
+
+def split_rows(text: str, separator: str, most: int | None = None) -> tuple[list[Row], list[int]]:
+    """Rows of trimmed fields, and the line on which each ends."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    rows, lines = [], []
+    for row in islice(reader, most):
+        rows.append([field.strip() for field in row])
+        lines.append(reader.line_num)
+    return rows, lines
+
+
+def find_separator(text: str) -> str:
+    """The separator that gives most lines the same number of fields."""
+    if declared := re.match(r'"?sep=(.)', text):
+        return declared[1]
+    shares = {}
+    for separator in SEPARATORS:
+        rows = [row for row in split_rows(text, separator, LINES_SEARCHED)[0] if any(row)]
+        rows = [row for row in rows if not _is_comment(row)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            continue
+        width, usual = widths.most_common(1)[0]
+        # Decimal commas split every row of data alike, but not the header; so do spaces in sentences.
+        named = any(len(row) >= width - 1 and not any(map(looks_like_number, row[1:])) for row in rows)
+        share = (usual + widths.total()) / (2 * len(rows))
+        if separator != " " and share > 0.3:
+            shares[separator] = share + 0.1 * named + 0.25 * (separator in "\t;")
+        elif share > 0.9 and not rows[-1][0].endswith((",", ";")):
+            shares[separator] = share + 0.1 * named - 0.03
+    return max(shares, key=shares.__getitem__, default="\t")
+
+
+def find_header(
+    text: str, separator: str, name: str, chosen: int | None, is_data: Callable[[Row], bool] | None
+) -> Header:
+    """`is_data` recognises the first row of a file that may have no header."""
+    rows, lines = split_rows(text, separator, LINES_SEARCHED + (chosen or 0))
+    used = [index for index, row in enumerate(rows) if any(row) and not _is_comment(row)]
+    if not used or not text.strip(SEPARATORS + "\r\n"):
+        raise InputError(f"{name} is empty.")
+    if chosen:
+        first = next((index for index, line in enumerate(lines) if line >= chosen), len(rows))
+        if first == len(rows) or not any(rows[first]):
+            raise InputError(f"{name}: line {chosen}, given as the header row, is empty.")
+        block = [first]
+    else:
+        block = _header_rows(rows, used)
+        first_data = next((index for index in used if is_data and is_data(rows[index])), len(rows))
+        if first_data <= block[0] and first_data < len(rows):
+            width = max(len(rows[index]) for index in used if index >= first_data)
+            above = lines[first_data - 1] if first_data else 0
+            return Header(_named([""] * width), above, _texts(rows[:first_data]), present=False)
+        # A list has no numbers by which to tell its title from its header, but an empty row parts them.
+        if block[0] + 2 < first_data < len(rows) and not any(rows[first_data - 2]):
+            block = [first_data - 1] if _filled(rows[first_data - 1]) == 1 == len(rows[first_data]) else block
+    names, naming = _combine(rows, block) if not chosen else (rows[first], block)
+    body = [rows[index] for index in used if index > block[-1]]
+    if body and all(len(row) == len(names) + 1 for row in body) and any(row[-1] for row in body):
+        names = ["", *names]  # R writes no name above its row names
+    limits.check_limit(len(names), limits.COLUMNS, "columns", name)
+    skipped = [row for index, row in enumerate(rows[: block[-1] + 1]) if index not in naming]
+    return Header(_named(names), lines[block[-1]], _texts(skipped))
+
+
+def is_footer(row: Row, width: int) -> bool:
+    """A total or a footnote, as spreadsheets have below the data."""
+    filled = [field for field in row if field]
+    if not filled or filled[0].startswith("```"):
+        return True
+    if _TOTAL.fullmatch(next((field for field in filled if not looks_like_number(field)), "")):
+        return width > 1
+    return width > 1 and len(filled) == 1 and bool(row[0]) and (row[0][0] in "#*†" or row[0].count(" ") > 1)
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith(("##", "```", "sep=")) or (row[0].startswith("#") and _filled(row) == 1)
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _header_rows(rows: list[Row], used: list[int]) -> list[int]:
+    """The first well-filled row, and those after it that have words where the data has numbers."""
+    counts = sorted(_filled(rows[index]) for index in used)
+    usual = counts[len(counts) * 3 // 4]
+    full = [index for index in used if _filled(rows[index]) > usual / 2]
+    body = [rows[index] for index in full[max(len(full) // 2, 1) :][-20:]]
+    numeric = [
+        column
+        for column in range(max(map(len, body), default=0))
+        if 2 * sum(looks_like_number(row[column]) for row in body if column < len(row)) > len(body)
+    ]
+
+    def is_wordy(row: Row) -> bool:
+        if not "".join(row).strip("-–=: "):
+            return True
+        fields = [row[column] for column in numeric if column < len(row) and row[column] not in _GAPS]
+        if any(map(looks_like_number, fields)) or not fields:
+            return False
+        return len(fields) > 1 or not any(letter.isdigit() for letter in fields[0])
+
+    # Export details ("Operator, Ann") are as wide as a narrow table, but an empty row sets them apart.
+    start = full[0]
+    for index in full[1:12]:
+        if not any(rows[index - 1]) and is_wordy(rows[index]):
+            start = index
+    block = [start]
+    for index in used[used.index(start) + 1 :][:8]:
+        # With one column of numbers, a word in it may be a mistake in the first row of data.
+        mistake = len(numeric) == 1 and len(set(rows[start]) - {""}) == _filled(rows[index])
+        # Time points or doses, under group names that span their columns.
+        subheader = index == start + 1 and _interlock(rows[start], rows[index])
+        if not subheader and (mistake or not is_wordy(rows[index])):
+            break
+        block.append(index)
+    return block
+
+
+def _interlock(upper: Row, lower: Row) -> bool:
+    return bool(upper[0]) and not lower[0] and _fills_gaps(lower, upper)
+
+
+def _combine(rows: list[Row], block: list[int]) -> tuple[Row, list[int]]:
+    """The column names, and the rows they came from. Group names above tell repeated names apart."""
+    best = max(block, key=lambda index: (len(set(rows[index]) - {""}), -index))
+    names = rows[best]
+    if best + 1 in block and (len(set(names) - {""}) < _filled(names) or _fills_gaps(rows[best + 1], names)):
+        best += 1
+        names = rows[best]
+    above = rows[best - 1] if best else []
+    repeated = {name for name, count in Counter(names).items() if count > 1 and name}
+    if _filled(above) < 2 or _is_comment(above) or not (repeated or _fills_gaps(above, names)):
+        return names, [best]
+    combined, group = [], ""
+    for column, name in enumerate(names):
+        over = above[column] if column < len(above) else ""
+        group = over or group
+        combined.append(f"{group} {name}".strip() if name in repeated else name or over)
+    return combined, [best - 1, best]
+
+
+def _fills_gaps(row: Row, other: Row) -> bool:
+    return any(field and not name for field, name in zip(row, other, strict=False))
+
+
+def _named(names: Row) -> Row:
+    tidy = [re.sub(r"^'(?=[=+@-])", "", " ".join(name.split())) for name in names]
+    return distinct(name or f"column {number}" for number, name in enumerate(tidy, 1))
+
+
+def _texts(rows: list[Row]) -> list[str]:
+    return [shortened(" ".join(filter(None, row))) for row in rows if any(row)]

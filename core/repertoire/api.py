@@ -1,0 +1,104 @@
+"""From lists of sequences to flags, in one call."""
+
+import math
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.errors import InputError
+from screenroom.core.readers.repertoires.sequences import NO_SEQUENCE, guess_alphabet, sampled, tidy
+from screenroom.core.repertoire.models.calibration import ScaleCalibration
+from screenroom.core.repertoire.models.coding import as_text
+from screenroom.core.repertoire.models.graph import FlashBackGraph, Smoothing
+from screenroom.core.repertoire.scale.lists import as_sample, with_the_same_ends
+from screenroom.core.repertoire.scale.ranking import cut_at, rank_samples
+from screenroom.core.repertoire.scale.reference import build_reference
+from screenroom.core.repertoire.settings import Threshold
+from screenroom.core.repertoire.wording import too_small
+
+
+@dataclass(frozen=True)
+class Screening:
+    """Arrays have an entry for each query sequence, in order. One that has a reason has NaN and no flag."""
+
+    scores: np.ndarray
+    p: np.ndarray
+    q: np.ndarray
+    flagged: np.ndarray
+    log_pgen: np.ndarray
+    reasons: pd.Categorical
+    threshold: float
+    fpr: float  # of this threshold: the nearest to the one asked for that is not above it
+    supported_fpr: float  # the lowest rate that so many clean sequences can support
+    expected_false: float  # among the distinct flagged sequences
+    calibration: ScaleCalibration
+
+
+def screen_repertoire(
+    reference: Iterable[str] | FlashBackGraph | None,
+    query: Iterable[str] | None = None,
+    *,
+    fpr: float = 0.02,
+    fdr: float | None = None,
+    score: float | None = None,
+    seed: int = 0,
+    abundances: Iterable[float] | None = None,
+    clean: Iterable[str] | None = None,
+    calibration: ScaleCalibration | None = None,
+    smoothing: Smoothing = "auto",
+) -> Screening:
+    """Flag query sequences that are unlike the reference, at a false-positive rate that holds.
+
+    With one list and no other, it is screened against itself. `fdr` or `score` replaces `fpr` as the
+    threshold. `clean` sequences replace the held-out reference as what the rate is measured on.
+    `abundances` are the reference's, and matter only to the published model, `smoothing=0`.
+    """
+    by, value = Threshold(fpr=fpr, fdr=fdr, score=score).chosen
+    if isinstance(reference, FlashBackGraph):
+        smoothing = reference.smoothing if smoothing == "auto" else smoothing
+        abundances = reference.abundances
+    learned = reference.sequences if isinstance(reference, FlashBackGraph) else reference
+    lists: dict[str, Iterable[str] | None] = {"reference": learned, "query": query, "clean set": clean}
+    texts = {name: as_text(each) for name, each in lists.items() if each is not None}
+    if reference is None and query is None:
+        raise InputError("There are no sequences to screen.")
+    first = next(iter(texts))
+    alphabet = guess_alphabet(tidy(sampled(texts[first])))
+    given = [as_sample(name, texts[name], alphabet, abundances if name == first else None) for name in texts]
+    samples = {each.name: each for each in with_the_same_ends(given, alphabet)}
+    known, asked = samples[first], samples.get("query", samples[first])
+    other = guess_alphabet(as_text(asked.sequences))
+    if other != alphabet and not asked.reasons.isin(["", NO_SEQUENCE]).any():
+        raise InputError(
+            f"The query holds {other}, and the reference {alphabet}. Screen each against its own kind."
+        )
+    model = build_reference(
+        [known],
+        alphabet,
+        clean=samples.get("clean set"),
+        calibration=calibration,
+        smoothing=smoothing,
+        seed=seed,
+        itself=asked is known,
+    )
+    ranking = rank_samples([asked], model)
+    cut = cut_at(ranking.table, model.clean, by, value)
+    if by == "fpr" and cut.threshold == math.inf:
+        warnings.warn(too_small(model, value), stacklevel=2)
+    scores = ranking.by_row("score")
+    return Screening(
+        scores=scores,
+        p=ranking.by_row("p"),
+        q=ranking.by_row("q"),
+        flagged=scores > cut.threshold,
+        log_pgen=ranking.by_row("log_pgen"),
+        reasons=asked.reasons,
+        threshold=cut.threshold,
+        fpr=cut.fpr,
+        supported_fpr=model.clean.lowest_rate,
+        expected_false=cut.expected_false,
+        calibration=model.calibration,
+    )

@@ -1,0 +1,1 @@
+"""Sequencing errors, and reads that strayed from another sample."""

@@ -1,0 +1,1 @@
+"""Models of a reference repertoire, and their files."""

@@ -1,0 +1,170 @@
+"""The default model: a length, then each residue given its place and the residues before it.
+
+A place is a distance from the start (the V gene), a distance from the end (the J gene), or the middle.
+Every probability is one cell of a dense table, so that scoring is one look-up for each residue.
+"""
+
+import hashlib
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from screenroom.core.engine.parallel import CORES, in_threads
+from screenroom.core.repertoire.models.coding import LONGEST, Coded, blocks
+
+# Residues remembered, places at the start and places at the end. A nucleotide is a third of a residue.
+AMINO_ACID_SHAPE = (3, 5, 7)
+NUCLEOTIDE_SHAPE = (7, 15, 21)
+LENGTH_DECAY = 0.5  # of the one imagined sequence that makes every length possible, for each residue
+
+
+class SmoothedModel:
+    def __init__(self, coded: Coded, weights: np.ndarray | None, letters: int, smoothing: float) -> None:
+        self.letters, self.smoothing = letters, smoothing
+        self.memory, start, end = self.shape = NUCLEOTIDE_SHAPE if letters <= 4 else AMINO_ACID_SHAPE
+        self.places = start + 1 + end
+        self.size = self.places * letters ** (self.memory + 1)
+        self.length_counts = np.bincount(coded.lengths, weights, LONGEST + 1).astype(float)
+        nearby = LENGTH_DECAY ** np.abs(np.arange(1, LONGEST + 1) - self.length_counts.argmax())
+        self.imagined = np.concatenate([[0], nearby / nearby.sum()])
+        self.cells, self.counts = self._count(coded, weights)
+        self.fingerprint = hashlib.sha256(np.concatenate([self.cells, self.counts]).data).hexdigest()
+        self._tables = {0: self._smooth(self._dense(), without=0)}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_tables": {}}  # quicker to make again than to store
+
+    def cost(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
+        """−log pgen of each sequence. Those with an `own` weight of 1 are first taken out of the model."""
+        residues = np.add.reduceat(self.residue_costs(coded, own), coded.offsets[:-1])
+        return residues + self._length_costs(coded.lengths, 0 if own is None else own)
+
+    def cost_without(self, coded: Coded, own: np.ndarray, relatives: np.ndarray) -> np.ndarray:
+        """The costs of some of the model's own sequences, all taken out at once.
+
+        Only its `relatives` are taken from the count of each one's length.
+        """
+        cells = self._cells(coded)
+        counts = np.maximum(
+            self._dense() - np.bincount(cells, np.repeat(own, coded.lengths), self.size).astype(np.float32), 0
+        )
+        residues = self._smooth(counts, without=0)[cells].astype(float)
+        return np.add.reduceat(residues, coded.offsets[:-1]) + self._length_costs(coded.lengths, relatives)
+
+    def residue_costs(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
+        cells = self._cells(coded)
+        costs = self._table(0).take(cells, mode="wrap")
+        if own is not None and own.any():
+            held_out = np.repeat(own > 0, coded.lengths)
+            costs[held_out] = self._table(1)[cells[held_out]]
+        return costs.astype(float)
+
+    def costs_by_place(self, coded: Coded) -> np.ndarray:
+        """Each residue's cost given its place alone: too coarse for one lineage to sway."""
+        places = self.cells // (self.size // self.places)
+        counts = np.ones((self.places, self.letters))
+        np.add.at(counts, (places, self.cells % self.letters), self.counts)
+        return np.log(counts.sum(axis=1, keepdims=True) / counts)[self._places(coded.lengths), coded.codes]
+
+    def draw(self, n: int, rng: np.random.Generator) -> Coded:
+        possible = np.arange(1, LONGEST + 1)
+        lengths = rng.choice(possible, n, p=np.exp(-self._length_costs(possible, 0)))
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        places, codes = self._places(lengths), np.empty(offsets[-1], np.uint8)
+        ladders = np.exp(-self._table(0)).reshape(-1, self.letters).cumsum(axis=1)
+        contexts = self.letters**self.memory
+        at, end, context = offsets[:-1], offsets[1:], np.zeros(n, np.intp)
+        while len(at):
+            ladder = ladders[places[at].astype(np.intp) * contexts + context]
+            codes[at] = (ladder[:, :-1] < rng.random((len(at), 1)) * ladder[:, -1:]).sum(axis=1)
+            context = (context * self.letters + codes[at]) % contexts
+            unfinished = at + 1 < end
+            at, end, context = at[unfinished] + 1, end[unfinished], context[unfinished]
+        return Coded(codes, offsets)
+
+    def _table(self, without: int) -> np.ndarray:
+        if without not in self._tables:
+            self._tables[without] = self._smooth(self._dense(), without=without)
+        return self._tables[without]
+
+    def _dense(self) -> np.ndarray:
+        counts = np.zeros(self.size, np.float32)
+        counts[self.cells] = self.counts
+        return counts
+
+    def _length_costs(self, lengths: np.ndarray, without: np.ndarray | int) -> np.ndarray:
+        seen = self.length_counts[lengths] - without + self.imagined[lengths]
+        return np.log((self.length_counts.sum() - without + 1) / seen)
+
+    def _places(self, lengths: np.ndarray) -> np.ndarray:
+        # Arrow copies each length's pattern in one pass, which numpy has no way to do.
+        joined = _place_patterns(*self.shape).take(lengths)
+        return np.frombuffer(joined.buffers()[2], np.uint8, lengths.sum())
+
+    def _cells(self, coded: Coded) -> np.ndarray:
+        """Each residue's cell in a table indexed by place, the remembered residues, and the residue."""
+        codes, places = coded.codes, self._places(coded.lengths)
+        cells = places.astype(np.int32)
+        for back in range(self.memory, 0, -1):
+            cells *= self.letters
+            cells[back:] += codes[:-back] * (places[back:] >= back)  # not those of the sequence before
+        cells *= self.letters
+        cells += codes
+        return cells
+
+    def _count(self, coded: Coded, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The cells that were seen, and how often."""
+        pieces = blocks(len(coded))
+
+        def count(share: list[slice]) -> np.ndarray:
+            counts = np.zeros(self.size)
+            for block in share:
+                part = coded[block]
+                amounts = 1.0 if weights is None else np.repeat(weights[block], part.lengths)
+                np.add.at(counts, self._cells(part), amounts)
+            return counts
+
+        first, *others = in_threads(count, [pieces[at::CORES] for at in range(min(CORES, len(pieces)))])
+        for counts in others:
+            first += counts
+        cells = np.flatnonzero(first > 0)
+        return cells, first[cells].astype(np.float32)
+
+    def _smooth(self, counts: np.ndarray, *, without: int) -> np.ndarray:
+        """The cost of every cell. `without=1` gives each the cost it would have with one count fewer."""
+        letters, places = self.letters, self.places
+        levels = [counts.reshape(places, -1, letters)]
+        for _ in range(self.memory):  # forget the oldest residue
+            levels.append(levels[-1].reshape(places, letters, -1, letters).sum(axis=1))
+        levels.append(levels[-1].sum(axis=0, keepdims=True))
+
+        chance = np.full((1, 1, letters), 1 / letters, np.float32)
+        for level in reversed(levels):
+            chance = np.tile(chance, (len(level) // len(chance), level.shape[1] // chance.shape[1], 1))
+            _witten_bell(level.reshape(-1, letters), chance.reshape(-1, letters), self.smoothing, without)
+        return -np.log(np.maximum(chance.ravel(), np.finfo(np.float32).tiny))
+
+
+def _witten_bell(counts: np.ndarray, chance: np.ndarray, smoothing: float, without: int) -> None:
+    """Mix each row of counts into `chance`, trusting it less the more kinds of residue it has seen."""
+    totals = np.einsum("ij->i", counts)
+    rows = np.flatnonzero(totals > without)
+    seen = counts[rows]
+    kinds = np.count_nonzero(seen, axis=1, keepdims=True).astype(np.float32)
+    if without:
+        kinds, seen = kinds - (seen == without), np.maximum(seen - without, 0)
+    doubt = smoothing * kinds
+    chance[rows] = (seen + doubt * chance[rows]) / (totals[rows, None] - without + doubt)
+
+
+@cache
+def _place_patterns(memory: int, start: int, end: int) -> pa.LargeBinaryArray:
+    """For each length, its residues' places: 0 to `start` from the start, then the last `end` residues."""
+    opening = bytes(range(start)) + bytes([start]) * LONGEST
+    closing = bytes(range(start + 1, start + 1 + end))
+    patterns = []
+    for length in range(LONGEST + 1):
+        from_end = min(end, max(length - memory, 0))
+        patterns.append(opening[: length - from_end] + closing[end - from_end :])
+    return pa.array(patterns, pa.large_binary())

@@ -1,0 +1,1 @@
+"""SCALE scores, and the clean sequences that give them a false-positive rate."""

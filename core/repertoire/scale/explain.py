@@ -1,0 +1,86 @@
+"""Why a sequence scores as it does: its costly residues, and a commoner sequence one edit away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from screenroom.core.errors import InputError
+from screenroom.core.repertoire.models.coding import as_text, encode
+from screenroom.core.repertoire.scale.ranking import Ranking
+from screenroom.core.repertoire.scale.reference import Reference, lengths_of
+
+
+@dataclass(frozen=True)
+class Source:
+    """A commoner sequence within one edit, of which this one may be a misreading."""
+
+    sequence: str
+    count: float
+    own_count: float  # of the explained sequence, in the same place
+    sample: str | None  # None: the reference
+    at: int  # the first position at which the two differ
+    edit: str  # "substitution", "insertion" or "deletion": what turns the source into this sequence
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sequence: str
+    score: float
+    p: float
+    costs: np.ndarray  # −log probability of each residue
+    counts: dict[str, float]  # in each sample that has it
+    source: Source | None
+
+
+def explain(sequence: str, reference: Reference, ranking: Ranking) -> Explanation:
+    sequence = sequence.strip().upper()
+    text = as_text([sequence])
+    if not encode(text, reference.graph.letters)[1].all():
+        raise InputError(
+            f"{sequence[:40]!r} is not a sequence of {reference.graph.alphabet}, so it has no score."
+        )
+    scores = reference.calibration.score(reference.costs(text), lengths_of(text))
+    edits = one_edit_away(sequence, reference.graph.letters)
+    wanted = pa.array([sequence, *edits], pa.large_string())
+
+    table = ranking.table
+    near = table[np.asarray(pc.is_in(as_text(table["sequence"]), wanted))]
+    counts = dict(near.loc[near["sequence"] == sequence, ["sample", "count"]].itertuples(index=False))
+    # An error arises in the sample that holds it. Only failing that does the reference suggest a source.
+    source = _commonest(sequence, edits, near[near["sample"].isin(counts)] if counts else near)
+    if source is None and not reference.itself:
+        known = reference.graph.sequences
+        rows = np.flatnonzero(pc.is_in(known, wanted))
+        found = {"sample": None, "sequence": known.take(rows).to_pylist(), "count": reference.counts[rows]}
+        source = _commonest(sequence, edits, pd.DataFrame(found))
+    p = reference.clean.p(scores)
+    return Explanation(
+        sequence, float(scores[0]), float(p[0]), reference.residue_costs(sequence), counts, source
+    )
+
+
+def one_edit_away(sequence: str, letters: str) -> dict[str, tuple[int, str]]:
+    """Each neighbour, with the position and the kind of edit that would turn it into `sequence`."""
+    edits: dict[str, tuple[int, str]] = {}
+    for at in range(len(sequence) + 1):
+        front, rest = sequence[:at], sequence[at:]
+        edits |= {front + letter + rest: (at, "deletion") for letter in letters}
+        if rest:
+            edits |= {front + letter + rest[1:]: (at, "substitution") for letter in letters}
+            edits[front + rest[1:]] = (at, "insertion")
+    del edits[sequence]
+    return edits
+
+
+def _commonest(sequence: str, edits: dict[str, tuple[int, str]], near: pd.DataFrame) -> Source | None:
+    rows = list(near[["sample", "sequence", "count"]].itertuples(index=False, name=None))
+    own = {sample: count for sample, found, count in rows if found == sequence}
+    commoner = [
+        Source(found, count, own.get(sample, 0), sample, *edits[found])
+        for sample, found, count in rows
+        if count > own.get(sample, 0)
+    ]
+    return max(commoner, key=lambda source: source.count, default=None)

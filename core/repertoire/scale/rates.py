@@ -1,0 +1,81 @@
+"""Flag rates by sample and by length. Each counts only the flagged head of a ranked table."""
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.repertoire.models.coding import LONGEST
+from screenroom.core.repertoire.scale.clean import CleanScores, rate_interval
+from screenroom.core.repertoire.scale.ranking import Cut, Ranking, count_above
+
+STANDS_OUT = 2  # times the false-positive rate, which a sample's whole interval must exceed
+FEWEST_IN_GROUP = 100
+MOST_GROUPS = 16
+
+
+def by_sample(ranking: Ranking, cut: Cut) -> pd.DataFrame:
+    totals, head = ranking.samples, ranking.table.iloc[: cut.flagged]
+    codes = head["sample"].cat.codes.to_numpy()
+    flagged = np.bincount(codes, minlength=len(totals))
+    rates = _rates(flagged, totals["sequences"].to_numpy())
+    flagged_count = np.bincount(codes, head["count"].to_numpy(), len(totals))
+    return totals.assign(
+        **rates,
+        expected_false=np.minimum(cut.fpr * totals["sequences"], flagged),
+        flagged_share_of_count=flagged_count / totals["count"].where(totals["count"] > 0),
+        stands_out=(rates["low"] > STANDS_OUT * cut.fpr) & (flagged > 0),
+    )
+
+
+def length_groups(table: pd.DataFrame, clean: CleanScores) -> pd.DataFrame:
+    """Runs of lengths with enough clean sequences for a rate: label, start, and the totals of both kinds."""
+    known, asked = _tally(clean.lengths), _tally(table["length"].to_numpy())
+    enough = max(FEWEST_IN_GROUP, len(clean) // 200)
+    width = -(-np.count_nonzero(known >= enough) // MOST_GROUPS)
+    starts, held = [0], 0
+    for length in np.flatnonzero(known).tolist():
+        if held >= enough and length - starts[-1] >= width and known[length:].sum() >= enough:
+            starts.append(length)
+            held = 0
+        held += known[length]
+    ends = [start - 1 for start in starts[1:]]
+    labels = [f"{a}–{b}" if b > a else str(a) for a, b in zip(starts[1:], ends[1:], strict=False)]
+    return pd.DataFrame(
+        {
+            "length": [f"≤{ends[0]}", *labels, f"≥{starts[-1]}"] if ends else ["all"],
+            "start": starts,
+            "clean": np.add.reduceat(known, starts),
+            "query": np.add.reduceat(asked, starts),
+        }
+    )
+
+
+def by_length(
+    groups: pd.DataFrame, table: pd.DataFrame, clean: CleanScores, threshold: float
+) -> pd.DataFrame:
+    flagged = {
+        "clean": clean.lengths[len(clean) - clean.above(threshold) :],
+        "query": table["length"].to_numpy()[: count_above(table, threshold)],
+    }
+    parts = []
+    for kind, lengths in flagged.items():
+        totals, hits = groups[kind].to_numpy(), np.add.reduceat(_tally(lengths), groups["start"].to_numpy())
+        parts.append(
+            pd.DataFrame(
+                {"kind": kind, "length": groups["length"], "sequences": totals} | _rates(hits, totals)
+            )
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
+def _tally(lengths: np.ndarray) -> np.ndarray:
+    return np.bincount(lengths, minlength=LONGEST + 1)
+
+
+def _rates(flagged: np.ndarray, totals: np.ndarray) -> dict[str, np.ndarray]:
+    low, high = rate_interval(flagged, totals)
+    return {
+        "flagged": flagged,
+        "flag_rate": flagged / np.where(totals, totals, np.nan),
+        "low": low,
+        "high": high,
+    }

@@ -1,0 +1,1 @@
+"""What a server keeps: data sets, uploads and reviews."""

@@ -1,0 +1,37 @@
+"""What it takes to get a run's numbers again: its settings in full, and the command."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.engine.settings import changed
+from screenroom.core.workspace.datasets import Dataset
+
+
+def all_settings(analysis: str, state: Mapping[str, Any]) -> dict[str, Any]:
+    """Defaults included, so that a later release with other defaults still gives these numbers."""
+    groups = ANALYSES[analysis].pipeline.COMMAND_SETTINGS
+    return {name: value for group in groups for name, value in asdict(group.from_state(state)).items()}
+
+
+def command_line(dataset: Dataset, state: Mapping[str, Any]) -> str:
+    analysis = ANALYSES[dataset.analysis]
+    words = ["screenroom", analysis.command] + ([] if dataset.sources else ["--example"])
+    for position, role in enumerate(analysis.roles):
+        paths = [source.place.removeprefix("data/") for source in dataset.sources if source.role == role]
+        names = [path.rpartition("/")[2] if path.startswith("uploads/") else path for path in paths]
+        words += [f"--{role}"] if position and names else []
+        words += [f"./{name}" if name.startswith("-") else name for name in names]
+    settings = dict(dataset.choices)
+    for group in analysis.pipeline.COMMAND_SETTINGS:
+        settings |= changed(group.from_state(state))
+    for name, value in settings.items():
+        option = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{option}" if value else f"--no-{option}")
+        else:
+            items = (value or ["[]"]) if isinstance(value, tuple | list) else [value]
+            words += [f"--{option}={'' if item is None else item}" for item in items]
+    return shlex.join([*words, "--out", "results", "--report"])

@@ -1,0 +1,115 @@
+"""A review as one JSON file, to take to another machine. It names its inputs, and holds none of them."""
+
+import json
+from dataclasses import asdict, fields, is_dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+from screenroom import __version__
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.errors import InputError
+from screenroom.core.workspace.datasets import EXAMPLE, Dataset, Datasets, insert_dataset
+from screenroom.core.workspace.reviews.notes import VERDICTS, Note
+from screenroom.core.workspace.reviews.records import (
+    Entry,
+    Reviews,
+    Selection,
+    View,
+    entry_from,
+    insert_entry,
+)
+
+FORMAT, FORMAT_VERSION = "screenroom review", 1
+LARGEST_BYTES = 1_000_000_000
+
+
+def export_review(reviews: Reviews, datasets: Datasets, review: str) -> bytes:
+    heading = reviews.get(review)
+    views, notes, selections = reviews.views(review), reviews.notes(review), reviews.selections(review)
+    entries: list[Entry] = [*views, *notes, *selections]
+    used = sorted({entry.state.get("data", EXAMPLE) for entry in entries} - {EXAMPLE})
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "id": heading.id,
+        "name": heading.name,
+        "created": heading.created,
+        "datasets": [asdict(datasets.get(identifier)) for identifier in used],
+        "views": list(map(asdict, views)),
+        "notes": list(map(asdict, notes)),
+        "selections": list(map(asdict, selections)),
+        "members": {each.id: reviews.members(review, each.name) for each in selections},
+    }
+    return json.dumps(document, indent=1).encode()
+
+
+def import_review(reviews: Reviews, path: Path) -> str:
+    """Add the review in this file. If it is here already, what the two copies hold is merged."""
+    if path.stat().st_size > LARGEST_BYTES:
+        raise InputError(f"{path.name} is over {LARGEST_BYTES / 1e9:g} GB, too large to be a review.")
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] != FORMAT:
+            raise ValueError(document["format"])
+        if document["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path.name} was written by a newer Screenroom. Upgrade to open it.")
+        heading = [_checked(document[name], str) for name in ("id", "name", "created")]
+        datasets = [_checked(Dataset.from_record(record), Dataset) for record in document["datasets"]]
+        entries = [
+            _checked(entry_from(kind, record), kind)
+            for kind, name in ((View, "views"), (Note, "notes"), (Selection, "selections"))
+            for record in document[name]
+        ]
+        members = {
+            each.id: _checked(tuple(document["members"][each.id]), tuple[str, ...])
+            for each in entries
+            if isinstance(each, Selection)
+        }
+        if not {*(each.analysis for each in datasets), *(each.page for each in entries)} <= ANALYSES.keys():
+            raise ValueError("unknown page")
+        if not {each.verdict for each in entries if isinstance(each, Note)} <= {*VERDICTS, ""}:
+            raise ValueError("unknown verdict")
+        for written in (heading[2], *(each.written for each in entries)):
+            datetime.fromisoformat(written)
+        named = {each.state.get("data", EXAMPLE) for each in entries}
+        if not named <= {EXAMPLE, *(each.id for each in datasets)}:
+            raise ValueError("unknown data set")
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{path.name} is not a Screenroom review, or it is damaged.") from None
+    review = heading[0]
+    taken = {each.name: each.id for each in reviews.selections(review)}
+    with reviews.store.changing() as database:
+        database.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?, ?)", heading)
+        for dataset in datasets:
+            insert_dataset(database, dataset)
+        for entry in entries:
+            if isinstance(entry, Selection) and taken.get(entry.name, entry.id) != entry.id:
+                entry = replace(entry, name=f"{entry.name} ({entry.id[:4]})")
+            if isinstance(entry, View):
+                older = "DELETE FROM entries WHERE (review, kind, id) = (?, 'view', ?) AND written < ?"
+                database.execute(older, [review, entry.id, entry.written])
+            insert_entry(database, review, entry, members.get(entry.id))
+    return review
+
+
+def _checked(value: Any, hint: Any) -> Any:
+    """`value`, if it is of the annotated type throughout: what enters the store must be fit to show."""
+    if hint is Any:
+        return value
+    if not isinstance(value, get_origin(hint) or hint):
+        raise TypeError(value)
+    if is_dataclass(value):
+        hints = get_type_hints(hint)
+        for each in fields(value):
+            _checked(getattr(value, each.name), hints[each.name])
+    elif isinstance(value, tuple):
+        for item in value:
+            _checked(item, get_args(hint)[0])
+    elif isinstance(value, dict):
+        for item in value.values():
+            _checked(item, get_args(hint)[1])
+    return value

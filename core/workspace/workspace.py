@@ -1,0 +1,39 @@
+"""The folder where a server keeps things, and the objects that look after its parts."""
+
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from screenroom.core.engine.cache import Cache, cache_salt
+from screenroom.core.engine.jobs import Jobs
+from screenroom.core.engine.memory import Memory
+from screenroom.core.workspace.datasets import Datasets
+from screenroom.core.workspace.folders import Folders
+from screenroom.core.workspace.reviews.records import Reviews
+from screenroom.core.workspace.store import Store
+
+CACHE_GB = 20.0
+QUICK_RESULTS = 48
+
+
+class Workspace:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        data: Path | None = None,
+        *,
+        cache_gb: float = CACHE_GB,
+        scheduler: str = "",
+    ) -> None:
+        self.folder = (folder or platformdirs.user_data_path("screenroom")).resolve()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.store = Store(self.folder / "screenroom.sqlite")
+        self.folders = Folders(self.folder / "uploads", data)
+        self.datasets = Datasets(self.store, self.folders)
+        self.reviews = Reviews(self.store)
+        self.jobs = Jobs(Cache(self.folder / "cache", cache_gb * 1e9, cache_salt()), scheduler)
+        self.quick: Memory[Any] = Memory(QUICK_RESULTS)
+
+    def close(self) -> None:
+        self.jobs.close()

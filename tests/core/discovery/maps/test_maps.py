@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+from planted_genes import planted, shuffled, significant
+from sklearn.metrics import adjusted_rand_score
+
+from screenroom.core.discovery import discover, guilt
+from screenroom.core.discovery.analyses.family import ask, survey
+from screenroom.core.discovery.analyses.layers import gene_ids, read_clusters
+from screenroom.core.discovery.maps import clustering as maps
+from screenroom.core.discovery.maps.points import points_of
+from screenroom.core.discovery.maps.search import held_out, search_maps
+from screenroom.core.discovery.settings import Claims, Clustering, Embedding
+from screenroom.core.discovery.simulate import simulate_genes
+from screenroom.core.discovery.validation.matching import compare, found_again
+from screenroom.core.discovery.validation.trials import on_other_maps
+
+GENES = planted()
+SMALL = simulate_genes(400)
+
+
+def blobs(count, size):
+    truth = np.repeat(np.arange(count), size)
+    return np.column_stack([truth % 4, truth // 4]) * 20 + np.random.default_rng(0).normal(
+        size=(len(truth), 2)
+    ), truth
+
+
+def test_clusters_are_the_planted_ones_and_unplaced_genes_have_none():
+    layout, truth = blobs(12, 50)
+    layout[:3] = np.nan
+    labels = maps.find_clusters(layout, Clustering(cluster_size=20))
+    assert labels[:3].tolist() == [-1] * 3
+    assert adjusted_rand_score(labels[3:], truth[3:]) == 1
+
+
+def test_a_cluster_too_large_to_make_claims_is_still_a_cluster():
+    layout, truth = blobs(2, 60)
+    assert adjusted_rand_score(maps.find_clusters(layout, Clustering(cluster_size=30)), truth) == 1
+
+
+def test_the_shortcut_for_large_maps_finds_the_same_clusters(monkeypatch):
+    layout = np.vstack([blobs(12, 80)[0] * np.tile([[0.3], [1]], (480, 1)) ** 0.1, np.full((40, 2), 99.0)])
+    exact = maps.find_clusters(layout, Clustering())
+    monkeypatch.setattr(maps, "EXACT_GENES", 0)
+    assert adjusted_rand_score(maps.find_clusters(layout, Clustering()), exact) > 0.97
+
+
+def search(genes):
+    questions = ask(genes, ["compartment"])
+    return search_maps(
+        points_of(genes, SMALL.features), gene_ids(genes), questions, Claims(), Embedding(map="pca")
+    )
+
+
+def test_the_search_ranks_maps_without_seeing_the_held_out_labels():
+    board = search(SMALL.genes)
+    assert board["choosing_yield"].is_monotonic_decreasing
+    assert board["held_out_findings"][0] >= 2
+    assert board["held_out_yield"].notna().tolist() == ((board["rank"] == 1) | board["start"]).tolist()
+
+    spoiled = SMALL.genes.copy()
+    hidden = held_out(len(spoiled))
+    labelled = hidden & (spoiled["compartment"] != "unassigned")
+    spoiled.loc[labelled, "compartment"] = np.random.default_rng(0).permutation(
+        spoiled["compartment"][labelled].to_numpy()
+    )
+    blind = search(spoiled)
+    ranking = ["choosing_yield", "components", "cluster_size", "grain"]
+    pd.testing.assert_frame_equal(blind[ranking], board[ranking])
+    assert blind["held_out_findings"][0] == 0
+
+
+def test_the_search_finds_nothing_in_shuffled_labels():
+    false_runs = sum(
+        search(shuffled(SMALL.genes, ["compartment"], seed))["held_out_findings"][0] > 0 for seed in range(20)
+    )
+    assert false_runs <= 3
+
+
+def test_held_out_genes_are_neither_evidence_nor_predictions():
+    half = held_out(len(GENES))
+    found = survey(
+        read_clusters(GENES, GENES["cluster"]), ask(GENES, ["place"]).only(half), Claims()
+    ).findings
+    assert set(found["supporting_genes"].sum()) <= set(GENES["gene_id"][half])
+    assert set(found["genes"].sum()) <= set(GENES["gene_id"][GENES["place"] == "unassigned"])
+
+
+def test_a_finding_is_recognised_by_its_genes_and_not_by_its_cluster():
+    cluster = GENES["cluster"].to_numpy()
+    halved = np.where(cluster == 1, 50 + np.arange(len(GENES)) % 40 // 20, cluster)
+    other = 100 - np.where(cluster == 0, 101, halved)
+    before, now = (significant(guilt(GENES, labels, "place")) for labels in (cluster, other))
+    assert before["cluster"][np.isnan(found_again(before, now))].tolist() == [0]
+    changes = compare(before, now)
+    assert changes["change"].value_counts().to_dict() == {"gained": 0, "lost": 1, "changed": 2}
+    assert compare(before, before).empty
+    assert set(compare(before[:0], now)["change"]) == {"gained"}
+
+
+def test_stability_is_the_share_of_maps_that_repeat_a_finding():
+    cluster = GENES["cluster"].to_numpy()
+    found = discover(GENES, cluster, ["place"])
+    others = [
+        39 - cluster,
+        np.where(cluster == 0, -1, cluster),
+        np.random.default_rng(0).permutation(cluster),
+    ]
+    again = on_other_maps(found, read_clusters(GENES, cluster), others, ask(GENES, ["place"]), Claims())
+    stability = dict(zip(found.findings["cluster"], (again <= 0.05).mean(axis=1), strict=True))
+    assert (stability[0], stability[1]) == pytest.approx((1 / 3, 2 / 3))

@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+
+from screenroom.core.discovery.analyses.layers import read_layer
+from screenroom.core.discovery.prediction.calibration import calibrated
+from screenroom.core.discovery.prediction.predictions import predict
+from screenroom.core.discovery.prediction.recovery import recovery_table
+
+FEATURES = [f"f{n}" for n in range(5)]
+
+
+def table(genes=2400):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(genes, 5))
+    place = np.array(list("abcd"))[(2 * points[:, :4] + rng.gumbel(size=(genes, 4))).argmax(axis=1)]
+    fitness = points[:, 0] + rng.normal(size=genes) * np.where(points[:, 1] > 0, 1.2, 0.3)
+    columns = {"gene_id": [f"g{n}" for n in range(genes)], "place": place, "fitness": fitness}
+    return pd.DataFrame(points, columns=FEATURES).assign(**columns, noise=rng.permutation(place))
+
+
+def hidden(layer, labelled=900):
+    genes = table()
+    shown = genes.assign(**{layer: genes[layer][:labelled]})
+    predicted = predict(shown, read_layer(shown, layer), FEATURES)
+    assert sorted(predicted.unmeasured["gene_id"]) == sorted(genes["gene_id"][labelled:])
+    return predicted, predicted.unmeasured.merge(genes[["gene_id", layer]])
+
+
+def test_probabilities_hold_for_genes_that_were_never_seen():
+    predicted, calls = hidden("place")
+    right = calls["category"] == calls["place"]
+    assert calls["probability"].is_monotonic_decreasing
+    assert right[:500].mean() > 0.8
+    for third in np.array_split(calls.index, 3):
+        assert calls["probability"][third].mean() == pytest.approx(right[third].mean(), abs=0.06)
+    assert recovery_table([predicted])["right"][0] == pytest.approx(right.mean(), abs=0.05)
+
+
+def test_labels_that_are_noise_get_the_odds_of_a_guess():
+    assert hidden("noise")[1]["probability"].max() < 0.36
+
+
+def test_intervals_hold_and_calls_of_the_extremes_are_calibrated():
+    predicted, calls = hidden("fitness")
+    assert calls["fitness"].between(calls["low"], calls["high"]).mean() == pytest.approx(0.9, abs=0.03)
+    assert calls["estimate"].corr(calls["fitness"]) > 0.7
+    lower, upper = predicted.recovered["truth"].quantile([0.25, 0.75])
+    right = np.where(
+        calls["category"].str.startswith("high"), calls["fitness"] >= upper, calls["fitness"] <= lower
+    )
+    assert calls["probability"].mean() == pytest.approx(right.mean(), abs=0.05)
+
+
+def test_the_surest_calls_are_not_promised_more_than_noisy_labels_allow():
+    rng = np.random.default_rng(0)
+    raw = rng.uniform(0.02, 0.995, 6000)
+    right = rng.random(6000) < 0.8 * expit(3 * logit(raw))
+    assert calibrated(raw, right, np.zeros((6000, 1))).max() == pytest.approx(0.8, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("values", "inputs", "why"),
+    [
+        (["a", "b"] * 30, [], "No feature is independent"),
+        (["a", "b"] * 5 + [None] * 50, FEATURES, "has 10 labelled genes"),
+        (["a"] * 59 + ["b"], FEATURES, "nothing to tell apart"),
+        ([f"c{n}" for n in range(60)], FEATURES, "No category"),
+    ],
+)
+def test_a_layer_that_cannot_be_learned_says_why(values, inputs, why):
+    genes = table(60).assign(layer=values)
+    predicted = predict(genes, read_layer(genes, "layer"), inputs)
+    assert why in predicted.why_none
+    assert predicted.unmeasured.empty
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["a"] * 20 + ["b"] * 9 + ["lone"],
+        [0.0] * 24 + [1.0] * 3 + [7.0] * 3,
+        [-1.0] * 3 + [0.0] * 24 + [1.0] * 3,
+    ],
+)
+def test_small_lopsided_layers_are_predicted(values):
+    genes = table(60).assign(layer=pd.Series(values))
+    probability = predict(genes, read_layer(genes, "layer"), FEATURES).unmeasured["probability"]
+    assert len(probability) == 30
+    assert probability.between(0, 1, inclusive="neither").all()

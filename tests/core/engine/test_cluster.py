@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import stage_samples as samples
+from distributed import LocalCluster
+
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.engine.parallel import on_cluster, spread
+from screenroom.core.engine.progress import listening
+from screenroom.core.engine.run import Run
+
+STATES = {
+    "cells": {},
+    "discovery": {"map": "pca", "layer": ["compartment"]},
+    "repertoire": {},
+}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(samples.__file__).parent)
+        options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+        with LocalCluster(**options) as running:
+            yield running
+
+
+def outputs(name):
+    analysis = ANALYSES[name]
+    return analysis.pipeline.outputs(Run(analysis.example(), STATES[name]))
+
+
+def test_work_goes_to_the_workers_and_survives_the_death_of_one(cluster, tmp_path):
+    with on_cluster(cluster.scheduler_address):
+        results = spread(samples.square_or_die, range(12), str(tmp_path / "died"), step="Squaring")
+    squares, processes = zip(*results, strict=True)
+    assert squares == tuple(number * number for number in range(12))
+    assert (tmp_path / "died").exists()
+    assert os.getpid() not in processes
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_results_equal_the_local_ones_when_a_worker_is_killed(cluster, name):
+    killed = []
+
+    def kill_a_worker(step, fraction):
+        if fraction and not killed and cluster.scheduler.tasks:
+            killed.append(cluster.workers[0].pid)
+            os.kill(killed[0], 9)
+
+    cluster.wait_for_workers(2)
+    with on_cluster(cluster.scheduler_address), listening(kill_a_worker):
+        remote = outputs(name)
+    assert killed
+    for file, table in outputs(name).items():
+        pd.testing.assert_frame_equal(remote[file], table, check_exact=True)

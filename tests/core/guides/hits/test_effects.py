@@ -1,0 +1,136 @@
+from dataclasses import replace
+from math import comb
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from screenroom.core.guides.hits.effects import guide_effects
+from screenroom.core.guides.screen.controls import find_controls
+from screenroom.core.guides.screen.wells import WellShares, shares_from_reads, summarise_wells
+from screenroom.core.guides.simulate import simulate_screen
+
+
+def effects_of(screen, **options):
+    shares = shares_from_reads(screen)
+    controls = find_controls(screen.layout, shares)
+    return guide_effects(summarise_wells(screen, shares), shares, screen.genes, left_out=controls, **options)
+
+
+def by_hand(matrix, scores, *, plates="a", cells=50, genes=None):
+    wells = pd.Index([f"w{each}" for each in range(len(matrix))])
+    guides = pd.Index([f"g{each:02d}" for each in range(matrix.shape[1])])
+    shares = WellShares(wells, guides, sparse.csr_array(matrix), *np.zeros((3, len(wells))))
+    table = pd.DataFrame({"plate": plates, "scored": cells, "score": scores, "guides": 1}, index=wells)
+    return guide_effects(table, shares, genes or {})
+
+
+def dealt(rng, wells, guides, per_well=3):
+    matrix = np.zeros((wells, guides))
+    for row in matrix:
+        row[rng.choice(guides, per_well, replace=False)] = rng.dirichlet(np.full(per_well, 2.0))
+    return matrix
+
+
+def test_effects_equal_least_squares_beside_plates_and_hits():
+    rng = np.random.default_rng(0)
+    matrix, plate = dealt(rng, 100, 12), np.repeat([0, 1], 50)
+    scores = 3 * matrix[:, 0] - 2 * matrix[:, 1] + 5 * plate + rng.normal(0, 0.1, 100)
+    found = by_hand(matrix, scores, plates=plate).guides.set_index("guide").effect
+
+    def solve(columns):
+        return np.linalg.lstsq(np.column_stack([matrix[:, columns], plate, 1 - plate]), scores)[0]
+
+    assert found[["g00", "g01"]].to_numpy() == pytest.approx(solve([0, 1])[:2])
+    assert found["g05"] == pytest.approx(solve([5, 0, 1])[0])
+
+
+def test_p_is_the_chance_of_holding_the_top_wells():
+    matrix = np.zeros((20, 2))
+    matrix[:2, 0], matrix[2:, 1] = 1, 1
+    p = by_hand(matrix, -np.arange(20.0)).guides.set_index("guide").p["g00"]
+    assert 0.9 < p / (2 / comb(20, 2)) < 1.5
+
+
+def test_a_guide_in_one_well_is_never_a_hit_however_odd_the_well():
+    rng = np.random.default_rng(1)
+    matrix = np.column_stack([dealt(rng, 100, 12), np.zeros(100)])
+    matrix[0] = 0
+    matrix[0, [0, 12]] = 0.9, 0.1
+    scores = 3 * matrix[:, 0] + rng.normal(0, 0.1, 100)
+    scores[0] = 0
+    table = by_hand(matrix, scores).guides.set_index("guide")
+    assert table.q["g00"] < 0.05
+    assert table.p["g12"] > 0.015
+
+
+def test_planted_hits_are_found_with_their_signs_and_few_others():
+    false, found = 0, 0
+    for seed in range(8):
+        effects = effects_of(simulate_screen(features=0, seed=seed))
+        hits = effects.guides[effects.guides.q <= 0.05]
+        false, found = false + (hits.gene > "GENE04").sum(), found + (hits.gene <= "GENE04").sum()
+        signs = np.sign(effects.genes.head(4).set_index("gene").effect).to_dict()
+        assert signs == {"GENE01": 1, "GENE02": 1, "GENE03": 1, "GENE04": -1}
+    assert found >= 60
+    assert false <= 0.1 * found
+
+
+def test_noise_is_silent_when_small_wells_and_one_plate_are_noisier():
+    rng = np.random.default_rng(2)
+    runs_with_hits, p = 0, []
+    for _ in range(40):
+        # Each plate has its own guides, and a third of them shrink their wells.
+        matrix = sparse.block_diag([dealt(rng, 130, 30), dealt(rng, 130, 30)]).toarray()
+        plate = np.repeat([0, 1], 130)
+        cells = np.rint(5 + 200 * rng.random(260) * matrix[:, np.arange(60) % 3 > 0].sum(axis=1) ** 2)
+        scores = plate + (1 + 2 * plate) * rng.standard_t(3, 260) / np.sqrt(cells)
+        table = by_hand(matrix, scores, plates=plate, cells=cells).guides
+        runs_with_hits += (table.q <= 0.05).any()
+        p.extend(table.p.dropna())
+    assert runs_with_hits <= 4
+    assert 0.02 < np.mean(np.array(p) <= 0.05) < 0.06
+
+
+def test_control_wells_do_not_make_hits_of_a_shuffled_library():
+    screen = simulate_screen(features=0)
+    library = screen.layout.column.to_numpy()[screen.wells.codes] > 2
+    rng, runs_with_hits = np.random.default_rng(0), 0
+    for _ in range(20):
+        scores = screen.scores.copy()
+        scores[library] = rng.permutation(scores[library])
+        runs_with_hits += (effects_of(replace(screen, scores=scores)).guides.q <= 0.05).any()
+    assert runs_with_hits <= 2
+
+
+def test_a_guide_seen_only_in_controls_is_listed_untested():
+    row = effects_of(simulate_screen(features=0)).guides.iloc[-1]
+    assert (row.guide, row.wells, row.cells) == ("NTC_1", 0, 0)
+    assert row[["effect", "p", "q"]].isna().all()
+
+
+def test_genes_that_sort_unlike_their_only_guides_keep_their_own_rows():
+    rng = np.random.default_rng(3)
+    matrix = dealt(rng, 60, 4)
+    genes = {"g00": "c", "g01": "a", "g02": "d", "g03": "b"}
+    effects = by_hand(matrix, matrix[:, 0] + rng.normal(0, 0.05, 60), genes=genes)
+    assert effects.genes.gene[0] == "c"
+    pd.testing.assert_frame_equal(effects.genes.drop(columns="guides"), effects.guides.drop(columns="guide"))
+
+
+@pytest.mark.parametrize(("score", "expected"), [(np.nan, np.nan), (0.3, 1.0)])
+def test_scores_that_say_nothing_give_no_hits(score, expected):
+    screen = simulate_screen(features=0, controls=False)
+    table = effects_of(replace(screen, scores=np.full(len(screen.scores), score))).guides
+    assert table.q.to_numpy() == pytest.approx(np.full(len(table), expected), nan_ok=True)
+
+
+def test_the_seed_and_not_the_units_of_the_score_decides_p():
+    screen = simulate_screen(features=0, plates=1)
+    plain, rescaled = (
+        effects_of(screen).guides,
+        effects_of(replace(screen, scores=screen.scores * 1e6 + 1e7)).guides,
+    )
+    assert list(plain.guide) == list(rescaled.guide)
+    assert plain.p.to_numpy() == pytest.approx(rescaled.p.to_numpy(), rel=0.02, nan_ok=True)

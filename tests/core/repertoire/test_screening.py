@@ -1,0 +1,166 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from screenroom.core.errors import InputError
+from screenroom.core.repertoire import FlashBackGraph, ScaleCalibration, screen_repertoire
+from screenroom.core.repertoire.scale.clean import CleanScores
+from screenroom.core.repertoire.simulate import ALPHA, BETA, Locus, recombine
+
+RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
+HEAVY = Locus("CARD CARE CAKD CTT", "YYDSSGYY GYCSSTSC DYGDY", "YFDYW DAFDIW YYYYYGMDVW NWFDPW", inserted=3)
+
+DONOR = recombine(BETA, 16_000, seed=0)
+random.Random(0).shuffle(DONOR)
+CLEAN, POOL = DONOR[:6000], DONOR[6000:]
+FOREIGN = recombine(ALPHA, 600, seed=0)
+
+
+def as_dna(sequences, rng):
+    codons = {letter: ["".join(rng.choices("ACGT", k=3)) for _ in range(2)] for letter in RESIDUES}
+    return ["".join(rng.choice(codons[letter]) for letter in each) for each in sequences]
+
+
+def with_lineages(founders, rng):
+    found = []
+    for founder in founders:
+        lineage = [founder]
+        for _ in range(rng.choice([0, 0, 2, 5, 12])):
+            letters = list(rng.choice(lineage))
+            for at in rng.sample(range(len(letters)), rng.randint(1, 2)):
+                letters[at] = rng.choice(RESIDUES)
+            lineage.append("".join(letters))
+        found += lineage
+    return found
+
+
+@pytest.mark.parametrize("size", [1000, 10_000])
+def test_the_rate_asked_for_is_the_rate_delivered(size):
+    result = screen_repertoire(POOL[:size], CLEAN + FOREIGN)
+    flagged, lengths = result.flagged[:6000], np.array([len(each) for each in CLEAN])
+    assert 0.01 < flagged.mean() < 0.03
+    assert max(flagged[lengths <= 11].mean(), flagged[lengths >= 17].mean()) < 0.05
+    assert np.mean(result.p[:6000] <= 0.3) == pytest.approx(0.3, abs=0.04)
+    assert result.flagged[6000:].mean() > 0.95
+    np.testing.assert_array_equal(result.flagged, result.p <= 0.02)
+    np.testing.assert_array_equal(result.flagged, result.scores > result.threshold)
+
+
+def test_the_rate_holds_for_nucleotides():
+    dna = as_dna(DONOR[:8000], random.Random(0))
+    result = screen_repertoire(dna[:4000], dna[4000:] + [each[::-1] for each in dna[:200]])
+    assert 0.01 < result.flagged[:4000].mean() < 0.03
+    assert result.flagged[4000:].all()
+
+
+@pytest.mark.parametrize(("smoothing", "least"), [("auto", 0.01), (0, 0)])
+def test_the_rate_holds_for_a_new_donor_when_the_reference_is_full_of_lineages(smoothing, least):
+    rng, founders = random.Random(0), recombine(HEAVY, 4000, seed=0)
+    reference, query = with_lineages(founders[::2], rng), with_lineages(founders[1::2], rng)
+    result = screen_repertoire(reference, query, smoothing=smoothing)
+    assert least <= result.flagged.mean() < 0.035
+    assert np.mean(result.p <= 0.5) < 0.56
+
+
+def test_the_rate_holds_for_queries_that_are_in_the_reference():
+    inside = screen_repertoire(POOL[:2000], POOL[:2000])
+    assert inside.flagged.mean() == pytest.approx(0.02, abs=0.004)
+    np.testing.assert_array_equal(screen_repertoire(None, POOL[:2000]).scores, inside.scores)
+
+
+def test_other_queries_get_the_scores_of_the_graph():
+    result = screen_repertoire(POOL[:2000], CLEAN)
+    np.testing.assert_array_equal(
+        result.scores, FlashBackGraph(POOL[:2000]).scale_score(CLEAN, result.calibration)
+    )
+
+
+def test_a_file_with_no_reference_finds_what_is_unlike_the_rest():
+    assert screen_repertoire([*POOL, FOREIGN[0], "CASSLGQGYEQWF", "KKKKWWWWPPPP"]).flagged[-3:].all()
+
+
+def test_expanded_clones_row_order_and_untidy_rows_change_nothing():
+    plain = screen_repertoire(POOL[:1000], CLEAN[:300])
+    reference = POOL[:1000][::-1] + POOL[:5] * 400 + ["", "CAS*F", None]
+    query = [f" {each.lower()}" for each in CLEAN[:300]] + CLEAN[:1] * 500 + ["", "CAS*F", "CAS_F", None]
+    untidy = screen_repertoire(reference, query)
+    assert untidy.threshold == plain.threshold
+    for name in ("scores", "p", "q", "flagged"):
+        np.testing.assert_array_equal(getattr(untidy, name)[:300], getattr(plain, name))
+    assert list(untidy.reasons[-4:]) == ["no sequence", "stop codon", "frameshift", "no sequence"]
+    assert np.isnan(untidy.scores[-4:]).all()
+    assert not untidy.flagged[-4:].any()
+
+
+def test_a_false_discovery_rate_holds():
+    result = screen_repertoire(POOL, CLEAN + FOREIGN, fdr=0.1)
+    np.testing.assert_array_equal(result.flagged, result.q <= 0.1)
+    assert 0.04 < result.flagged[:6000].sum() / result.flagged.sum() < 0.14
+    assert result.expected_false <= 0.1 * result.flagged.sum()
+    assert not screen_repertoire(POOL, CLEAN, fdr=0.1).flagged.any()
+
+
+def test_a_clean_set_sets_the_rate_for_another_kind_of_donor_and_is_saved_with_the_calibration():
+    other = recombine(Locus(BETA.v, BETA.d, BETA.j, inserted=2.2), 6000, seed=5)
+    assert screen_repertoire(POOL, other[::2]).flagged.mean() > 0.04
+    result = screen_repertoire(POOL, other[::2], clean=other[1::2])
+    assert 0.01 < result.flagged.mean() < 0.03
+    again = screen_repertoire(
+        POOL, other[::2], calibration=ScaleCalibration.from_bytes(result.calibration.to_bytes())
+    )
+    np.testing.assert_array_equal(again.p, result.p)
+
+
+def test_the_published_model_keeps_its_scores_and_its_ties_do_not_inflate_the_rate():
+    graph = FlashBackGraph(POOL[:2000], abundances=range(1, 2001), smoothing=0)
+    calibration = graph.calibrate_scale(n_sim=20_000, seed=0)
+    query = CLEAN + POOL[:50]
+    result = screen_repertoire(graph, query, calibration=calibration)
+    np.testing.assert_array_equal(result.scores, graph.scale_score(query, calibration))
+    assert result.flagged.mean() < 0.03
+
+
+@pytest.mark.parametrize(("size", "supported"), [(1, "50%"), (4, "20%"), (30, "3.3%")])
+def test_a_small_reference_is_told_which_rate_it_supports(size, supported):
+    with pytest.warns(UserWarning, match=f"too small.*supports is {supported}.*at least 49"):
+        result = screen_repertoire(POOL[:size], ["KKKKWWWWPPPP", CLEAN[0]])
+    assert np.isfinite(result.scores).all()
+    assert not result.flagged.any()
+    assert (result.supported_fpr, result.calibration.source) == (1 / (size + 1), "simulated")
+
+
+def test_missing_conserved_ends_are_reconciled_but_junk_is_not():
+    trimmed = [each[1:-1] for each in CLEAN]
+    assert 0.01 < screen_repertoire(POOL, trimmed).flagged.mean() < 0.03
+    assert 0.01 < screen_repertoire(trimmed, POOL).flagged.mean() < 0.03
+    alone = screen_repertoire(POOL[:500], ["KKKKWWWWPPPP"])
+    assert alone.scores[0] == screen_repertoire(POOL[:500], ["KKKKWWWWPPPP", *CLEAN[:9]]).scores[0]
+
+
+def test_each_alphabet_is_screened_only_against_its_own_kind():
+    dna = as_dna(POOL[:100], random.Random(0))
+    for reference, query in ((POOL[:100], dna), (dna, POOL[:100])):
+        with pytest.raises(InputError, match="its own kind"):
+            screen_repertoire(reference, query)
+
+
+def test_an_empty_query_gives_empty_results():
+    assert screen_repertoire(POOL[:100], []).scores.shape == (0,)
+
+
+@pytest.mark.parametrize("fpr", [0, 2, -0.1, float("nan")])
+def test_an_impossible_rate_is_refused(fpr):
+    with pytest.raises(InputError, match="fpr"):
+        screen_repertoire(POOL[:100], CLEAN[:5], fpr=fpr)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(0, 12), min_size=1, max_size=80), st.floats(0.001, 0.999), st.integers(1, 3))
+def test_threshold_and_p_agree_whatever_the_ties(scores, rate, together):
+    clean = CleanScores(np.sort(scores).astype(float), np.ones(len(scores), int), together)
+    probes, threshold = np.arange(-1, 14, 0.5), clean.threshold(rate)
+    np.testing.assert_array_equal(probes > threshold, clean.p(probes) <= rate + 1e-9)
+    assert clean.rate(threshold) <= rate + 1e-9

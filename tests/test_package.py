@@ -1,0 +1,84 @@
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import urllib.request
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PARTS = ("core", "components", "callbacks", "assets")
+FORBIDDEN = {
+    "core": ("dash", "plotly", "flask", "screenroom.components", "screenroom.callbacks", "screenroom.app"),
+    "components": ("screenroom.callbacks", "screenroom.app", "screenroom.cli"),
+    "callbacks": ("screenroom.app", "screenroom.cli"),
+}
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", FORBIDDEN)
+def test_imports_point_one_way(layer):
+    sources = list((ROOT / layer).rglob("*.py"))
+    wrong = [
+        (path.name, name)
+        for path in sources
+        for name in imports_of(path)
+        if name.startswith(FORBIDDEN[layer])
+    ]
+    assert sources
+    assert wrong == []
+
+
+def test_the_server_does_not_import_umap():
+    code = "import sys; from screenroom.app import create_app; create_app(); sys.exit('umap' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_wheel_holds_one_whole_package_that_serves_its_pages(tmp_path):
+    source = tmp_path / "source"
+    for part in PARTS:
+        shutil.copytree(ROOT / part, source / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for path in (*ROOT.glob("*.py"), ROOT / "py.typed", ROOT / "pyproject.toml", ROOT / "README.md"):
+        shutil.copy(path, source)
+    expected = {f"screenroom/{p.relative_to(source).as_posix()}" for p in source.rglob("*") if p.is_file()}
+    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next((source / "dist").glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    assert packed == expected - {"screenroom/pyproject.toml", "screenroom/README.md"}
+
+    # -S leaves out the hook of the editable install, so only the wheel's copy can be found.
+    paths = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
+    app = tmp_path / "site" / "screenroom" / "app.py"
+    command = [
+        sys.executable,
+        "-S",
+        app,
+        "--no-browser",
+        "--port",
+        "0",
+        "--workspace",
+        tmp_path / "workspace",
+    ]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env={**os.environ, "PYTHONPATH": paths}
+    ) as server:
+        try:
+            url = re.search(r"http://\S+", server.stdout.readline()).group()
+            assert "assets/drawing.js" in urllib.request.urlopen(f"{url}cells").read().decode()
+            assert urllib.request.urlopen(f"{url}assets/base.css").status == 200
+        finally:
+            server.terminate()
