@@ -12,8 +12,8 @@ from werkzeug.exceptions import HTTPException
 
 from screenroom.callbacks.framework.drawing import TABLES, content_of
 from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.callbacks.framework.paging import row_order
 from screenroom.components.shared.page import Page, Press
+from screenroom.components.shared.paging import row_order
 from screenroom.components.shared.tables import BLOCK_ROWS, Table, block
 from screenroom.core.engine.memory import Memory
 from screenroom.core.engine.tasks import digest

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from screenroom.callbacks.framework.paging import as_text, is_number
+from screenroom.components.shared.paging import as_text, is_number
 
 BLOCK_ROWS = 100
 LONGEST_CELL = 400

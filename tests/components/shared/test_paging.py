@@ -3,8 +3,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from screenroom.callbacks.framework.paging import row_order
 from screenroom.components.shared.figures import figure, themed
+from screenroom.components.shared.paging import row_order
 from screenroom.components.shared.tables import Table, block
 
 TABLE = pd.DataFrame(
