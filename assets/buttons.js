@@ -60,34 +60,6 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     });
   },
 
-  // The browser streams each file from disk, so its size is no burden to the page.
-  async upload(button, files) {
-    const { action, argument } = button.dataset;
-    const places = [];
-    for (const file of files) {
-      if (file.size > this.server.upload_bytes) {
-        const limit = `${(this.server.upload_bytes / 1e9).toPrecision(2)} GB`;
-        return this.toast(
-          `${file.name} is over the upload limit of ${limit}. Open it from the --data folder.`,
-          "bad",
-        );
-      }
-      const toast = this.toast(`Uploading ${file.name}…`, "busy");
-      const request = new XMLHttpRequest();
-      request.open("PUT", `/api/upload?${new URLSearchParams({ name: file.name })}`);
-      request.responseType = "json";
-      request.upload.onprogress = ({ loaded, total }) => {
-        toast.textContent = `Uploading ${file.name}: ${Math.round((100 * loaded) / total)}%`;
-      };
-      await new Promise((resolve) => Object.assign(request, { onloadend: resolve }).send(file));
-      toast.remove();
-      if (request.status !== 200)
-        return this.toast(request.response?.error ?? `${file.name} could not be uploaded.`, "bad");
-      places.push(request.response.place);
-    }
-    if (places.length) await this.act(action, { argument: JSON.parse(argument), files: places });
-  },
-
   async press(button) {
     const asked = button.dataset;
     const panel = button.closest("[data-panel]");
@@ -98,14 +70,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     else if (asked.export === "svg" || asked.export === "png")
       this.attempt("Drawing…", () => this.saveFigure(panel, asked.export));
     else if (asked.export) this.download(`export/${panel.dataset.panel}/${asked.export}`, {});
-    else if (asked.upload) {
-      const picker = Object.assign(document.createElement("input"), {
-        type: "file",
-        multiple: asked.upload === "several",
-      });
-      picker.onchange = () => this.upload(button, [...picker.files]);
-      picker.click();
-    } else if (asked.action && !button.busy) {
+    else if (asked.action && !button.busy) {
       const box = button.closest(".ask")?.querySelector("input");
       const text = box?.value ?? "";
       button.busy = true;
@@ -136,7 +101,7 @@ addEventListener("click", (event) => {
     screenroom.go(link.getAttribute("href"));
   }
   const button = event.target.closest("button");
-  if (button && screenroom.page) screenroom.press(button);
+  if (button && screenroom.page && !button.dataset.upload) screenroom.press(button);
 });
 
 addEventListener("keydown", (event) => {
@@ -149,11 +114,3 @@ addEventListener(
   "input",
   (event) => event.target.id === "ask-author" && localStorage.setItem("author", event.target.value),
 );
-
-addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-addEventListener("drop", (event) => {
-  if (!event.dataTransfer.files.length) return;
-  event.preventDefault();
-  const button = event.target.closest("[data-upload]") ?? document.querySelector("[data-upload=several]");
-  if (button) screenroom.upload(button, [...event.dataTransfer.files]);
-});

@@ -1,4 +1,4 @@
-"""Requests that are not redrawings: table rows, exports, uploads, and the actions of buttons."""
+"""Requests that are not redrawings: table rows, exports, and the actions of buttons."""
 
 import io
 import secrets
@@ -80,11 +80,6 @@ def register_routes(server: Flask, workspace: Workspace, pages: Mapping[str, Pag
     def action(name: str) -> dict[str, Any]:
         page, run, press, _ = called()
         return asdict(_named(page.actions, name)(run, press))
-
-    @server.put("/api/upload")
-    def upload() -> dict[str, str]:
-        request.max_content_length = UPLOAD_BYTES
-        return {"place": workspace.folders.receive(request.args["name"], request.stream)}
 
     @server.errorhandler(Exception)
     def explained(error: Exception) -> Any:
