@@ -10,7 +10,7 @@ from screenroom.core.engine.run import Run
 from screenroom.core.engine.settings import Settings
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.readers import RepertoireChoices, read_repertoires
-from screenroom.core.readers.data import Repertoires
+from screenroom.core.readers.repertoires.data import Repertoires
 from screenroom.core.repertoire import simulate, wording
 from screenroom.core.repertoire.models.calibration import ScaleCalibration
 from screenroom.core.repertoire.models.graph import Smoothing

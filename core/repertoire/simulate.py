@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from screenroom.core.readers.data import Reading, Repertoires, Sample
+from screenroom.core.readers.data import Reading
+from screenroom.core.readers.repertoires.data import Repertoires, Sample
 from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, LETTERS
 
 

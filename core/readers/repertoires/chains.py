@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account, files_named, some
-from screenroom.core.readers.choices import ALL_CHAINS, CHAINS, RepertoireChoices, ask
+from screenroom.core.readers.choices import ask
+from screenroom.core.readers.repertoires.choices import ALL_CHAINS, CHAINS, RepertoireChoices
 from screenroom.core.readers.repertoires.receptors import Receptors
 from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, sampled, shared_letters
 from screenroom.core.readers.tables.values import Text

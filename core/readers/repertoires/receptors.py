@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account
-from screenroom.core.readers.choices import CHAINS, NONE, FileChoices, RepertoireChoices
+from screenroom.core.readers.choices import NONE, FileChoices
+from screenroom.core.readers.repertoires.choices import CHAINS, RepertoireChoices
 from screenroom.core.readers.repertoires.sequences import guess_alphabet, sampled, share_matching, tidy
 from screenroom.core.readers.tables.delimited import DelimitedTable
 from screenroom.core.readers.tables.formats import open_table

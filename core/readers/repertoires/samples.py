@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account, files_named
-from screenroom.core.readers.choices import CHAINS, RepertoireChoices, ask
-from screenroom.core.readers.data import Repertoires, Sample
+from screenroom.core.readers.choices import ask
 from screenroom.core.readers.repertoires.chains import chain_to_score
+from screenroom.core.readers.repertoires.choices import CHAINS, RepertoireChoices
+from screenroom.core.readers.repertoires.data import Repertoires, Sample
 from screenroom.core.readers.repertoires.receptors import SEQUENCE, ReceptorFile, Receptors, open_receptors
 from screenroom.core.readers.repertoires.sequences import (
     AMINO_ACIDS,

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from screenroom.core.readers.data import Sample
+from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.readers.repertoires.sequences import (
     AMINO_ACIDS,
     has_conserved_ends,

@@ -13,7 +13,7 @@ import pyarrow as pa
 from screenroom.core.engine.parallel import spread
 from screenroom.core.engine.progress import progress
 from screenroom.core.numerics.statistics import benjamini_hochberg
-from screenroom.core.readers.data import Sample
+from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.repertoire.scale.clean import CleanScores
 from screenroom.core.repertoire.scale.reference import Clones, Reference, lengths_of
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from screenroom.core.engine.progress import progress
 from screenroom.core.errors import InputError
-from screenroom.core.readers.data import Sample
+from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.repertoire.models.calibration import ScaleCalibration, fit_calibration
 from screenroom.core.repertoire.models.coding import as_text, encode
 from screenroom.core.repertoire.models.graph import FlashBackGraph, Smoothing

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from screenroom.core.readers.data import Sample
+from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.repertoire.scale.ranking import Cut, Ranking
 
 
