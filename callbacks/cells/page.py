@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from screenroom.callbacks.cells import map as cells_map
-from screenroom.callbacks.cells import quality as cells_trust
-from screenroom.callbacks.cells import screen as cells_screen
+from screenroom.callbacks.cells import cells_tab, focus, plates_tab, quality_tab, view
+from screenroom.callbacks.cells.colouring import colour_options
 from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.cells import cards, view
-from screenroom.components.cells.colouring import colour_options
+from screenroom.components.cells import cards
 from screenroom.components.shared.page import Adapted, Control, Page, Panel, Section, Tab
 from screenroom.core import guides
 from screenroom.core.guides import outputs as pipeline
@@ -65,7 +63,7 @@ def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:
 
 
 def _without_morphology(draw: Callable[[PageRun], Any]) -> Callable[[PageRun], Any]:
-    return lambda run: None if view.has_morphology(run) else draw(run)
+    return lambda run: None if focus.has_morphology(run) else draw(run)
 
 
 def _again(panel: Panel, place: str, **changes: Any) -> Panel:
@@ -75,7 +73,7 @@ def _again(panel: Panel, place: str, **changes: Any) -> Panel:
 
 MAP = Panel(
     "map",
-    cells_map.draw_map,
+    cells_tab.draw_map,
     "Cell graph",
     width=7,
     height=400,
@@ -86,10 +84,10 @@ MAP = Panel(
     ],
     report=True,
 )
-VOLCANO = Panel("volcano", cells_screen.draw_volcano, "Effects on the score", width=5, report=True)
+VOLCANO = Panel("volcano", plates_tab.draw_volcano, "Effects on the score", width=5, report=True)
 EFFECTS = Panel(
     "effects",
-    cells_screen.draw_effects,
+    plates_tab.draw_effects,
     "Guide table",
     width=7,
     controls=[Control(view.Level, "level", buttons=True)],
@@ -98,13 +96,13 @@ EFFECTS = Panel(
 
 CELLS = [
     MAP,
-    Panel("cell", cells_map.draw_cell, "This cell", width=5, height=400),
-    Panel("evidence", cells_map.draw_evidence, "Support and competition", width=5, height=400, report=True),
+    Panel("cell", cells_tab.draw_cell, "This cell", width=5, height=400),
+    Panel("evidence", cells_tab.draw_evidence, "Support and competition", width=5, height=400, report=True),
     # With no map to show, the page opens on what such a screen is for.
     *(_again(each, "first", draw=_without_morphology(each.draw)) for each in (VOLCANO, EFFECTS)),
     Panel(
         "curve",
-        cells_map.draw_curve,
+        cells_tab.draw_curve,
         "Calls against precision",
         "Click the curve to move the threshold there.",
         width=5,
@@ -113,7 +111,7 @@ CELLS = [
     ),
     Panel(
         "cells",
-        cells_map.draw_table,
+        cells_tab.draw_table,
         "Cells",
         "A lasso, or a guide or well in focus, narrows this table.",
         width=7,
@@ -121,47 +119,47 @@ CELLS = [
         slow=True,
     ),
 ]
-GUIDES = [VOLCANO, EFFECTS, Panel("send", cells_screen.draw_sending), _again(MAP, "guides")]
+GUIDES = [VOLCANO, EFFECTS, Panel("send", plates_tab.draw_sending), _again(MAP, "guides")]
 PLATES = [
     Panel(
         "plates",
-        cells_screen.draw_plates,
+        plates_tab.draw_plates,
         "Plates",
         "Click a well for its guides and cells.",
         width=7,
         controls=[Control(view.PlateColour, "plate_colour")],
         report=True,
     ),
-    Panel("well", cells_screen.draw_well, "This well", width=5),
+    Panel("well", plates_tab.draw_well, "This well", width=5),
     _again(MAP, "plates", width=5, height=420),
-    Panel("wells", cells_screen.draw_wells, "Wells", width=7),
+    Panel("wells", plates_tab.draw_wells, "Wells", width=7),
 ]
 TRUST = [
-    Panel("verdict", cells_trust.draw_verdict),
+    Panel("verdict", quality_tab.draw_verdict),
     Panel(
         "information",
-        cells_trust.draw_information,
+        quality_tab.draw_information,
         "What looks add to the reads",
         width=5,
         height=320,
         report=True,
     ),
-    Panel("apart", cells_trust.draw_distinguishable, "Which guides can be told apart", width=7, height=320),
+    Panel("apart", quality_tab.draw_distinguishable, "Which guides can be told apart", width=7, height=320),
     Panel(
-        "reliability", cells_trust.draw_reliability, "Stated against true", width=5, height=340, report=True
+        "reliability", quality_tab.draw_reliability, "Stated against true", width=5, height=340, report=True
     ),
     Panel(
         "accuracy",
-        cells_trust.draw_accuracy,
+        quality_tab.draw_accuracy,
         "Each method against the true guides",
         width=7,
         height=340,
         report=True,
     ),
     Panel(
-        "shares", cells_trust.draw_shares, "Assigned against sequenced shares", width=5, height=340, slow=True
+        "shares", quality_tab.draw_shares, "Assigned against sequenced shares", width=5, height=340, slow=True
     ),
-    Panel("order", cells_trust.draw_order, "How much the order matters", width=7, height=340),
+    Panel("order", quality_tab.draw_order, "How much the order matters", width=7, height=340),
 ]
 
 SECTIONS = [
@@ -178,7 +176,7 @@ SECTIONS = [
         [
             Control(view.GuideFocus, "guide", placeholder="All guides"),
             Control(view.WellFocus, "well", placeholder="All wells"),
-            Panel("selections", cells_map.draw_saved),
+            Panel("selections", cells_tab.draw_saved),
         ],
     ),
     Section(
@@ -217,8 +215,8 @@ PAGE = Page(
     sections=SECTIONS,
     top=[
         Panel("headline", _headline),
-        Panel("focus", cells_map.draw_focus, width=6),
-        Panel("saving", cells_map.draw_saving, width=6),
+        Panel("focus", cells_tab.draw_focus, width=6),
+        Panel("saving", cells_tab.draw_saving, width=6),
     ],
     tabs=[
         Tab("cells", "Cells", CELLS),
@@ -227,8 +225,8 @@ PAGE = Page(
         Tab("trust", "Can I trust this?", TRUST),
     ],
     adapt=[_choices, _relevant_controls, _tied_thresholds],
-    actions={"save_selection": cells_map.save_picked, "send_profiles": cells_screen.send_profiles},
-    downloads={"selection": cells_map.download_picked, "profiles": cells_screen.download_profiles},
-    subject=cells_screen.subject,
+    actions={"save_selection": cells_tab.save_picked, "send_profiles": plates_tab.send_profiles},
+    downloads={"selection": cells_tab.download_picked, "profiles": plates_tab.download_profiles},
+    subject=plates_tab.subject,
     subject_settings=["guide"],
 )

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from screenroom.components.cells.cell_map import CellMap
-from screenroom.components.cells.colouring import Groups, Quantity
 from screenroom.components.cells.regions import Region
-from screenroom.components.cells.view import stretched
+from screenroom.components.cells.sampling import CellMap
 from screenroom.components.shared.figures import figure
 from screenroom.components.shared.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, PINK, SEQUENTIAL
 from screenroom.core.guides.calls.evidence import QUADRANTS, Focus
@@ -25,6 +23,22 @@ SIDE_LEGEND = {"orientation": "v", "x": 1, "y": 0, "yanchor": "bottom"}
 HINT = "Click for this cell's evidence<extra></extra>"
 
 Trace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Groups:
+    title: str
+    codes: np.ndarray  # (cells,) positions in `names`; -1 for none
+    names: tuple[str, ...]
+    none: str = "no value"
+    leading: tuple[int, ...] = ()  # the codes that most deserve a colour, if there are too many for all
+
+
+@dataclass(frozen=True)
+class Quantity:
+    title: str
+    values: np.ndarray  # (cells,)
+    is_share: bool = False  # runs from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,11 @@ class Plane:
     def ring(self, cell: int) -> Trace:
         line = {"color": INK, "width": 2.5}
         return self.decoration(np.array([cell]), size=16, color="rgba(0,0,0,0)", line=line)
+
+
+def stretched(evidence: Any) -> np.ndarray:
+    """Where support or competition is drawn: evenly near 0, and logarithmically in its long tail."""
+    return np.log1p(10 * evidence)
 
 
 def map_figure(

@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from screenroom.callbacks.cells import map as cells_map
+from screenroom.callbacks.cells import cells_tab, focus, maps
+from screenroom.callbacks.cells.colouring import colour_options
 from screenroom.callbacks.cells.page import PAGE
 from screenroom.callbacks.framework.drawing import content_of
 from screenroom.cli import screenroom
-from screenroom.components.cells import cell_map, view
-from screenroom.components.cells.colouring import colour_options
+from screenroom.components.cells import sampling, scatter
 from screenroom.components.shared.figures import themed
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
@@ -82,11 +82,11 @@ def test_thresholds_and_cuts_refit_nothing():
 
 def test_the_map_shares_the_graphs_search_and_calls_do_not_wait_for_it():
     run = run_of()
-    umap = cell_map.map_task(run, cell_map.UMAP)
+    umap = maps.map_task(run, maps.UMAP)
     assert stages.nearest(run).key in [need.key for need in umap.needs]
     pipeline.outputs(run)
     assert umap.key not in RESULTS
-    assert cells_map.draw_map(run).title == "Cells on PCA"
+    assert cells_tab.draw_map(run).title == "Cells on PCA"
 
 
 def test_a_precision_out_of_reach_calls_nothing_and_says_so():
@@ -115,34 +115,34 @@ def test_a_gene_in_focus_is_its_guides_together():
 
 
 def test_a_lasso_and_the_counts_cover_cells_that_are_not_drawn(monkeypatch):
-    monkeypatch.setattr(cell_map, "MOST_POINTS", 100)
+    monkeypatch.setattr(sampling, "MOST_POINTS", 100)
     run = run_of(lasso=box("PCA", [0, 99], [-99, 99]), colour="reason")
-    right = run.result(cell_map.map_task(run, "PCA")).x >= 0
-    assert list(cells_map.draw_table(run).content.rows.position) == list(np.flatnonzero(right))
-    traces = [trace for trace in cells_map.draw_map(run).content.data if trace.customdata is not None]
+    right = run.result(maps.map_task(run, "PCA")).x >= 0
+    assert list(cells_tab.draw_table(run).content.rows.position) == list(np.flatnonzero(right))
+    traces = [trace for trace in cells_tab.draw_map(run).content.data if trace.customdata is not None]
     assert sum(len(trace.x) for trace in traces) < 100
     assert f"called ({calling.calls(run).called[right].sum():,})" in [trace.name for trace in traces]
 
 
 def test_zooming_draws_every_cell_in_view(monkeypatch):
-    monkeypatch.setattr(cell_map, "MOST_POINTS", 200)
+    monkeypatch.setattr(sampling, "MOST_POINTS", 200)
     run = run_of(zoom=box("PCA", [0, 0.5], [0, 0.5]))
-    layout = run.result(cell_map.map_task(run, "PCA"))
+    layout = run.result(maps.map_task(run, "PCA"))
     in_view = np.flatnonzero((np.minimum(layout.x, layout.y) >= 0) & (np.maximum(layout.x, layout.y) <= 0.5))
-    traces = [trace for trace in cells_map.draw_map(run).content.data if trace.customdata is not None]
+    traces = [trace for trace in cells_tab.draw_map(run).content.data if trace.customdata is not None]
     assert len(in_view) > 5
     assert sorted(np.concatenate([trace.customdata for trace in traces])) == list(in_view)
 
 
 def test_a_lasso_round_a_quadrant_selects_that_quadrant():
-    cut = float(view.stretched(0.5))
+    cut = float(scatter.stretched(0.5))
     run = run_of(lasso=box("evidence ", [-1, cut], [cut, 99]))
-    assert list(view.picked_out(run)) == list(pipeline.cells(run).quadrant == "confident")
+    assert list(focus.picked_out(run)) == list(pipeline.cells(run).quadrant == "confident")
 
 
 def test_every_colouring_draws_every_cell_once():
     for colour in list(colour_options(SCREEN))[:18]:
-        figure = cells_map.draw_map(run_of(colour=colour)).content
+        figure = cells_tab.draw_map(run_of(colour=colour)).content
         drawn = np.concatenate([trace.customdata for trace in figure.data if trace.customdata is not None])
         assert sorted(drawn) == list(range(len(SCREEN.cells))), colour
 
@@ -151,8 +151,8 @@ def test_every_colouring_draws_every_cell_once():
 @pytest.mark.parametrize("method", ["assign", "published", "sequential"])
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_panel_draws_and_every_cell_is_accounted_for(name, method):
-    focus = {"guide": "GENE01", "well": "plate1_r1_c1", "cell": 0, "colour": "call", "plate_colour": "share"}
-    for run in (run_of(name, method=method), run_of(name, method=method, anchors=True, **focus)):
+    chosen = {"guide": "GENE01", "well": "plate1_r1_c1", "cell": 0, "colour": "call", "plate_colour": "share"}
+    for run in (run_of(name, method=method), run_of(name, method=method, anchors=True, **chosen)):
         for panel in PAGE.panels():
             drawn = None if panel.id == "selections" else content_of(panel.draw(run)).content
             if hasattr(drawn, "layout"):

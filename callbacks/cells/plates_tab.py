@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from screenroom.callbacks.cells import focus, view
 from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.cells import cards, view
-from screenroom.components.cells.screen import effects_table, plates_figure, volcano, wells_table
+from screenroom.components.cells import cards
+from screenroom.components.cells.plates import effects_table, plates_figure, volcano, wells_table
 from screenroom.components.shared.page import Captioned, Outcome, Press
 from screenroom.components.shared.widgets import (
     action_button,
@@ -38,9 +39,9 @@ def draw_volcano(run: PageRun) -> Any:
                 "This screen has no scores to test.", "Open it with its score files on the home page."
             )
         return empty("Too few wells can be tested.", "Look under “Wells and reads” for what leaves them out.")
-    chosen, wells = view.chosen_guide(run), run.result(stages.wells(run))
+    chosen, wells = focus.chosen_guide(run), run.result(stages.wells(run))
     gene = run.result(run.data).genes.get(chosen, chosen)
-    in_focus = effects["gene"] == gene if level == "gene" else view.guide_mask(run, effects["guide"])
+    in_focus = effects["gene"] == gene if level == "gene" else focus.guide_mask(run, effects["guide"])
     caption = (
         f"Tested across {run.result(stages.effects(run)).tested.sum():,} wells. "
         f"Control wells left out: {describe_wells(wells, wells['control'].to_numpy())}."
@@ -58,18 +59,18 @@ def draw_plates(run: PageRun) -> Any:
     wells, shown = run.result(stages.wells(run)), run.settings(view.PlateColour).plate_colour
     title = view.PLATE_VALUES[shown]
     if shown == "share":
-        if not (guide := view.chosen_guide(run)):
+        if not (guide := focus.chosen_guide(run)):
             return empty("No guide is in focus.", "Choose a guide or gene on the left to see where it is.")
         shares = run.result(stages.shares(run))
-        values = np.where(wells["guides"] > 0, shares.of_guides(view.guide_mask(run, shares.guides)), np.nan)
+        values = np.where(wells["guides"] > 0, shares.of_guides(focus.guide_mask(run, shares.guides)), np.nan)
         title = f"Share of {guide}"
     elif shown == "called":
-        called = np.bincount(view.cell_wells(run), calling.calls(run).called, len(wells))
+        called = np.bincount(focus.cell_wells(run), calling.calls(run).called, len(wells))
         values = ratio(called, wells["cells"].to_numpy())
     else:
         values = wells[shown].to_numpy(float)
     is_share = shown not in ("score", "cells")
-    figure = plates_figure(wells, values, title, is_share=is_share, chosen=view.chosen_well(run))
+    figure = plates_figure(wells, values, title, is_share=is_share, chosen=focus.chosen_well(run))
     return Captioned(figure, "Dots mark control wells." if wells["control"].any() else "")
 
 
@@ -86,7 +87,7 @@ def draw_wells(run: PageRun) -> Captioned:
 
 
 def draw_well(run: PageRun) -> Captioned | None:
-    if not (name := view.chosen_well(run)):
+    if not (name := focus.chosen_well(run)):
         return None
     well, marks = run.result(stages.wells(run)).loc[name], run.settings(Controls).controls
     shares = run.result(calling.assigned_shares(run))
@@ -103,13 +104,13 @@ def draw_well(run: PageRun) -> Captioned | None:
         elif not well.control:
             buttons.append(change_button(f"Mark {words} as control", {"controls": [*marks, mark]}))
     inside = shares[shares["well"] == name].sort_values("sequenced", ascending=False)
-    calls = calling.calls(run).guide[view.in_well(run, name)]
+    calls = calling.calls(run).guide[focus.in_well(run, name)]
     inside = inside.assign(called=[np.mean(calls == code) for code in inside["guide"].cat.codes])
     return Captioned(cards.well_card(about, inside, buttons), title=f"Well {name}")
 
 
 def draw_sending(run: PageRun) -> Any:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return None
     return row(
         action_button("Send gene profiles to Discovery", "send_profiles", look="primary"),
@@ -132,7 +133,7 @@ def download_profiles(run: PageRun, _: Press) -> tuple[str, bytes]:
 
 
 def subject(run: PageRun) -> Subject | None:
-    if not (name := view.chosen_guide(run)):
+    if not (name := focus.chosen_guide(run)):
         return None
     kind = "guide" if calling.guides_of(run, name) == (name,) else "gene"
     return Subject(kind, name, f"{kind.title()} {name}")

@@ -1,18 +1,10 @@
-"""Where each cell is drawn, and which cells and edges are drawn when there are too many."""
+"""Which cells and edges are drawn when there are too many."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from screenroom.core.engine.run import Run
-from screenroom.core.engine.tasks import Task, task
-from screenroom.core.guides import stages
-from screenroom.core.guides.settings import NEIGHBOURS
-from screenroom.core.numerics.embedding import pca_layout, umap_layout
-from screenroom.core.numerics.neighbours import Neighbours, find_neighbours
-
-PCA, UMAP = "PCA", "UMAP"
 MOST_POINTS, MOST_EDGES = 20_000, 8000
 RESERVED = 0.2  # of the points drawn, for rare groups; and as much again for sparse parts of the map
 GRID = 32
@@ -26,24 +18,10 @@ class CellMap:
     queue: np.ndarray  # cells are drawn in rising order of this; fixed, so that points stay put while tuning
 
 
-def map_task(run: Run, plane: str) -> Task[CellMap]:
-    """One map serves every method and graph setting, so that they can be compared on it."""
-    points, seed = stages.scaled(run, published=False, with_score=False), stages.seed(run)
-    if plane == PCA:
-        return task("Laying out the PCA", _pca_map, points)
-    # With default settings this is the very search that the graph is built from.
-    nearest = task("Finding neighbours for the map", find_neighbours, points, NEIGHBOURS, seed=seed)
-    return task("Laying out the UMAP", _umap_map, points, nearest, seed, background=True)
-
-
-def map_frame(run: Run, plane: str) -> str:
-    """Names a map's coordinates, for the lassos drawn on it."""
-    return f"{UMAP} {stages.seed(run)}" if plane == UMAP else plane
-
-
-def current_map(run: Run) -> CellMap:
-    """The UMAP if it is ready, and the PCA until then."""
-    return run.if_ready(map_task(run, UMAP)) or run.result(map_task(run, PCA))
+def cell_map(plane: str, layout: np.ndarray) -> CellMap:
+    x, y = np.ascontiguousarray(np.nan_to_num(layout).T)
+    across, up = (np.digitize(each, np.linspace(each.min(), each.max(), GRID)) for each in (x, y))
+    return CellMap(plane, x, y, _favour_rare(random_queue(len(x)), across * (GRID + 1) + up, MOST_POINTS))
 
 
 def random_queue(cells: int) -> np.ndarray:
@@ -77,17 +55,3 @@ def _favour_rare(queue: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray
     sizes = np.bincount(groups)
     ordinary = RESERVED * len(queue) / np.count_nonzero(sizes)  # the size that earns those places anyway
     return queue * np.minimum(sizes / max(ordinary, len(queue) / most), 1).astype(np.float32)[groups]
-
-
-def _pca_map(points: np.ndarray) -> CellMap:
-    return _map(PCA, pca_layout(points))
-
-
-def _umap_map(points: np.ndarray, nearest: Neighbours, seed: int) -> CellMap:
-    return _map(UMAP, umap_layout(points, nearest=nearest, seed=seed))
-
-
-def _map(plane: str, layout: np.ndarray) -> CellMap:
-    x, y = np.ascontiguousarray(np.nan_to_num(layout).T)
-    across, up = (np.digitize(each, np.linspace(each.min(), each.max(), GRID)) for each in (x, y))
-    return CellMap(plane, x, y, _favour_rare(random_queue(len(x)), across * (GRID + 1) + up, MOST_POINTS))

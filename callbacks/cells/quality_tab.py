@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from screenroom.callbacks.cells import focus
 from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.cells import view
-from screenroom.components.cells.trust import information_figure, reliability_figure, shares_figure
+from screenroom.components.cells.curves import information_figure, reliability_figure, shares_figure
 from screenroom.components.shared.page import Captioned
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import empty, notice
@@ -23,7 +23,7 @@ READS_ONLY = "Reads only"
 
 
 def draw_verdict(run: PageRun) -> Any:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return notice(
             "Without morphology, a cell's probability is just its guide's share of the well's reads."
         )
@@ -46,7 +46,7 @@ def draw_verdict(run: PageRun) -> Any:
 
 
 def draw_information(run: PageRun) -> Captioned | None:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return None
     figure = information_figure(
         run.result(stages.fit(run)).information, run.result(stages.shuffled_information(run))
@@ -57,7 +57,7 @@ def draw_information(run: PageRun) -> Captioned | None:
 
 
 def draw_distinguishable(run: PageRun) -> Captioned | None:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return None
     table = Table(
         run.result(stages.distinguishable(run)),
@@ -74,11 +74,11 @@ def draw_distinguishable(run: PageRun) -> Captioned | None:
 
 
 def draw_shares(run: PageRun) -> Captioned | None:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return None
     shares = run.result(calling.assigned_shares(run))
-    if guide := view.chosen_guide(run):
-        shares = shares[view.guide_mask(run, shares["guide"])]
+    if guide := focus.chosen_guide(run):
+        shares = shares[focus.guide_mask(run, shares["guide"])]
     if shares.empty:
         return Captioned(empty("No well has reads."))
     gap = (shares["assigned"] - shares["sequenced"]).abs()

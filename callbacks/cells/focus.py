@@ -1,88 +1,20 @@
-"""What the Cells page is looking at: settings that change no number, and the cells that they pick out."""
-
-from dataclasses import dataclass
-from typing import Any
+"""The guide, well, cell and lasso in focus, and the cells that they pick out."""
 
 import numpy as np
 import pandas as pd
 
-from screenroom.components.cells.cell_map import PCA, UMAP, CellMap, map_frame, map_task
+from screenroom.callbacks.cells.maps import PCA, UMAP, map_frame, map_task
+from screenroom.callbacks.cells.view import CellFocus, GuideFocus, Lasso, WellFocus, Zoom
 from screenroom.components.cells.regions import Region
+from screenroom.components.cells.sampling import CellMap
+from screenroom.components.cells.scatter import stretched
 from screenroom.core.engine.run import Run
-from screenroom.core.engine.settings import Settings, setting
 from screenroom.core.engine.tasks import task
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.calls.evidence import Focus
 from screenroom.core.guides.screen.wells import well_codes
 
 EVIDENCE_FRAME = "evidence "  # followed by the guide that was in focus
-PLATE_VALUES = {
-    "score": "Score",
-    "cells": "Cells",
-    "called": "Call rate",
-    "share": "Guide share",
-    "dropped_share": "Reads dropped",
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Colour(Settings):
-    colour: str = setting("quadrant", "Colour", "What the colour of a cell shows.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Overlays(Settings):
-    edges: bool = setting(True, "Edges", "Draw the graph that joins look-alike cells.")
-    anchors: bool = setting(False, "Anchors", "Ring the cells that evidence spreads from.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class GuideFocus(Settings):
-    guide: str = setting("", "Guide or gene", "Show the evidence for this one, in the wells that hold it.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class WellFocus(Settings):
-    well: str = setting("", "Well", "Pick out the cells of this well.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class CellFocus(Settings):
-    cell: int | None = setting(None, "Cell", "The cell whose evidence is shown, counted from 0.", low=0)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Lasso(Settings):
-    lasso: str = setting("", "Lasso", "The outline drawn around some cells.")
-    selection: str = setting("", "Saved selection", "Cells that were saved under a name in this review.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Zoom(Settings):
-    zoom: str = setting("", "Zoom", "The part of the map that is in view.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Level(Settings):
-    level: str = setting(
-        "guide",
-        "By",
-        "Test each guide, or a gene's guides together.",
-        choices={"guide": "Guide", "gene": "Gene"},
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class PlateColour(Settings):
-    plate_colour: str = setting("score", "Colour", "What the colour of a well shows.", choices=PLATE_VALUES)
-
-
-CLEARED = dict.fromkeys(["guide", "well", "cell", "lasso", "selection", "zoom"])
-
-
-def stretched(evidence: Any) -> np.ndarray:
-    """Where support or competition is drawn: evenly near 0, and logarithmically in its long tail."""
-    return np.log1p(10 * evidence)
 
 
 def has_morphology(run: Run) -> bool:
@@ -90,7 +22,7 @@ def has_morphology(run: Run) -> bool:
 
 
 def chosen_guide(run: Run) -> str:
-    """Like the two below, this ignores a focus left over from other data."""
+    """The guide or gene in focus; "" if there is none, or if it is left over from other data."""
     name = run.settings(GuideFocus).guide
     return name if name and calling.guides_of(run, name) else ""
 

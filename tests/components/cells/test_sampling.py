@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from screenroom.components.cells.cell_map import random_queue, sample_cells, sample_edges
 from screenroom.components.cells.regions import Region
+from screenroom.components.cells.sampling import random_queue, sample_cells, sample_edges
 from screenroom.core.errors import InputError
 from screenroom.core.numerics.embedding import pca_layout, umap_layout
 from screenroom.core.numerics.neighbours import find_neighbours, one_blas_thread

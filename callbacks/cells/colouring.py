@@ -1,11 +1,10 @@
 """The values that cells can be coloured by."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from screenroom.components.cells import view
+from screenroom.callbacks.cells import focus, view
+from screenroom.components.cells.scatter import Groups, Quantity
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.guides import stages
@@ -30,22 +29,6 @@ COLOURS = {
 }
 
 
-@dataclass(frozen=True)
-class Groups:
-    title: str
-    codes: np.ndarray  # (cells,) positions in `names`; -1 for none
-    names: tuple[str, ...]
-    none: str = "no value"
-    leading: tuple[int, ...] = ()  # the codes that most deserve a colour, if there are too many for all
-
-
-@dataclass(frozen=True)
-class Quantity:
-    title: str
-    values: np.ndarray  # (cells,)
-    is_share: bool = False  # runs from 0 to 1
-
-
 def colour_options(screen: Screen) -> dict[str, str]:
     absent = {"truth": screen.truth is None, "score": not np.isfinite(screen.scores).any()}
     own = {f"{COLUMN}{name}": str(name) for name in [*screen.cells.columns, *screen.feature_names]}
@@ -54,7 +37,7 @@ def colour_options(screen: Screen) -> dict[str, str]:
 
 def colouring(run: Run) -> Groups | Quantity:
     """A colour that this screen lacks falls back to the quadrants."""
-    screen, guide = run.result(run.data), view.chosen_guide(run)
+    screen, guide = run.result(run.data), focus.chosen_guide(run)
     colour = run.settings(view.Colour).colour
     title = COLOURS.get(colour, "")
     match colour:
@@ -71,10 +54,10 @@ def colouring(run: Run) -> Groups | Quantity:
         case "score":
             return Quantity(title, screen.scores)
         case "well":
-            return Groups(title, view.cell_wells(run), tuple(screen.layout.index))
+            return Groups(title, focus.cell_wells(run), tuple(screen.layout.index))
         case "plate":
             codes, plates = pd.factorize(screen.layout["plate"])
-            return Groups(title, codes[view.cell_wells(run)], tuple(plates))
+            return Groups(title, codes[focus.cell_wells(run)], tuple(plates))
         case "truth" if (truth := run.result(calling.true_guides(run))) is not None:
             names = run.result(stages.pool(run)).guides
             return Groups(title, np.maximum(truth, -1), names, "unknown", _leading_guides(run))
@@ -98,8 +81,8 @@ def _calls(run: Run, title: str, by_gene: bool) -> Groups:
 
 def _leading_guides(run: Run) -> tuple[int, ...]:
     """The guides in focus, or else all, by their anchors: an order that no threshold changes."""
-    if view.chosen_guide(run):
-        return tuple(np.flatnonzero(view.guide_mask(run, run.result(stages.pool(run)).guides)).tolist())
+    if focus.chosen_guide(run):
+        return tuple(np.flatnonzero(focus.guide_mask(run, run.result(stages.pool(run)).guides)).tolist())
     return run.quick(task("Ranking guides", _by_anchors, stages.evidence(run)))
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from screenroom.callbacks.cells import focus, maps, view
+from screenroom.callbacks.cells.colouring import colouring
 from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.callbacks.meeting.review import save_selection
-from screenroom.components.cells import cards, cell_map, view
-from screenroom.components.cells.colouring import Groups, colouring
-from screenroom.components.cells.scatter import Drawn, evidence_figure, map_figure
-from screenroom.components.cells.trust import threshold_figure
+from screenroom.components.cells import cards, sampling
+from screenroom.components.cells.curves import threshold_figure
+from screenroom.components.cells.scatter import Drawn, Groups, evidence_figure, map_figure
 from screenroom.components.shared.page import Captioned, Outcome, Press
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import (
@@ -32,18 +33,18 @@ FADED_SHARE = 0.4
 
 
 def draw_map(run: PageRun) -> Captioned | None:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return None
     colours, overlays = colouring(run), run.settings(view.Overlays)  # first, so that calls come before UMAP
-    layout = cell_map.current_map(run)
-    frame = cell_map.map_frame(run, layout.plane)
-    zoom, cell = view.zoom(run, frame), view.chosen_cell(run)
+    layout = maps.current_map(run)
+    frame = maps.map_frame(run, layout.plane)
+    zoom, cell = focus.zoom(run, frame), focus.chosen_cell(run)
     in_view = zoom.within_bounds(layout.x, layout.y) if zoom else None
     groups = colours if isinstance(colours, Groups) else None
-    drawn = _sample(run, layout.queue, groups, in_view, cell_map.MOST_POINTS)
+    drawn = _sample(run, layout.queue, groups, in_view, sampling.MOST_POINTS)
     anchors = _anchors(run)
     graph = run.result(stages.graph(run))
-    edges = cell_map.sample_edges(graph, drawn.lit) if overlays.edges else None
+    edges = sampling.sample_edges(graph, drawn.lit) if overlays.edges else None
     if edges is not None and in_view is not None:  # those that leave the view would only grey it over
         edges = edges[:, np.isin(edges[1], in_view)]
     figure = map_figure(
@@ -53,32 +54,32 @@ def draw_map(run: PageRun) -> Captioned | None:
         colours,
         edges=edges,
         anchors=drawn.lit[anchors[drawn.lit]] if overlays.anchors else None,
-        cell_edges=None if cell is None else cell_map.sample_edges(graph, np.array([cell])),
+        cell_edges=None if cell is None else sampling.sample_edges(graph, np.array([cell])),
         cell=cell,
-        lasso=view.lasso(run),
+        lasso=focus.lasso(run),
         zoom=zoom,
     )
     visible, count = len(layout.x if in_view is None else in_view), len(drawn.lit) + len(drawn.faded)
     nearest = run.result(stages.nearest(run))
     caption = [
         f"{len(layout.x):,} cells, {np.count_nonzero(anchors):,} anchors, {graph.nnz // 2:,} edges"
-        + (" (some drawn)." if overlays.edges and graph.nnz // 2 > cell_map.MOST_EDGES else "."),
+        + (" (some drawn)." if overlays.edges and graph.nnz // 2 > sampling.MOST_EDGES else "."),
         f"{count:,} of the {visible:,} in view are drawn, rare groups first: zoom for more. Counts and "
         "lassos cover all."
         if count < visible
         else "",
         "" if nearest.exact else f"The search found {nearest.recall:.0%} of true neighbours.",
-        "This is a PCA layout, shown until the UMAP is ready." if layout.plane == cell_map.PCA else "",
+        "This is a PCA layout, shown until the UMAP is ready." if layout.plane == maps.PCA else "",
     ]
     return Captioned(figure, " ".join(filter(None, caption)), f"Cells on {layout.plane}")
 
 
 def draw_evidence(run: PageRun) -> Captioned | None:
-    if not view.has_morphology(run):
+    if not focus.has_morphology(run):
         return None
-    guide = view.chosen_guide(run)
+    guide = focus.chosen_guide(run)
     about, quadrant = calling.evidence_about(run, guide), calling.quadrants_about(run, guide)
-    queue = run.result(cell_map.map_task(run, cell_map.PCA)).queue
+    queue = run.result(maps.map_task(run, maps.PCA)).queue
     possible = np.flatnonzero(about.possible) if guide else None
     drawn = _sample(run, queue, Groups("", quadrant, QUADRANTS), possible, MOST_EVIDENCE_POINTS)
     figure = evidence_figure(
@@ -86,9 +87,9 @@ def draw_evidence(run: PageRun) -> Captioned | None:
         quadrant,
         drawn,
         run.settings(Cuts),
-        frame=view.EVIDENCE_FRAME + guide,
-        cell=view.chosen_cell(run),
-        lasso=view.lasso(run),
+        frame=focus.EVIDENCE_FRAME + guide,
+        cell=focus.chosen_cell(run),
+        lasso=focus.lasso(run),
     )
     subject = f"{guide}, in the wells that hold it" if guide else "each cell's likeliest guide"
     is_full = len(drawn.lit) + len(drawn.faded) == MOST_EVIDENCE_POINTS
@@ -106,12 +107,12 @@ def draw_curve(run: PageRun) -> Any:
 
 
 def draw_cell(run: PageRun) -> Captioned | None:
-    cell = view.chosen_cell(run)
+    cell = focus.chosen_cell(run)
     if cell is None:
         return None
     screen, evidence, calls = run.result(run.data), run.result(stages.evidence(run)), calling.calls(run)
     near = run.result(stages.nearest(run)).indices[cell, 1:]
-    joined = cell_map.sample_edges(run.result(stages.graph(run)), np.array([cell]))[1]
+    joined = sampling.sample_edges(run.result(stages.graph(run)), np.array([cell]))[1]
     identifiers = screen.cells[list(screen.identifiers)].iloc[[cell, *near]].astype(str).fillna("")
     neighbours = identifiers.iloc[1:, :0].assign(
         cell=near,
@@ -134,7 +135,7 @@ def draw_cell(run: PageRun) -> Captioned | None:
 
 
 def draw_table(run: PageRun) -> Captioned:
-    picked = view.picked_out(run)
+    picked = focus.picked_out(run)
     screen = run.result(run.data)
     rows = pipeline.cells(run).assign(score=screen.scores)
     rows = rows if "well" in rows else rows.assign(well=screen.wells)
@@ -152,12 +153,12 @@ def draw_table(run: PageRun) -> Captioned:
 
 
 def draw_focus(run: PageRun) -> Any:
-    picked, drawn = view.picked_out(run), run.settings(view.Lasso)
+    picked, drawn = focus.picked_out(run), run.settings(view.Lasso)
     if picked is None:
         return None
     words = {
-        "guide": view.chosen_guide(run),
-        "well": view.chosen_well(run),
+        "guide": focus.chosen_guide(run),
+        "well": focus.chosen_well(run),
         "lasso": drawn.lasso and "Lasso",
         "selection": drawn.selection,
     }
@@ -182,7 +183,7 @@ def draw_saved(run: PageRun) -> Any:
 
 
 def save_picked(run: PageRun, press: Press) -> Outcome:
-    picked = view.picked_out(run)
+    picked = focus.picked_out(run)
     names = [] if picked is None else run.result(calling.cell_names(run))[picked].tolist()
     return save_selection(run, press, names)
 
@@ -193,21 +194,21 @@ def download_picked(run: PageRun, _: Press) -> tuple[str, bytes]:
 
 def _anchors(run: PageRun) -> np.ndarray:
     evidence = run.result(stages.evidence(run))
-    if not view.chosen_guide(run):
+    if not focus.chosen_guide(run):
         return evidence.anchor >= 0
-    return np.r_[view.guide_mask(run, evidence.names), False][evidence.anchor]
+    return np.r_[focus.guide_mask(run, evidence.names), False][evidence.anchor]
 
 
 def _sample(
     run: PageRun, queue: np.ndarray, groups: Groups | None, among: np.ndarray | None, most: int
 ) -> Drawn:
     """The cells in focus get most of the places, and the rest are drawn faded behind them."""
-    picked, codes = view.picked_out(run), None if groups is None else groups.codes.astype(np.intp) + 1
+    picked, codes = focus.picked_out(run), None if groups is None else groups.codes.astype(np.intp) + 1
 
     def draw(cells: np.ndarray | None, codes: np.ndarray | None, most: int) -> np.ndarray:
         if cells is None:
-            return cell_map.sample_cells(queue, codes, most)
-        return cells[cell_map.sample_cells(queue[cells], None if codes is None else codes[cells], most)]
+            return sampling.sample_cells(queue, codes, most)
+        return cells[sampling.sample_cells(queue[cells], None if codes is None else codes[cells], most)]
 
     if picked is None:
         lit, faded = draw(among, codes, most), np.empty(0, int)

@@ -1,0 +1,68 @@
+"""What the Cells page is looking at: settings that change no number."""
+
+from dataclasses import dataclass
+
+from screenroom.core.engine.settings import Settings, setting
+
+PLATE_VALUES = {
+    "score": "Score",
+    "cells": "Cells",
+    "called": "Call rate",
+    "share": "Guide share",
+    "dropped_share": "Reads dropped",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Colour(Settings):
+    colour: str = setting("quadrant", "Colour", "What the colour of a cell shows.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overlays(Settings):
+    edges: bool = setting(True, "Edges", "Draw the graph that joins look-alike cells.")
+    anchors: bool = setting(False, "Anchors", "Ring the cells that evidence spreads from.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuideFocus(Settings):
+    guide: str = setting("", "Guide or gene", "Show the evidence for this one, in the wells that hold it.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WellFocus(Settings):
+    well: str = setting("", "Well", "Pick out the cells of this well.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellFocus(Settings):
+    cell: int | None = setting(None, "Cell", "The cell whose evidence is shown, counted from 0.", low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lasso(Settings):
+    lasso: str = setting("", "Lasso", "The outline drawn around some cells.")
+    selection: str = setting("", "Saved selection", "Cells that were saved under a name in this review.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Zoom(Settings):
+    zoom: str = setting("", "Zoom", "The part of the map that is in view.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level(Settings):
+    level: str = setting(
+        "guide",
+        "By",
+        "Test each guide, or a gene's guides together.",
+        choices={"guide": "Guide", "gene": "Gene"},
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlateColour(Settings):
+    plate_colour: str = setting("score", "Colour", "What the colour of a well shows.", choices=PLATE_VALUES)
+
+
+CLEARED = dict.fromkeys(["guide", "well", "cell", "lasso", "selection", "zoom"])
