@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from screenroom.core import limits
-from screenroom.core.readers.choices import ScreenChoices
+from screenroom.core.readers.screens.choices import ScreenChoices
+from screenroom.core.readers.screens.features import not_a_cell_feature
 from screenroom.core.readers.screens.wells import CELL_PATH, COLUMN, PLATE, ROW, WELL, Wells, well_columns
-from screenroom.core.readers.tables.features import corrected, not_a_cell_feature
+from screenroom.core.readers.tables.features import corrected
 from screenroom.core.readers.tables.names import find_all, key, matching, pick
 from screenroom.core.readers.tables.table import Table, as_frame
 

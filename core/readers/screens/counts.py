@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, shortened, some
-from screenroom.core.readers.choices import ScreenChoices
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, shortened, some
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.wells import (
     CELL_PATH,
     COLUMN,

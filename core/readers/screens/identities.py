@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, shortened, some
-from screenroom.core.readers.choices import NONE, ScreenChoices, ask
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, shortened, some
+from screenroom.core.readers.choices import NONE, ask
 from screenroom.core.readers.screens.cells import PARTS, WHOLE_NAME, Cells, compacted
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import GUIDE
 from screenroom.core.readers.screens.wells import well_columns
 from screenroom.core.readers.tables.names import distinct, find, find_all, key, matching, named, pick

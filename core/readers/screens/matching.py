@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import counted, some
-from screenroom.core.readers.choices import ScreenChoices
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import some
 from screenroom.core.readers.screens.cells import PARTS, WHOLE_NAME, Cells, naming_columns
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.wells import Well
 from screenroom.core.readers.tables.names import find, find_all, key, named
 from screenroom.core.readers.tables.sources import stem

@@ -8,9 +8,9 @@ import pandas as pd
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import counted
-from screenroom.core.readers.choices import ScreenChoices
+from screenroom.core.plural import counted
 from screenroom.core.readers.screens.cells import PARTS, SCORE, Cells, naming_columns, read_cells
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.matching import parts_of, rows_in, shared_keys, with_scores
 from screenroom.core.readers.screens.wells import well_columns, wells_of
 from screenroom.core.readers.tables.formats import DatabaseTable

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, files_named, some
-from screenroom.core.readers.choices import ScreenChoices, ask
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, files_named, some
+from screenroom.core.readers.choices import ask
 from screenroom.core.readers.screens.cells import Cells
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import Counts
 from screenroom.core.readers.screens.wells import (
     Well,

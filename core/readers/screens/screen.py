@@ -8,11 +8,13 @@ import pandas as pd
 from screenroom.core import limits
 from screenroom.core.engine.progress import progress
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, files_named, shortened, some
-from screenroom.core.readers.choices import NONE, ScreenChoices, ask
-from screenroom.core.readers.data import Screen
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, files_named, shortened, some
+from screenroom.core.readers.choices import NONE, ask
 from screenroom.core.readers.screens.cells import SCORE, Cells, compacted, read_cells, score_column, stacked
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import COUNT, GUIDE, genes_of, read_counts, read_library
+from screenroom.core.readers.screens.data import Screen
 from screenroom.core.readers.screens.identities import identified, true_guides, without_numbered_guides
 from screenroom.core.readers.screens.matching import with_scores
 from screenroom.core.readers.screens.objects import read_cell_files, with_wells

@@ -11,7 +11,8 @@ import pandas as pd
 
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import shortened
-from screenroom.core.readers.choices import NONE, ScreenChoices, ask
+from screenroom.core.readers.choices import NONE, ask
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.tables.names import find, key, named, natural_order, pick
 from screenroom.core.readers.tables.sources import stem
 

@@ -1,0 +1,23 @@
+"""A pooled screen, in the one vocabulary that every format becomes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.readers.data import Reading
+
+
+@dataclass(frozen=True)
+class Screen:
+    cells: pd.DataFrame  # a row per cell: identifiers and the other columns that are not features
+    identifiers: tuple[str, ...]  # the columns of `cells` that together name a cell
+    features: np.ndarray  # (cells, features) float32 with NaN gaps; no columns without morphology
+    feature_names: tuple[str, ...]
+    scores: np.ndarray  # (cells,) float, NaN where there is none
+    wells: pd.Categorical  # (cells,) each cell's well, from the index of `layout`
+    layout: pd.DataFrame  # indexed by well: plate (text), row, column (from 1; 0 if the name gives none)
+    reads: pd.DataFrame  # well, guide, count: a row per pair, before small shares are dropped
+    genes: dict[str, str]  # guide: gene
+    truth: pd.Categorical | None = None  # (cells,) true guides, where the table has them
+    reading: Reading = field(default_factory=Reading)
