@@ -13,6 +13,7 @@ from dash import Dash
 
 from screenroom.callbacks.framework.guard import guard, is_loopback
 from screenroom.callbacks.framework.routes import register_routes
+from screenroom.callbacks.framework.uploads import register_uploads
 from screenroom.callbacks.framework.wiring import register_callbacks
 from screenroom.callbacks.pages import served_pages
 from screenroom.components.shared.frame import ASSETS, shell
@@ -49,6 +50,7 @@ def create_app(workspace: Workspace | None = None, *, token: str = "", names: Se
     pages = served_pages()
     register_callbacks(app, workspace, pages)
     register_routes(app.server, workspace, pages)
+    register_uploads(app.server, workspace)
     guard(app, token=token, names=names)
     return app
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from screenroom.core.engine.fingerprint import fingerprint
 from screenroom.core.engine.settings import Settings
 from screenroom.core.engine.tasks import Task, task
+from screenroom.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,16 +71,19 @@ class Analysis:
         return task("Simulating the example", self.pipeline.example)
 
     def read(self, files: Mapping[str, Sequence[Path]], choices: Settings) -> Task[Any]:
+        """The task that reads these files. Their content names it, so an edited file is read again."""
         named = {role: [str(path) for path in paths] for role, paths in files.items() if paths}
-        statuses = [path.stat() for paths in files.values() for path in paths]
-        versions = [(status.st_size, status.st_mtime_ns) for status in statuses]
-        return task("Reading the files", _read, self.name, named, choices, versions)
+        contents = {str(path): fingerprint(path) for paths in files.values() for path in paths}
+        return task("Reading the files", _read, self.name, named, choices, contents)
 
 
-def _read(analysis: str, files: dict[str, list[str]], choices: Settings, _versions: object) -> Any:
-    """`_versions` only names the stage, so that an edited file is read again."""
+def _read(analysis: str, files: dict[str, list[str]], choices: Settings, contents: dict[str, str]) -> Any:
     read = ANALYSES[analysis].pipeline.read
-    return read(**{role: list(map(Path, paths)) for role, paths in files.items()}, choices=choices)
+    data = read(**{role: list(map(Path, paths)) for role, paths in files.items()}, choices=choices)
+    for path, sha256 in contents.items():
+        if fingerprint(Path(path)) != sha256:
+            raise InputError(f"{Path(path).name} changed while it was being read. Try again.")
+    return data
 
 
 def _guides() -> Pipeline:

@@ -31,7 +31,15 @@ def until(gate, polite=True):
     return "through"
 
 
-def refuse():
+def process(_name):
+    return os.getpid()
+
+
+def exhaust():
+    raise MemoryError
+
+
+def refuse(_name=""):
     raise InputError("counts.csv has no column of wells.")
 
 

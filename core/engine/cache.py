@@ -9,15 +9,14 @@ import secrets
 import shutil
 import struct
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-import psutil
 
-from screenroom.core.engine.memory import Memory
+from screenroom.core.engine.memory import Memory, share_of_memory
 
 ALIGNMENT = 64
 FOOTER = struct.Struct("<Q8s")  # where the index starts, and a mark that only a complete file has
@@ -26,6 +25,7 @@ MEMORY_SHARE = 0.2
 MOST_IN_MEMORY = 100  # each holds a file open
 ABANDONED_SECONDS = 3600
 KEPT_FREE_BYTES = 100_000_000
+SOURCES = ("core", "components", "callbacks")
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "umap-learn")
 
 
@@ -34,9 +34,7 @@ class Cache:
 
     def __init__(self, folder: Path, most_bytes: float, salt: str) -> None:
         self.folder, self.most_bytes, self.salt = folder, most_bytes, salt
-        capacity = psutil.virtual_memory().total * MEMORY_SHARE
-        self._memory: Memory[Any] = Memory(capacity)
-        self._least_weight = capacity / MOST_IN_MEMORY
+        self._memory: Memory[Any] = Memory(share_of_memory(MEMORY_SHARE), MOST_IN_MEMORY)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cache, (self.folder, self.most_bytes, self.salt)
@@ -52,12 +50,13 @@ class Cache:
             result, size = _read(path)
         except FileNotFoundError:
             raise KeyError(key) from None
-        except (ValueError, EOFError, struct.error, pickle.UnpicklingError):
-            path.unlink(missing_ok=True)  # cut short by a power failure
+        except EOFError:  # cut short by a power failure
+            with suppress(OSError):
+                path.unlink()
             raise KeyError(key) from None
         with suppress(OSError):
             os.utime(path)
-        return self._memory.keep(key, result, max(size, self._least_weight))
+        return self._memory.keep(key, result, size)
 
     def __setitem__(self, key: str, result: Any) -> None:
         try:
@@ -91,7 +90,9 @@ class Cache:
                 file.flush()
                 os.fsync(file.fileno())
                 file.write(FOOTER.pack(index_start, COMPLETE))
-            partial.replace(path)
+            # Windows cannot replace a mapped file, and one of the same name holds the same result.
+            with suppress(PermissionError) if path.exists() else nullcontext():
+                partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -112,16 +113,18 @@ class Cache:
         for rank, (_, size, path) in enumerate(sorted(entries, reverse=True)):
             total += size
             if rank and total > most:
-                with suppress(OSError):
+                with suppress(OSError):  # on Windows, a result in use stays until a later trim
                     path.unlink()
 
 
 def _read(path: Path) -> tuple[Any, int]:
+    """A file is mapped only once it is known to be whole, since Windows cannot delete a mapped one."""
     with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - FOOTER.size, 0))
+        index_start, mark = FOOTER.unpack(file.read().rjust(FOOTER.size))
+        if mark != COMPLETE:
+            raise EOFError(path)
         content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-    index_start, mark = FOOTER.unpack(content[-FOOTER.size :])
-    if mark != COMPLETE:
-        raise EOFError(path)
     spans, skeleton = pickle.loads(content[index_start:])
     return pickle.loads(skeleton, buffers=[content[at : at + size] for at, size in spans]), len(content)
 
@@ -136,7 +139,8 @@ def cache_salt() -> str:
         secret.touch(0o600)
         secret.write_text(secrets.token_hex(32))
     salt = hashlib.sha256(secret.read_bytes())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+    package = Path(__file__).parents[2]
+    for source in sorted(path for part in SOURCES for path in (package / part).rglob("*.py")):
         salt.update(source.read_bytes())
     salt.update(" ".join(map(version, LIBRARIES)).encode())
     return salt.hexdigest()

@@ -1,9 +1,11 @@
 """Who is waiting for which stage, and which worker computes it."""
 
+import secrets
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +14,12 @@ from screenroom.core.engine.tasks import Task
 from screenroom.core.engine.worker import Worker
 from screenroom.core.errors import InputError
 
-# By `background`. A stage that will not stop is killed: later if that would throw away a compiled UMAP.
+# Each by `background`.
 MOST_WORKERS = {False: 3, True: 2}
-CANCEL_GRACE_SECONDS = {False: 3, True: 30}
+# A job that nobody wants may go on for this long, if nothing needs its worker: a panel that is hidden, or
+# waits for another stage, often asks for it again.
+LINGER_SECONDS = {False: 1, True: 60}
+CANCEL_GRACE_SECONDS = {False: 3, True: 5}  # after which a stage that will not stop is killed
 QUEUE_SECONDS = {False: 1, True: 10}  # how long a job waits before it is worth starting another worker
 ABSENT_SECONDS = 300  # a browser that is silent for this long no longer wants anything
 TICK_SECONDS = 0.25
@@ -35,12 +40,15 @@ class _Want:
 
 
 class Jobs:
-    """Runs what clients want, one stage at a time for each worker, and stops what nobody wants."""
+    """Runs what is wanted, one stage at a time for each worker, and stops what nobody wants.
+
+    A slot is one who waits: a browser tab, or one download. Slots that want the same stage share its job.
+    """
 
     def __init__(self, cache: Cache, scheduler: str = "") -> None:
         self.cache, self._scheduler = cache, scheduler
         self.workers: list[Worker] = []
-        self._wants: dict[str, dict[str, _Want]] = defaultdict(dict)  # client: task key: want
+        self._wants: dict[str, dict[str, _Want]] = defaultdict(dict)  # slot: task key: want
         self._heard: dict[str, float] = {}
         self._queued: dict[str, float] = {}
         self._failures: dict[str, str] = {}
@@ -53,61 +61,68 @@ class Jobs:
         with self._changed:
             self._spawn(background=False)
 
-    def want(self, client: str, tasks: Iterable[Task[Any]], *, refused: Collection[str] = ()) -> None:
-        """The newest request wins: each task replaces the client's earlier ones of the same label.
+    def want(self, slot: str, tasks: Iterable[Task[Any]], *, refused: Collection[str] = ()) -> None:
+        """The newest request wins: `tasks` replace all that the slot wanted before.
 
         Tasks that need a step in `refused`, which the user has cancelled, are dropped.
         """
-        asked = {each.key: each for each in tasks}
-        labels = {each.label for each in asked.values()}
         with self._changed:
-            self._heard[client] = time.monotonic()
-            earlier = self._wants[client]
-            wants = {key: want for key, want in earlier.items() if want.task.label not in labels}
-            wants |= {key: earlier.get(key) or _Want(each) for key, each in asked.items()}
-            self._wants[client] = {
-                key: want for key, want in wants.items() if not self.missing(want.task).keys() & set(refused)
+            self._heard[slot] = time.monotonic()
+            earlier = self._wants[slot]
+            self._wants[slot] = {
+                each.key: earlier.get(each.key) or _Want(each)
+                for each in tasks
+                if not (refused and self.missing(each).keys() & set(refused))
             }
-            self._dispatch()
+            self._dispatch(refused)
 
-    def wait(self, client: str, wanted: Task[Any]) -> Any:
+    def result(self, wanted: Task[Any]) -> Any:
+        """Block until the workers have computed `wanted`, in a slot of its own."""
+        slot = secrets.token_hex(8)
         while True:
-            try:
+            with suppress(KeyError):
                 return self.cache[wanted.key]
-            except KeyError:
-                pass
             with self._changed:
                 if failure := self.failure(wanted):
                     raise InputError(failure)
                 if self._closed:
                     raise InputError("The server is stopping.")
-                self.want(client, [wanted])
+                self.want(slot, [wanted])
                 self._changed.wait(TICK_SECONDS)
 
-    def pending(self, client: str, key: str) -> Task[Any] | None:
-        """The task with this key, if the client wants it and it has neither finished nor failed."""
+    def wait(self, _client: str, wanted: Task[Any]) -> Any:
+        return self.result(wanted)
+
+    def pending(self, slot: str, key: str) -> Task[Any] | None:
+        """The task with this key, if the slot wants it and it has neither finished nor failed."""
         with self._changed:
-            want = self._wants.get(client, {}).get(key)
+            want = self._wants.get(slot, {}).get(key)
             return want.task if want and key not in self.cache and not self.failure(want.task) else None
 
     def failure(self, wanted: Task[Any]) -> str:
         failures = dict(self._failures)
         return next((failures[key] for key in self.missing(wanted) if key in failures), "")
 
+    def retry(self, wanted: Task[Any]) -> None:
+        """Give the failed steps of this one task another try. Other failures, and crash counts, stay."""
+        with self._changed:
+            for key in self.missing(wanted):
+                self._failures.pop(key, None)
+
     def forget_failures(self) -> None:
         with self._changed:
             self._failures.clear()
             self._crashed.clear()
 
-    def activity(self, client: str) -> list[Activity]:
-        """The steps that are running or next in line for this client."""
+    def activity(self, slot: str) -> list[Activity]:
+        """The steps that are running or next in line for this slot."""
         with self._changed:
             running = {worker.job.key: worker for worker in self.workers if worker.job}
             return [
                 Activity(key, step.label, worker.step, worker.fraction)
                 if (worker := running.get(key))
                 else Activity(key, step.label, "Waiting for a worker", None)
-                for key, step in self._next_steps(self._wants.get(client, {}).values()).items()
+                for key, step in self._next_steps(self._wants.get(slot, {}).values()).items()
             ]
 
     def missing(self, wanted: Task[Any], done: Collection[str] = ()) -> dict[str, Task[Any]]:
@@ -133,26 +148,28 @@ class Jobs:
                 steps |= {k: s for k, s in missing.items() if not any(n.key in missing for n in s.needs)}
         return steps
 
-    def _dispatch(self) -> None:
+    def _dispatch(self, refused: Collection[str] = ()) -> None:
         if self._closed:
             return
         now = time.monotonic()
-        for client, heard in list(self._heard.items()):
+        for slot, heard in list(self._heard.items()):
             if now - heard > ABSENT_SECONDS:
-                del self._heard[client], self._wants[client]
+                del self._heard[slot], self._wants[slot]
             else:
-                wants = self._wants[client].items()
-                self._wants[client] = {
+                wants = self._wants[slot].items()
+                self._wants[slot] = {
                     k: w for k, w in wants if k not in self.cache and not self.failure(w.task)
                 }
         steps = self._next_steps(want for wants in self._wants.values() for want in wants.values())
+        unwanted = []
         for worker in self.workers:
-            if worker.job is None or steps.pop(worker.job.key, None) is not None:
-                continue
-            if worker.cancelled_at is None:
-                worker.cancel()
-            elif now - worker.cancelled_at > CANCEL_GRACE_SECONDS[worker.background]:
-                worker.process.kill()
+            if worker.job and steps.pop(worker.job.key, None) is None:
+                unwanted.append(worker)
+            else:
+                worker.unwanted_since = None
+        for worker in unwanted:
+            needed = any(step.background == worker.background for step in steps.values())
+            _stop(worker, now, at_once=needed or bool(worker.job and worker.job.key in refused))
         self._queued = {key: self._queued.get(key, now) for key in steps}
         for key, step in steps.items():
             if free := self._free_worker(step.background, waited=now - self._queued[key]):
@@ -177,14 +194,15 @@ class Jobs:
     def _ended(self, worker: Worker, outcome: str, message: str) -> None:
         with self._changed:
             job, worker.job = worker.job, None
-            if outcome == "died":
+            if outcome in ("died", "exhausted") and worker in self.workers:
                 self.workers.remove(worker)
             if job and outcome == "done":
+                self._crashed.discard(job.key)
                 for wants in self._wants.values():
                     wants.pop(job.key, None)
                     for want in wants.values():
                         want.done.add(job.key)
-            elif job and outcome == "failed":
+            elif job and outcome in ("failed", "exhausted"):
                 self._failures[job.key] = message
             elif job and outcome == "died" and worker.cancelled_at is None:
                 if job.key in self._crashed:
@@ -199,3 +217,13 @@ class Jobs:
             time.sleep(TICK_SECONDS)
             with self._changed:
                 self._dispatch()
+
+
+def _stop(worker: Worker, now: float, *, at_once: bool) -> None:
+    """Ask a worker to drop a job that nobody wants, and kill it if it will not."""
+    worker.unwanted_since = worker.unwanted_since or now
+    if worker.cancelled_at is not None:
+        if now - worker.cancelled_at > CANCEL_GRACE_SECONDS[worker.background]:
+            worker.process.kill()
+    elif at_once or now - worker.unwanted_since > LINGER_SECONDS[worker.background]:
+        worker.cancel()

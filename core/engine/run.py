@@ -24,6 +24,10 @@ class Run:
         """The task that reads the data set."""
         return self._data
 
+    def under(self, state: Mapping[str, Any]) -> "Run":
+        """The same data and results with other settings, such as the pinned ones."""
+        return Run(self.data, state, self.results)
+
     def settings(self, group: type[Group]) -> Group:
         return group.from_state(self.state)
 

@@ -16,18 +16,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
+import psutil
+
 from screenroom.core.engine.cache import Cache
 from screenroom.core.engine.parallel import on_cluster
 from screenroom.core.engine.progress import Cancelled, listening
 from screenroom.core.engine.tasks import Task, compute
 from screenroom.core.errors import InputError, explain
 
-BACKGROUND_NICENESS = 10
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 PROGRESS_SECONDS = 0.1
 
 
 class Worker:
-    """`ended(worker, outcome, message)` hears "done", "cancelled" or "failed" for a job, or "died"."""
+    """`ended(worker, outcome, message)` hears "done", "cancelled", "failed", "exhausted" or "died"."""
 
     def __init__(
         self, cache: Cache, scheduler: str, background: bool, ended: Callable[["Worker", str, str], None]
@@ -36,6 +38,7 @@ class Worker:
         self.job: Task[Any] | None = None
         self.step: str = ""
         self.fraction: float | None = None
+        self.unwanted_since: float | None = None
         self.cancelled_at: float | None = None
         self._ended = ended
         self.process = subprocess.Popen(
@@ -49,7 +52,8 @@ class Worker:
 
     def start(self, job: Task[Any]) -> None:
         self._outbox.put(pickle.dumps(pickle.dumps(job)))
-        self.job, self.step, self.fraction, self.cancelled_at = job, job.label, None, None
+        self.job, self.step = job, job.label
+        self.fraction = self.unwanted_since = self.cancelled_at = None
 
     def cancel(self) -> None:
         self.cancelled_at = time.monotonic()
@@ -76,11 +80,14 @@ class Worker:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    outbox = os.fdopen(os.dup(1), "wb")
+    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, importing numpy hangs while a thread reads standard input (numpy issue 24290).
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must stay out of the messages
-    cache, scheduler, background = pickle.load(sys.stdin.buffer)
-    if background and hasattr(os, "nice"):
-        os.nice(BACKGROUND_NICENESS)
+    cache, scheduler, background = pickle.load(inbox)
+    if background:
+        with suppress(psutil.AccessDenied):  # it is lower already
+            psutil.Process().nice(LOW_PRIORITY)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     cancelled = threading.Event()
     last_step, last_time = "", 0.0
@@ -88,7 +95,7 @@ def _serve() -> None:
     def receive() -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                if job := pickle.load(sys.stdin.buffer):
+                if job := pickle.load(inbox):
                     cancelled.clear()
                     jobs.put(job)
                 else:
@@ -122,6 +129,9 @@ def _serve() -> None:
             send("done", "")
         except Cancelled:
             send("cancelled", "")
+        except MemoryError as error:
+            send("exhausted", explain(error))
+            os._exit(0)  # what it holds would fail the next job too
         except Exception as error:
             if not isinstance(error, InputError):
                 traceback.print_exc()

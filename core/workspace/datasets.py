@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from screenroom.core.analyses import ANALYSES
+from screenroom.core.engine.fingerprint import fingerprint
 from screenroom.core.engine.settings import Settings, changed
 from screenroom.core.engine.tasks import Task, digest
 from screenroom.core.errors import InputError
-from screenroom.core.workspace.folders import Folders, fingerprint
+from screenroom.core.workspace.folders import Folders
 from screenroom.core.workspace.store import Store, now
 
 EXAMPLE = "example"

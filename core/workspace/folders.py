@@ -3,17 +3,16 @@
 A file's place is `data/<path in the folder>` or `uploads/<fingerprint>/<name>`.
 """
 
-import hashlib
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
+from screenroom.core.engine.fingerprint import fingerprint
 from screenroom.core.errors import InputError
 
 LONGEST_NAME_BYTES = 200
@@ -86,15 +85,3 @@ class Folders:
             if not path.exists():
                 partial.replace(path)
         return place
-
-
-def fingerprint(path: Path) -> str:
-    """The SHA-256 of a file, read again only when its size or time of change differs."""
-    status = path.stat()
-    return _fingerprint(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@lru_cache(maxsize=1024)
-def _fingerprint(path: Path, *_version: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

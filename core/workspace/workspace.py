@@ -7,14 +7,14 @@ import platformdirs
 
 from screenroom.core.engine.cache import Cache, cache_salt
 from screenroom.core.engine.jobs import Jobs
-from screenroom.core.engine.memory import Memory
+from screenroom.core.engine.memory import Memory, share_of_memory
 from screenroom.core.workspace.datasets import Datasets
 from screenroom.core.workspace.folders import Folders
 from screenroom.core.workspace.reviews.records import Reviews
 from screenroom.core.workspace.store import Store
 
 CACHE_GB = 20.0
-QUICK_RESULTS = 48
+QUICK_SHARE = 0.05  # of the machine's memory, for results that the server computes itself
 
 
 class Workspace:
@@ -33,7 +33,7 @@ class Workspace:
         self.datasets = Datasets(self.store, self.folders)
         self.reviews = Reviews(self.store)
         self.jobs = Jobs(Cache(self.folder / "cache", cache_gb * 1e9, cache_salt()), scheduler)
-        self.quick: Memory[Any] = Memory(QUICK_RESULTS)
+        self.quick: Memory[Any] = Memory(share_of_memory(QUICK_SHARE))
 
     def close(self) -> None:
         self.jobs.close()

@@ -1,12 +1,17 @@
 import errno
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.cache import Cache
+from screenroom.core.engine.memory import Memory
+from screenroom.core.engine.tasks import compute
+from screenroom.core.errors import InputError
 
 
 @pytest.fixture
@@ -65,3 +70,39 @@ def test_the_folder_can_be_deleted(fresh):
 def test_results_of_another_user_or_version_are_not_loaded(fresh):
     fresh(salt="theirs")["key"] = 1
     assert "key" not in fresh(salt="ours")
+
+
+def test_a_result_in_use_on_windows_is_neither_replaced_nor_deleted(fresh, monkeypatch):
+    fresh()["key"] = 1
+
+    def in_use(path, *_, **__):
+        raise PermissionError(errno.EACCES, "The file is being used by another process")
+
+    delete = Path.unlink
+    monkeypatch.setattr(Path, "replace", in_use)
+    monkeypatch.setattr(Path, "unlink", lambda p, **k: (in_use if p.suffix == ".stage" else delete)(p, **k))
+    fresh(most_bytes=0)["key"] = 1
+    assert fresh()["key"] == 1
+    assert len(list(fresh().folder.iterdir())) == 1
+
+
+def test_memory_counts_bytes_and_always_keeps_the_newest():
+    memory = Memory(20_000)
+    for key in "abc":
+        memory.keep(key, (pd.DataFrame({"x": np.zeros(1000)}), "caption"))
+    for key in "def":
+        memory.keep(key, 1)
+    assert [key for key in "abcdef" if key in memory] == list("bcdef")
+    memory.keep("huge", np.zeros(10_000))
+    assert [key for key in ("b", "f", "huge") if key in memory] == ["huge"]
+
+
+def test_a_file_is_known_by_its_content_and_not_by_its_size_and_time(tmp_path):
+    path, analysis = tmp_path / "sample.txt", ANALYSES["repertoire"]
+    path.write_text("CASSLGQAYEQYF\n")
+    status, before = path.stat(), analysis.read({"query": [path]}, analysis.choices())
+    path.write_text("CASSLGQGYEQYF\n")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert analysis.read({"query": [path]}, analysis.choices()).key != before.key
+    with pytest.raises(InputError, match="changed while it was being read"):
+        compute(before, {})
