@@ -16,6 +16,8 @@ COLUMNS = 20_000
 ROWS = 100_000_000  # in any one table
 CELLS = 25_000_000
 GENES = 2_000_000
+SETS = 200_000  # in one file
+SETS_BYTES = GB  # one GMT file or list
 SEQUENCES = 50_000_000
 SEQUENCE_LETTERS = 1_000
 

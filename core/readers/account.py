@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from screenroom.core.plural import counted
 from screenroom.core.readers.data import Reading
 
 
 class Account:
-    def __init__(self) -> None:
-        self.roles: dict[str, list[str]] = {}
-        self.chosen: dict[str, list[str]] = {}
-        self.aside: Counter[str] = Counter()
-        self.notes: dict[str, bool] = {}  # text: whether it is a warning
-        self.left_out: dict[str, str] = {}
+    def __init__(self, so_far: Reading | None = None) -> None:
+        so_far = so_far or Reading()
+        self.roles = {role: [columns] for role, columns in so_far.roles.items()}
+        self.chosen = {choice: list(values) for choice, values in so_far.chosen.items()}
+        self.aside = Counter(so_far.set_aside)
+        self.notes = {text: text in so_far.warnings for text in so_far.notes}  # whether each is a warning
+        self.left_out = dict(so_far.left_out)
 
     def role(self, role: str, *columns: str | None, choice: str = "") -> None:
         for column in filter(None, columns):
@@ -63,7 +65,3 @@ def files_named(names: Iterable[str]) -> str:
 def shortened(value: object, letters: int = 60) -> str:
     text = " ".join("".join(each if each.isprintable() else " " for each in str(value)[:500]).split())
     return text if len(text) <= letters else text[: letters - 1] + "…"
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

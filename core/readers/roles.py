@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from screenroom.core.readers.account import Account
-from screenroom.core.readers.choices import FileChoices, ScreenChoices
+from screenroom.core.readers.choices import FileChoices
+from screenroom.core.readers.genes.sets import is_table_of_sets
 from screenroom.core.readers.repertoires.receptors import open_sequence_table, sequence_columns
 from screenroom.core.readers.screens.cells import PARTS, SCORE, WHOLE_NAME
+from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import COUNT, GENE, GUIDE
+from screenroom.core.readers.screens.features import not_a_cell_feature
 from screenroom.core.readers.screens.wells import parse_well, well_columns
-from screenroom.core.readers.tables.features import not_a_cell_feature
 from screenroom.core.readers.tables.names import find, words
 from screenroom.core.readers.tables.table import Table
 
@@ -19,6 +21,8 @@ def guess_role(path: Path) -> str:
     """The name of a reader's parameter, judged from this file alone. Raises if the file is no table."""
     if path.suffix.lower() == ".json":
         return "calibration"
+    if {".gmt", ".grp"} & set(map(str.lower, path.suffixes)):
+        return "sets"
     table = open_sequence_table(path, path.name, FileChoices(), Account())
     columns = table.columns
     in_wells = well_columns(columns, ScreenChoices()).found
@@ -33,7 +37,9 @@ def guess_role(path: Path) -> str:
         return "scores" if find(columns, SCORE) and not measured else "cells"
     if _are_wells(measured):
         return "counts"
-    return "library" if find(columns, GUIDE) and find(columns, GENE) else "genes"
+    if find(columns, GUIDE) and find(columns, GENE):
+        return "library"
+    return "sets" if is_table_of_sets(table) else "genes" if table.numeric else "join"
 
 
 def _are_wells(headers: list[str]) -> bool:
@@ -67,6 +73,8 @@ def settle_roles(guesses: list[str]) -> list[str]:
         roles = ["cells" if role == "scores" else role for role in roles]
     if "query" not in roles and "reference" in roles:
         roles[roles.index("reference")] = "query"
+    if "genes" not in roles and "join" in roles:
+        roles[roles.index("join")] = "genes"
     if "genes" in roles:
         first = roles.index("genes")
         roles = ["join" if role == "genes" and index > first else role for index, role in enumerate(roles)]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from screenroom.core.readers.data import GeneTable, Repertoires, Screen
+from screenroom.core.readers import GeneTable, Repertoires, Screen
 
 TEMPLATES = {"cells": ("cells", "counts"), "discovery": ("genes",), "repertoire": ("query", "reference")}
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -9,23 +11,25 @@ import pyarrow as pa
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, files_named, shortened, some
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, files_named, shortened, some
 from screenroom.core.readers.choices import NONE, GeneChoices, ask
-from screenroom.core.readers.data import GeneTable
+from screenroom.core.readers.data import GeneSet, GeneTable
+from screenroom.core.readers.genes.identifiers import GENE, IDENTIFIER, GeneIndex, symbol_columns
+from screenroom.core.readers.genes.sets import (
+    holds_sets,
+    matched,
+    members_in_lines,
+    members_in_table,
+    read_members,
+)
 from screenroom.core.readers.tables.features import corrected, not_a_gene_feature
-from screenroom.core.readers.tables.formats import open_tables
+from screenroom.core.readers.tables.formats import open_table, open_tables
 from screenroom.core.readers.tables.names import check_chosen, distinct, find, find_all, key, named, pick
-from screenroom.core.readers.tables.sources import Paths, stem
+from screenroom.core.readers.tables.sources import Paths, as_paths, names_of, stem
 from screenroom.core.readers.tables.table import Table, as_frame
 from screenroom.core.readers.tables.values import as_series, holds_numbers, one_spelling
 
-IDENTIFIER = (
-    "gene_id ensembl_gene_id ensembl_id ensembl locus_tag systematic_name orf accession protein_accession "
-    "accession_number protein_id protein_ids majority_protein_ids uniprot uniprot_id entry gene_nr"
-)
-# These may be symbols, which are often missing or shared.
-NAME = "gene genes id identifier locus protein gene_symbol symbol gene_name gene_names entrez_id entrez name"
-GENE = f"{IDENTIFIER} {NAME}"
 CLUSTER = "cluster clusters cluster_id cluster_label leiden louvain hdbscan seurat_clusters"
 COORDINATES = (
     "umap_1 umap_2",
@@ -41,21 +45,33 @@ MOST_LABELS = 500
 SHORT_RUN = 3
 
 
-def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneChoices()) -> GeneTable:  # noqa: B008
-    """Gene files with the same columns are stacked; any others, and those of `join`, are joined on."""
+def read_genes(
+    genes: Paths,
+    join: Paths = (),
+    sets: Paths = (),
+    *,
+    choices: GeneChoices = GeneChoices(),  # noqa: B008
+) -> GeneTable:
+    """Read a table of genes, with the tables and gene sets that go with it.
+
+    Args:
+        genes: A row for each gene. Files with the same columns are stacked, and any others are joined on.
+        join: Tables to join on by identifier or symbol. A file of gene sets is read as under `sets`.
+        sets: GMT files, lists of genes, and tables of genes and terms or of sets and their members.
+        choices: Corrections to how the files are read.
+
+    Returns:
+        The genes with their features and sets, and an account of what was understood.
+    """
     account = Account()
     tables = open_tables(genes, choices, account)
-    joined = open_tables(join, replace(choices, header_row=None, sheet=choices.join_sheet), account)
+    beside = replace(choices, header_row=None, sheet=choices.join_sheet)
     if not tables:
         raise InputError("Give a gene table.")
     layout = set(map(key, tables[0].columns))
     stacked = [table for table in tables if set(map(key, table.columns)) == layout]
-    joined = [table for table in tables if table not in stacked] + joined
     name = files_named(table.name for table in stacked)
     check_chosen("gene_column", choices.gene_column, tables[0].columns, name)
-    check_chosen(
-        "join_column", choices.join_column, [c for each in joined for c in each.columns], "Joined tables"
-    )
     frame = _read_stacked(stacked, choices.gene_column)
     identifier = _identifier(frame, stacked[0], choices.gene_column)
     account.role("Gene", identifier, choice="gene_column")
@@ -64,8 +80,16 @@ def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneCho
     others.columns = distinct(["gene_id", *others.columns])[1:]
     frame = pd.concat([frame[identifier].rename("gene_id"), others], axis=1)
     own = list(others.columns)
-    for table in joined:
-        frame = _join(frame, table, choices, account)
+    frame, members = _with_joined(
+        frame, [each for each in tables if each not in stacked], join, beside, account
+    )
+    symbols = symbol_columns(frame)
+    gene_sets: list[GeneSet] = []
+    index, paths = GeneIndex(frame, symbols), as_paths(sets)
+    for path, source in zip(paths, names_of(paths), strict=True):
+        members[source] = read_members(path, source, index, beside, account)
+    for source, listed in members.items():
+        gene_sets += matched(listed, source, index, account)
     if frame.shape[1] == 1:
         raise InputError(f"{name} has only one column, {identifier}. A gene table also needs measurements.")
     for choice in ("cluster_column", "coordinate_columns", "add_features", "drop_features"):
@@ -84,7 +108,57 @@ def read_genes(genes: Paths, join: Paths = (), *, choices: GeneChoices = GeneCho
             f"{name} has no columns of measurements to build a map from, and no clusters or coordinates. "
             f"Join a table that has them, or name some under {ask('add_features')}."
         )
-    return GeneTable(frame, features, coordinates, clusters, account.reading())
+    joined = tuple(frame.columns[1 + len(own) :])
+    return GeneTable(
+        frame, features, coordinates, clusters, account.reading(), _named_apart(gene_sets), joined, symbols
+    )
+
+
+def with_pasted_sets(table: GeneTable, text: str, name: str = "Pasted list") -> GeneTable:
+    """Add gene sets from text, in any layout that a file of sets may have.
+
+    Args:
+        table: The genes.
+        text: Such as a list of genes, parted by spaces, commas or lines.
+        name: What to call the text, and its set if it is a plain list.
+
+    Returns:
+        The table with these sets after its own. The last note of its reading says what matched.
+    """
+    account, index = Account(table.reading), GeneIndex(table.genes, table.symbols)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "pasted")
+        path.write_bytes(text.encode(errors="replace"))
+        members = read_members(path, name, index, GeneChoices(encoding="utf-8"), account)
+    sets = [*table.sets, *matched(members, name, index, account)]
+    return replace(table, sets=_named_apart(sets), reading=account.reading())
+
+
+def _named_apart(sets: list[GeneSet]) -> tuple[GeneSet, ...]:
+    names = distinct(each.name for each in sets)
+    return tuple(replace(each, name=name) for each, name in zip(sets, names, strict=True))
+
+
+def _with_joined(
+    frame: pd.DataFrame, opened: list[Table], join: Paths, choices: GeneChoices, account: Account
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """The genes with the tables joined on; and by file, the members of those that hold gene sets instead."""
+    members, columns, paths = {}, [], as_paths(join)
+    files: list[tuple[Table | Path, str]] = [(table, table.name) for table in opened]
+    for file, name in [*files, *zip(paths, names_of(paths), strict=True)]:
+        index = GeneIndex(frame, symbol_columns(frame))
+        if isinstance(file, Path):
+            if (listed := members_in_lines(file, name, index, choices)) is not None:
+                members[name] = listed
+                continue
+            file = open_table(file, name, choices, account)
+        columns += file.columns
+        if choices.repeated_genes == "refuse" and holds_sets(file, index):
+            members[name] = members_in_table(file, index)
+        else:
+            frame = _join(frame, file, index, choices, account)
+    check_chosen("join_column", choices.join_column, columns, "Joined tables")
+    return frame, members
 
 
 def _read_stacked(tables: list[Table], identifier: str | None) -> pd.DataFrame:
@@ -172,20 +246,17 @@ def _one_row_each(
     return frame[~repeated].reset_index(drop=True)
 
 
-def _join(frame: pd.DataFrame, table: Table, choices: GeneChoices, account: Account) -> pd.DataFrame:
+def _join(
+    frame: pd.DataFrame, table: Table, index: GeneIndex, choices: GeneChoices, account: Account
+) -> pd.DataFrame:
     other = _read(table, choices.join_column)
     chosen = pick(table.columns, choices.join_column, "")
     candidates = [chosen] if chosen else list(other.select_dtypes("str")) or table.columns[:1]
-    matches = []
-    for spelling in (_as_written, _without_case, _without_strain_or_version):
-        ours = spelling(frame["gene_id"])
-        if ours.is_unique:
-            matches += [
-                (ours.isin(spelling(_text(other[each]))).sum(), each, spelling) for each in candidates
-            ]
-    shared, column, spelling = max(matches, key=lambda match: match[0])
+    # Symbols are often shared, so a column of them is used only if it finds twice as many genes.
+    found = {each: index.match(_text(other[each])).drop_duplicates("gene") for each in candidates}
+    column = max(found, key=lambda each: len(found[each]) - found[each]["by_symbol"].sum() / 2)
     other[column] = _text(other[column])
-    if not shared:
+    if found[column].empty:
         raise InputError(
             f"{table.name} shares no identifier with the gene table: its column {column} "
             f"({some(other[column].dropna())}) is unlike the genes ({some(frame['gene_id'])}). "
@@ -193,11 +264,10 @@ def _join(frame: pd.DataFrame, table: Table, choices: GeneChoices, account: Acco
         )
     account.role("Joined by", column, choice="join_column")
     other = _one_row_each(other, column, table.name, choices, account)
-    ours, theirs = spelling(frame["gene_id"]), spelling(other[column])
-    unmatched = other[column][~theirs.isin(ours) | theirs.duplicated()]
-    lacking = frame["gene_id"][~ours.isin(theirs)]
+    pairs = index.match(other[column]).sort_values("rank", kind="stable").drop_duplicates("gene")
+    unmatched, lacking = other[column].drop(pairs["entry"]), frame["gene_id"].drop(pairs["gene"])
     account.set_aside(f"gene of {table.name} not in the gene table", len(unmatched))
-    text = f"{table.name} joined {shared:,} of {counted(len(frame), 'gene')} by {column}."
+    text = f"{table.name} joined {len(pairs):,} of {counted(len(frame), 'gene')} by {column}."
     text += f" It lacks {len(lacking):,} ({some(lacking)})." if len(lacking) else ""
     text += (
         f" {len(unmatched):,} of its own are not in the gene table ({some(unmatched)})."
@@ -205,7 +275,7 @@ def _join(frame: pd.DataFrame, table: Table, choices: GeneChoices, account: Acco
         else ""
     )
     (account.warn if len(unmatched) or len(lacking) else account.note)(text)
-    added = other.drop(columns=column).set_axis(theirs)[~theirs.duplicated().to_numpy()].reindex(ours)
+    added = other.drop(columns=column).iloc[pairs["entry"]].set_axis(pairs["gene"]).reindex(frame.index)
     names = [f"{each} ({stem(table.name)})" if each in frame.columns else each for each in added.columns]
     added.columns = distinct([*frame.columns, *names])[frame.shape[1] :]
     return pd.concat([frame, added.reset_index(drop=True)], axis=1)
@@ -215,19 +285,6 @@ def _text(column: pd.Series) -> pd.Series:
     return (
         column if column.dtype == "str" else as_series(pa.array(column, from_pandas=True).cast(pa.string()))
     )
-
-
-def _as_written(genes: pd.Series) -> pd.Series:
-    return genes
-
-
-def _without_case(genes: pd.Series) -> pd.Series:
-    return genes.str.upper()
-
-
-def _without_strain_or_version(genes: pd.Series) -> pd.Series:
-    """TGGT1_239740, TGME49_239740 and 239740 are one gene; so are ENSG00000141510.18 and ENSG00000141510."""
-    return genes.str.upper().str.replace(r"^TG[A-Z0-9]+_|^(ENS[A-Z]+\d+)\.\d+$", r"\1", regex=True)
 
 
 def _coordinates(frame: pd.DataFrame, choices: GeneChoices, name: str) -> tuple[str, ...]:

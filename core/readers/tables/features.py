@@ -14,32 +14,6 @@ _IDENTIFIER = (
 )
 _CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
 
-_NOT_OF_CELLS = {
-    "identifier": (
-        _IDENTIFIER
-        + r"|\bmetadata\b|^(image )?(file ?name|path ?name|url|group|execution ?time|module ?error)\b"
-        r"|\b(image|object|table) ?number|\blabel( [xy])?$|\bobject label\b|\blabel list\b"
-        r"|^count |^(cell|nucleus|pathogen) (cell|nucleus|pathogen)$"
-        r"|^(plate|well|col|column|field|site|fov|tile|frame|slice|image|object|cell|time|timepoint|t"
-        r"|batch|replicate|rep|run|experiment|day|date|fold|split)( ?(number|num|no|nr|name|id|code))?$"
-    ),
-    "parent index": r"\bparent\b",
-    "position": (
-        r"\b(location|centroid|bbox|coords?|coordinates?|position|pos)\b|\bbounding ?box ?(min|max)"
-        r"|\bcent(er|re)( ?(of )?mass)?( ?intensity)? ?[xyz]\b|\bc[xyz]$|^[xyzij]$|^[xy]m$"
-        r"|\b[xyz] (min|max|cent(er|re))$|^(umap|tsne|t sne) ?[\dxy]$"
-    ),
-    "angle": r"\b(orientation|theta|angle|anglebetweenneighbors)\b|\bzernike ?phase\b",
-    "score or class call": (
-        _CALL
-        + r"|(?<!\bz )\bscores?$|\b(class|classes|classify|classification|annotations?|annotate|cluster)\b"
-        r"|^(test|call|called|hit|phenotype|outcome|confidence|affirm|eliminate|reach)$"
-    ),
-    "guide or treatment": (
-        r"^(?!(\w+ ){3}).*\b(truth|true|guide|grna|sgrna|gene|target"
-        r"|treatment|condition|compound|dose|concentration)\b"
-    ),
-}
 _NOT_OF_GENES = {
     "identifier": _IDENTIFIER + r"|\b(entrez|taxid|taxon|pmid|cluster)\b",
     "position": r"^(gene |tx |genomic )?(chr|chrom|chromosome|start|end|stop|strand|position|pos)$"
@@ -53,10 +27,6 @@ _NOT_OF_GENES = {
 def _first_reason(patterns: dict[str, str], column: str) -> str:
     spaced = " ".join(words(column))
     return next((reason for reason, pattern in patterns.items() if re.search(pattern, spaced)), "")
-
-
-def not_a_cell_feature(column: str) -> str:
-    return _first_reason(_NOT_OF_CELLS, column)
 
 
 def not_a_gene_feature(column: str, labels: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -70,11 +71,12 @@ def matching(columns: Sequence[str], patterns: Sequence[str]) -> set[str]:
 def distinct(names: Iterable[str]) -> list[str]:
     """Names made unique: a second `area` becomes `area (2)`."""
     taken: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for name in names:
-        unique, number = name, 1
+        unique = name
         while unique in taken:
-            number += 1
-            unique = f"{name} ({number})"
+            repeats[name] += 1
+            unique = f"{name} ({repeats[name] + 1})"
         taken[unique] = None
     return list(taken)
 

@@ -90,6 +90,9 @@ class Table(ABC):
         """A column's first rows, as text."""
         return _as_text(self.head[column])
 
+    def head_as_text(self) -> pa.Table:
+        return pa.table({column: self.first(column) for column in self.columns})
+
     @cached_property
     def numeric(self) -> list[str]:
         """The columns whose first rows are numbers, or empty."""

@@ -25,6 +25,8 @@ def wide(first, headers):
         ("a.csv", "well,g1,g2\nA01,1,0\nA02,3,4\n", "counts"),
         ("a.csv", "sgRNA,sequence,gene\ng1,ACGTACGTACGTACGTACGT,TP53\n", "library"),
         ("a.csv", gene_table(), "genes"),
+        ("a.csv", gene_table(features=0), "join"),
+        ("hits.txt", "TP53\nBRCA1\nMYC\n", "sets"),
         ("a.csv", wide("gene", [f"day{day}_r{each}" for day in range(20) for each in (1, 2)]), "genes"),
         ("a.csv", wide("gene", [f"t{hour}" for hour in range(1, 40)]), "genes"),
         ("a.csv", wide("sgRNA", [f"{row}{each:02}" for row in "BCD" for each in range(1, 13)]), "counts"),

@@ -1,0 +1,242 @@
+"""Gene sets, in the layouts that people have them: which layout a file has is told by where its genes are."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core import limits
+from screenroom.core.errors import InputError
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, some
+from screenroom.core.readers.choices import FileChoices
+from screenroom.core.readers.data import GeneSet
+from screenroom.core.readers.genes.identifiers import GENE, GeneIndex
+from screenroom.core.readers.tables.formats import open_table
+from screenroom.core.readers.tables.names import distinct, find, words
+from screenroom.core.readers.tables.sources import kind_of, stem, text_blocks
+from screenroom.core.readers.tables.table import Table, as_frame
+
+SET_NAME = (
+    "set_name gene_set set complex_name complex gs_name term_name go_term_name term go_term "
+    "pathway_name pathway go go_id go_term_accession"
+)
+LINES_JUDGED = 300
+_BETWEEN_MEMBERS = r"\s*(?:[;,]|\s|(?<=\w)/(?=\w))\s*"
+_YES, _NO = {"1", "true", "yes", "y", "x", "+"}, {"0", "false", "no", "n"}
+
+
+def read_members(
+    path: Path, name: str, index: GeneIndex, choices: FileChoices, account: Account
+) -> pd.DataFrame:
+    """A row for each `member` of each `set` in a file."""
+    members = members_in_lines(path, name, index, choices)
+    if members is None:
+        table = open_table(path, name, choices, account, lambda row: len(index.match(row)) > 0)
+        members = members_in_table(table, index)
+    return members
+
+
+def members_in_lines(path: Path, name: str, index: GeneIndex, choices: FileChoices) -> pd.DataFrame | None:
+    """The members of a GMT file or a plain list. None if the file is neither."""
+    if kind_of(path, name) != "text":
+        return None
+    first = _lines(next(text_blocks(path, name, choices.encoding, 2_000_000), (b"", 1))[0])[:LINES_JUDGED]
+    is_gmt = ".gmt" in name.lower() or _is_gmt([line.split("\t") for line in first], index)
+    if not is_gmt and not _is_list(list(map(_words, first)), index):
+        return None
+    text = bytearray()
+    for block, _ in text_blocks(path, name, choices.encoding):
+        text += block
+        limits.check_limit(len(text), limits.SETS_BYTES, "bytes of gene sets", name)
+    lines = _lines(bytes(text))
+    if is_gmt:
+        # A line holds a name, a description and the members, each of which may have a weight: TP53,1.0
+        rows = [re.sub(r'"|,[-\d.]+(?=\t|$)', "", line).split("\t") for line in lines]
+        return _listed([row[0].strip() for row in rows], [row[2:] for row in rows])
+    heading = lines and (" " in lines[0] or find(lines[:1], f"{GENE} hit hits x")) and len(lines) > 1
+    if heading and index.match(_words(lines[0])).empty:
+        lines = lines[1:]
+    return _listed([stem(name)], [_words("\n".join(lines))])
+
+
+def _lines(text: bytes) -> list[str]:
+    lines = (line.strip() for line in text.decode(errors="replace").splitlines())
+    return [line for line in lines if line.strip(",;") and not line.startswith("#")]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"""[^\s,;"'\[\]]+""", text)
+
+
+def _genes_by_place(rows: list[list[str]], index: GeneIndex) -> pd.DataFrame:
+    """The `line`, `place` and `gene` of each field that names one gene."""
+    fields = pd.DataFrame(
+        [(line, place, field) for line, row in enumerate(rows) for place, field in enumerate(row[:100])],
+        columns=["line", "place", "field"],
+    ).astype({"field": "str"})
+    found = index.match(fields["field"].mask(fields["field"].str.contains(";"))).drop_duplicates("entry")
+    return found.join(fields, on="entry")
+
+
+def _is_gmt(rows: list[list[str]], index: GeneIndex) -> bool:
+    if not rows or any(len(row) < 3 for row in rows):
+        return False
+    found = _genes_by_place(rows, index)
+    members = found[found["place"] >= 2].groupby("line")["gene"].nunique()
+    return not (found["place"] == 1).any() and 2 * (members > 1).sum() > len(members)
+
+
+def _is_list(rows: list[list[str]], index: GeneIndex) -> bool:
+    """One word on a line, or lines that run on with different genes from their first word."""
+    if len(rows) < 2 or all(len(row) <= 1 for row in rows[1:]):
+        return True
+    found = _genes_by_place(rows, index)
+    runs_on = found.groupby("line")["gene"].nunique() > 1
+    return bool((found["line"] == 0).any() and (found["place"] == 0).any() and runs_on.mean() > 0.3)
+
+
+def _listed(names: Sequence[str], members: Sequence[Sequence[str]]) -> pd.DataFrame:
+    sets = np.repeat(np.array(distinct(names), object), [len(each) for each in members])
+    listed = [member.strip() for each in members for member in each]
+    return pd.DataFrame({"set": sets, "member": listed}, dtype="str")
+
+
+def members_in_table(table: Table, index: GeneIndex) -> pd.DataFrame:
+    """The members of a table with a row or a column for each set, or a row for each gene or pairing."""
+    frame = as_frame(table.read())
+    if qualifier := find(frame.columns, "qualifier"):  # Gene Ontology also records what a gene does not do
+        frame = frame[~frame[qualifier].str.match(r"NOT\b")].reset_index(drop=True)
+    # Row numbers and counts would match numeric identifiers by chance.
+    text = [each for each in frame if each not in table.numeric or find([each], GENE)] or table.columns
+    sample = frame.iloc[:: max(len(frame) // 2000, 1)]
+    found = {column: _genes_in(sample[column], index) for column in text}
+    column = max(found, key=lambda each: found[each]["gene"].nunique())
+    if found[column].empty:
+        return pd.DataFrame({"set": stem(table.name), "member": frame[find(text, GENE) or text[0]]})
+    others = [each for each in frame if each not in found or 5 * len(found[each]) < len(found[column])]
+    if _holds_several(found[column]):
+        names = _set_names(frame, [each for each in others if each in text], stem(table.name))
+        members = frame[column].fillna("").str.replace(r"[()\[\]']", "", regex=True)
+        return _listed(names, members.str.split(_BETWEEN_MEMBERS, regex=True).tolist())
+    naming = [each for each in text if len(found[each])]
+    if len(naming) == frame.shape[1] > 1 and _holds_several(pd.concat(found[each] for each in naming)):
+        if not table.has_header:
+            return pd.DataFrame({"set": stem(table.name), "member": frame.melt()["value"]})
+        return frame.melt(var_name="set", value_name="member")
+    return _by_term(frame, column, others, table)
+
+
+def _genes_in(cells: pd.Series, index: GeneIndex) -> pd.DataFrame:
+    """The `row` and `gene` of each gene that a column's cells name. Sentences name none."""
+    cells = cells.dropna()
+    cells = cells[~cells.str.contains(r"\b[a-z]{3,} [a-z]{3,}\b")]
+    parts = cells.str.split(_BETWEEN_MEMBERS, regex=True).explode().astype("str").str.strip("()[]'")
+    found = index.match(parts).drop_duplicates("entry")
+    found = pd.DataFrame({"row": parts.index[found["entry"]], "gene": found["gene"].to_numpy()})
+    # The names of complexes, such as “BCL6-HDAC4 complex”, mention genes among other words.
+    phrases = cells.str.contains(r"^[^;,]* [a-z]{4,}")
+    return found[:0] if phrases.mean() > 0.5 else found.drop_duplicates()
+
+
+def _holds_several(found: pd.DataFrame) -> bool:
+    return bool((found.groupby("row")["gene"].nunique() > 1).mean() > 0.2)
+
+
+def _set_names(frame: pd.DataFrame, candidates: list[str], otherwise: str) -> list[str]:
+    varied = [each for each in candidates if frame[each].nunique() > len(frame) / 2]
+    worded = (each for each in varied if {"name", "description"} & set(words(each)))
+    column = find(varied, SET_NAME) or next(worded, None) or next(iter(varied), None)
+    return frame[column].fillna(otherwise).tolist() if column else [otherwise] * len(frame)
+
+
+def _by_term(frame: pd.DataFrame, genes: str, others: list[str], table: Table) -> pd.DataFrame:
+    """Sets from rows that each name a gene: by their terms, by columns of yes and no, or else all as one."""
+    frame = frame[frame[genes].notna()]
+    marks = {each: frame[each].str.lower() for each in others}
+    flags = [each for each in others if len(ticks := set(marks[each].dropna()) - _NO) == 1 and ticks <= _YES]
+    terms = {
+        each: frame[each].dropna().str.split(r"\s*;\s*", regex=True).explode().astype("str")
+        for each in others
+        if each not in flags and (each not in table.numeric or find([each], f"{SET_NAME} cluster module"))
+    }
+    shared = {each: values.nunique() for each, values in terms.items() if 2 * values.nunique() <= len(values)}
+    # A term's name is as fine a division as its code, and longer.
+    finest = [each for each in shared if shared[each] >= 0.9 * max(shared.values())]
+    column = find(terms, SET_NAME) or max(finest, key=lambda each: terms[each].str.len().mean(), default=None)
+    if column:
+        table.account.role("Sets named by", column)
+        return pd.DataFrame({"set": terms[column].array, "member": frame[genes][terms[column].index].array})
+    if flags:
+        return _listed(flags, [frame[genes][marks[each].isin(_YES)].tolist() for each in flags])
+    if others:
+        table.account.note(f"{table.name}: all of its rows were taken as one set, from column {genes}.")
+    return pd.DataFrame({"set": stem(table.name), "member": frame[genes]})
+
+
+def is_table_of_sets(table: Table) -> bool:
+    """A guess without the genes: no measurements, and one column, lists in cells, or repeats in each."""
+    head = as_frame(table.head_as_text())
+    text = head.drop(columns=table.numeric)
+    if _has_measurements(table, head) or text.empty or len(table.numeric) > 2:
+        return False
+    listing = any(text[each].str.contains(r"\w;\s?\w").mean() > 0.5 for each in text.columns[1:])
+    repeating = all(text[each].nunique() < 0.9 * len(text) for each in text)
+    return len(table.columns) == 1 or listing or repeating or bool(find(text.columns, SET_NAME))
+
+
+def _has_measurements(table: Table, head: pd.DataFrame) -> bool:
+    return any(head[each].str.contains(r"\d[.,]\d").any() for each in table.numeric)
+
+
+def holds_sets(table: Table, index: GeneIndex) -> bool:
+    """Whether a table that was given to be joined has several genes in a row, or several terms to a gene."""
+    head = as_frame(table.head_as_text())
+    text = [each for each in head if each not in table.numeric or find([each], GENE)]
+    found = {column: _genes_in(head[column], index) for column in text}
+    column = max(found, key=lambda each: found[each]["gene"].nunique(), default=None)
+    if column is None or found[column].empty or _has_measurements(table, head):
+        return False
+    if len(table.columns) == 1 or _holds_several(found[column]):
+        return True
+    pairs = as_frame(table.read(text)).dropna(subset=column).drop_duplicates()
+    return bool((pairs[column].value_counts() > 1).mean() >= 0.1)
+
+
+def matched(members: pd.DataFrame, name: str, index: GeneIndex, account: Account) -> list[GeneSet]:
+    """The sets that have a member among the table's genes. The account is told what matched."""
+    members = members.dropna().drop_duplicates()
+    members = members[(members["member"] != "") & (members["set"] != "")].reset_index(drop=True)
+    if members.empty:
+        raise InputError(f"{name} lists no genes.")
+    codes, names = members["set"].factorize()
+    limits.check_limit(len(names), limits.SETS, "gene sets", name)
+    found = index.match(members["member"])
+    if found.empty:
+        raise InputError(
+            f"{name} names no gene of the gene table: its members ({some(members['member'].unique())}) are "
+            f"unlike the genes ({some(index.genes['gene_id'])}). Use the same kind of identifier, or join a "
+            "table that has both kinds."
+        )
+    pairs = pd.DataFrame({"set": codes[found["entry"]], "gene": found["gene"]}).drop_duplicates()
+    pairs = pairs.sort_values(["set", "gene"])
+    kept, starts = np.unique(pairs["set"], return_index=True)
+    listed = np.bincount(codes)
+    sets = [
+        GeneSet(names[code], genes, int(listed[code]), name)
+        for code, genes in zip(kept, np.split(pairs["gene"].to_numpy(), starts[1:]), strict=True)
+    ]
+    named = members["member"].nunique()
+    lacking = members["member"].drop(found["entry"]).unique()
+    account.role("Gene sets", f"{counted(len(sets), 'set')} from {name}")
+    account.set_aside(f"set of {name} with no gene in the gene table", len(names) - len(sets))
+    text = f"{name}: {named - len(lacking):,} of its {counted(named, 'gene')} matched"
+    text += ", by symbol" if found["by_symbol"].mean() > 0.5 else ""
+    text += f", in {len(sets):,} of its {len(names):,} sets." if len(names) > 1 else "."
+    text += f" Not in the gene table: {some(lacking, 5)}" if len(lacking) else ""
+    # Collections cover a genome and tables seldom do, but a list is expected to be found.
+    covered = pairs["gene"].nunique() / len(index.genes)
+    (account.warn if 2 * len(lacking) > named and covered < 0.1 else account.note)(text)
+    return sets
