@@ -117,7 +117,7 @@ ANALYSES = {
                 "scores": "Classifier scores, if the cell tables lack them.",
                 "library": "A table of guides and their genes.",
             },
-            required=("cells", "counts"),
+            required=("cells",),
             load=_guides,
         ),
         Analysis(
@@ -127,6 +127,7 @@ ANALYSES = {
             roles={
                 "genes": "The gene table.",
                 "join": "Tables to join on by gene identifier.",
+                "sets": "Gene sets: GMT, a list of genes, a gene-and-term table, or a row for each set.",
             },
             required=("genes",),
             load=_discovery,

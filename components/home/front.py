@@ -20,7 +20,8 @@ from screenroom.components.shared.widgets import (
 )
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.limits import UPLOAD_BYTES, size_in_words
-from screenroom.core.readers.account import counted, some
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import some
 from screenroom.core.readers.templates import TEMPLATES
 from screenroom.core.workspace.datasets import EXAMPLE, Dataset
 from screenroom.core.workspace.folders import Entry

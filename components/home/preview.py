@@ -21,8 +21,9 @@ from screenroom.components.shared.widgets import (
     stats,
 )
 from screenroom.core.limits import size_in_words
+from screenroom.core.plural import counted
 from screenroom.core.readers import GeneTable, Reading, Repertoires, Screen
-from screenroom.core.readers.account import counted, shortened
+from screenroom.core.readers.account import shortened
 from screenroom.core.readers.glance import Glance
 from screenroom.core.readers.tables.names import distinct
 from screenroom.core.workspace.datasets import Dataset

@@ -43,6 +43,7 @@ ROLES = {
     "library": "Library",
     "genes": "Gene table",
     "join": "Join on",
+    "sets": "Gene sets",
     "query": "Sample",
     "reference": "Reference",
     "clean": "Known clean",

@@ -1,7 +1,5 @@
 """Flat pictures of many measurements: PCA at once, UMAP when there is time."""
 
-import warnings
-
 import numpy as np
 
 from screenroom.core.engine.progress import progress
@@ -11,17 +9,18 @@ from screenroom.core.numerics.neighbours import (
     one_blas_thread,
     principal_components,
 )
+from screenroom.core.numerics.umap_import import import_umap
 
 FEWEST_FOR_UMAP = 10
-MANY_POINTS = 200_000
-EPOCHS_FOR_MANY = 80
+MOST_LAID_OUT, LANDMARKS = 60_000, 40_000
+SPACING_NEIGHBOUR = 3
 
 
 def pca_layout(points: np.ndarray, *, dimensions: int = 2) -> np.ndarray:
     """(points, dimensions) float32: the leading principal components of finite, already scaled points."""
     layout = np.zeros((len(points), dimensions), np.float32)
     if points.size:
-        components = principal_components(points - points.mean(axis=0), dimensions)
+        components = principal_components(points, dimensions)
         layout[:, : components.shape[1]] = components
     return layout
 
@@ -38,25 +37,76 @@ def umap_layout(
     """(points, dimensions) float32: the UMAP of finite, already scaled points. Call it only in a stage.
 
     `nearest` is a search that has been made already, and replaces `neighbours`. The same input and seed
-    give the same layout.
+    give the same layout. Past `MOST_LAID_OUT` points, a random `LANDMARKS` of them are laid out, and each
+    of the rest is put beside the one that it is most like.
     """
     if len(points) < FEWEST_FOR_UMAP or not points.shape[1]:
         return pca_layout(points, dimensions=dimensions)
-    nearest = nearest or find_neighbours(points, neighbours, seed=seed)
-    progress("Loading UMAP")
-    from umap import UMAP
+    shape = dimensions, min_dist, seed
+    points = np.ascontiguousarray(points, np.float32)
+    if len(points) <= MOST_LAID_OUT:
+        return _optimised(points, nearest or find_neighbours(points, neighbours, seed=seed), *shape)
+    rng = np.random.default_rng(seed)
+    chosen = np.sort(rng.choice(len(points), LANDMARKS, replace=False))
+    landmarks = points[chosen]
+    laid_out = _optimised(landmarks, find_neighbours(landmarks, neighbours, seed=seed), *shape)
+    layout = _beside_landmarks(points, landmarks, laid_out, rng)
+    layout[chosen] = laid_out
+    return layout
 
+
+def _optimised(
+    points: np.ndarray, nearest: Neighbours, dimensions: int, min_dist: float, seed: int
+) -> np.ndarray:
+    """The two steps of `UMAP.fit`, each by the route that has least to compile."""
+    progress("Loading UMAP")
+    umap, random = import_umap(), np.random.RandomState(seed)
     progress("Laying out the UMAP")
-    model = UMAP(
-        n_neighbors=nearest.indices.shape[1],
-        n_components=dimensions,
-        min_dist=min_dist,
-        n_epochs=EPOCHS_FOR_MANY if len(points) > MANY_POINTS else None,
-        precomputed_knn=(nearest.indices.copy(), nearest.distances.copy()),  # UMAP edits them
-        compatibility_layout=False,
-        random_state=seed,
+    graph, *_ = umap.fuzzy_simplicial_set(
+        points,
+        nearest.indices.shape[1],
+        random,
+        "euclidean",
+        knn_indices=np.array(nearest.indices, np.int32),
+        knn_dists=np.array(nearest.distances, np.float32),
+        compatibility_layout=True,
     )
+    a, b = umap.find_ab_params(1.0, min_dist)
     # The starting layout, and so the whole map, would otherwise depend on how many threads BLAS has.
-    with warnings.catch_warnings(), one_blas_thread():
-        warnings.filterwarnings("ignore", message="precomputed_knn|n_jobs value")
-        return model.fit_transform(np.ascontiguousarray(points, np.float32))
+    with one_blas_thread():
+        start = pca_layout(points, dimensions=dimensions) + np.float32(1e-9)  # zeros cannot be scaled
+        layout, _ = umap.simplicial_set_embedding(
+            points,
+            graph,
+            dimensions,
+            initial_alpha=1.0,
+            a=a,
+            b=b,
+            gamma=1.0,
+            negative_sample_rate=5,
+            n_epochs=None,
+            init=umap.noisy_scale_coords(start, random, noise=0.001),
+            random_state=random,
+            metric="euclidean",
+            metric_kwds={},
+            densmap=False,
+            densmap_kwds={},
+            output_dens=False,
+            compatibility_layout=False,
+            init_rescale="isotropic",
+        )
+    return layout
+
+
+def _beside_landmarks(
+    points: np.ndarray, landmarks: np.ndarray, laid_out: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Each point near its closest landmark, scattered as widely as landmarks lie apart on the map there."""
+    from scipy.spatial import KDTree
+
+    from screenroom.core.numerics.neighbour_index import closest_landmarks
+
+    with one_blas_thread():
+        closest = closest_landmarks(points, landmarks, rng)
+    spacing = KDTree(laid_out).query(laid_out, [SPACING_NEIGHBOUR])[0].astype(np.float32)
+    return laid_out[closest] + spacing[closest] * rng.standard_normal((len(points), laid_out.shape[1]), "f4")

@@ -72,12 +72,14 @@ def as_table(features: ArrayLike) -> np.ndarray:
 
 
 def principal_components(points: np.ndarray, dimensions: int) -> np.ndarray:
-    """Centred `points` on their axes of most variance, the largest first."""
-    sample = np.ascontiguousarray(points[:: -(-len(points) // _AXES_SAMPLE)])
-    axes = np.linalg.eigh((sample.T @ sample).astype(float))[1][:, ::-1][:, :dimensions]
-    # An eigenvector's sign is arbitrary, and differs between machines.
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return points @ axes.astype(np.float32)
+    """`points` on at most `dimensions` axes of most variance, the largest first."""
+    from sklearn.decomposition import PCA
+
+    sample = np.array(points[:: -(-len(points) // _AXES_SAMPLE)], np.float32, order="C")
+    if len(sample) < 2 or not np.ptp(sample, axis=0).any():
+        return np.zeros((len(points), min(dimensions, points.shape[1])), np.float32)
+    model = PCA(min(dimensions, *sample.shape), copy=False, random_state=0).fit(sample)
+    return model.transform(points).astype(np.float32, copy=False)
 
 
 def find_neighbours(points: np.ndarray, neighbours: int = 15, *, seed: int = 0) -> Neighbours:
@@ -136,16 +138,12 @@ def one_blas_thread() -> Any:
 
 def nearest_exactly(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     """(rows, count): the nearest other points to each of `rows`, in no order."""
-    halves = 0.5 * np.einsum("ij,ij->i", points, points)
+    from sklearn.neighbors import NearestNeighbors
 
-    def search(block: np.ndarray) -> np.ndarray:
-        farness = points[block] @ points.T
-        np.subtract(halves, farness, out=farness)
-        farness[np.arange(len(block)), block] = np.inf
-        return np.argpartition(farness, count - 1, axis=1)[:, :count].astype(np.int32)
-
-    step = max(16, _TILE // len(points))
-    return np.concatenate(in_threads(search, np.split(rows, range(step, len(rows), step))))
+    found = NearestNeighbors(algorithm="brute").fit(points).kneighbors(points[rows], count + 1, False)
+    # Among identical points, a point need not find itself.
+    own_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
+    return np.take_along_axis(found, own_last[:, :count], 1).astype(np.int32)
 
 
 def _measured(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> Neighbours:
