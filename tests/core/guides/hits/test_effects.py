@@ -1,5 +1,6 @@
 from dataclasses import replace
 from math import comb
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from screenroom.core.guides.hits.effects import guide_effects
 from screenroom.core.guides.screen.controls import find_controls
-from screenroom.core.guides.screen.wells import WellShares, shares_from_reads, summarise_wells
+from screenroom.core.guides.screen.wells import shares_from_reads, summarise_wells
 from screenroom.core.guides.simulate import simulate_screen
 
 
@@ -18,12 +19,13 @@ def effects_of(screen, **options):
     return guide_effects(summarise_wells(screen, shares), shares, screen.genes, left_out=controls, **options)
 
 
-def by_hand(matrix, scores, *, plates="a", cells=50, genes=None):
+def by_hand(matrix, scores, *, plates="a", cells=50, genes=None, row=0, column=0, **options):
     wells = pd.Index([f"w{each}" for each in range(len(matrix))])
     guides = pd.Index([f"g{each:02d}" for each in range(matrix.shape[1])])
-    shares = WellShares(wells, guides, sparse.csr_array(matrix), *np.zeros((3, len(wells))))
-    table = pd.DataFrame({"plate": plates, "scored": cells, "score": scores, "guides": 1}, index=wells)
-    return guide_effects(table, shares, genes or {})
+    shares = SimpleNamespace(guides=guides, matrix=sparse.csr_array(matrix))
+    place = {"plate": plates, "row": row, "column": column}
+    table = pd.DataFrame({**place, "cells": cells, "scored": cells, "score": scores, "guides": 1}, wells)
+    return guide_effects(table, shares, genes or {}, **options)
 
 
 def dealt(rng, wells, guides, per_well=3):
