@@ -32,3 +32,23 @@ class ScreenChoices(FeatureChoices):
     )
     cell_plates: tuple[str, ...] = setting((), "Cell plates", "The plate of each cell file, in order.")
     count_plates: tuple[str, ...] = setting((), "Count plates", "The plate of each count file, in order.")
+    turn_plate: tuple[str, ...] = setting(
+        (),
+        "Turn plate",
+        "A plate that was sequenced turned by half a turn: the reads of A1 go to its last well.",
+    )
+    mirror_plate: tuple[str, ...] = setting(
+        (), "Mirror plate", "A plate whose reads have left and right exchanged."
+    )
+    flip_plate: tuple[str, ...] = setting(
+        (), "Flip plate", "A plate whose reads have top and bottom exchanged."
+    )
+    swap_plates: tuple[str, ...] = setting(
+        (), "Swap plates", "Plates, in pairs, whose reads are each other's."
+    )
+    images: str | None = setting(
+        None, "Images", "The folder that holds the cells' image files, if they are not beside the tables."
+    )
+    image_columns: tuple[str, ...] = setting(
+        (), "Image columns", "The columns that hold each cell's image file, one for each channel, or none."
+    )

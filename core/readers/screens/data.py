@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from screenroom.core.images.sources import Drawn, Pictures
 from screenroom.core.readers.data import Reading
 
 
@@ -21,3 +22,6 @@ class Screen:
     genes: dict[str, str]  # guide: gene
     truth: pd.Categorical | None = None  # (cells,) true guides, where the table has them
     reading: Reading = field(default_factory=Reading)
+    empty_reads: pd.DataFrame | None = None  # as `reads`, for wells with no cells on plates that have some
+    descriptions: dict[str, str] = field(default_factory=dict)  # of guides and genes, from a library
+    pictures: Pictures | Drawn | None = None

@@ -12,6 +12,7 @@ from screenroom.core.readers.account import Account, files_named, some
 from screenroom.core.readers.choices import ask
 from screenroom.core.readers.screens.cells import Cells
 from screenroom.core.readers.screens.choices import ScreenChoices
+from screenroom.core.readers.screens.corrections import corrected_wells
 from screenroom.core.readers.screens.counts import Counts
 from screenroom.core.readers.screens.wells import (
     Well,
@@ -106,8 +107,8 @@ def all_wells(parts: list[Cells] | list[Counts]) -> Wells:
 
 def join_reads(
     cells: Wells, reads: list[Counts], name: str, choices: ScreenChoices, account: Account
-) -> tuple[pd.Categorical, pd.DataFrame, pd.DataFrame]:
-    """Each cell's well, the layout of those wells, and their reads."""
+) -> tuple[pd.Categorical, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each cell's well, the layout of those wells, their reads, and the reads of the wells with no cells."""
     given = given_plates(choices.count_plates, [each.table for each in reads], "count_plates")
     reads = [_on_plate(each, given.get(each.table.name, ""), cells, len(reads), account) for each in reads]
     read_wells = all_wells(reads) if reads else Wells(np.zeros(0, int), [])
@@ -127,18 +128,20 @@ def join_reads(
         index=names,
     )
     codes = cells.among(known)
-    table = _summed(reads, read_wells, read_wells.among(known), names, account)
     if reads:
-        _report_join(
-            names,
-            codes,
-            table,
-            [each for each in dict.fromkeys(read_wells.wells) if each not in known],
-            name,
-            reads,
-            account,
-        )
-    return pd.Categorical.from_codes(codes, names), layout, table
+        read_wells = corrected_wells(read_wells, cells, choices, account)
+    without_cells = [each for each in dict.fromkeys(read_wells.wells) if each not in known]
+    every = pd.Index([*names, *(well.name for well in without_cells)], dtype="str", name="well")
+    places = read_wells.among(known | {well: len(known) + n for n, well in enumerate(without_cells)})
+    table = _summed(reads, places, every, len(known), account)
+    # A plate that has no cells at all was not opened, and says nothing of the background.
+    empty = table[table["well"].isin([each.name for each in without_cells if each.plate_key in spelled])]
+    table = table[table["well"].isin(names)]
+    if reads:
+        _report_join(names, codes, table, without_cells, name, reads, account)
+    if len(empty):
+        account.note("The reads of wells with no cells are used to measure background.")
+    return pd.Categorical.from_codes(codes, names), layout, table, empty.reset_index(drop=True)
 
 
 def _on_plate(counts: Counts, plate: str, cells: Wells, files: int, account: Account) -> Counts:
@@ -185,9 +188,9 @@ def _onto_plates_of(cells: Wells, reads: Wells, name: str) -> Wells:
 
 
 def _summed(
-    reads: list[Counts], wells: Wells, codes: np.ndarray, names: pd.Index, account: Account
+    reads: list[Counts], codes: np.ndarray, names: pd.Index, with_cells: int, account: Account
 ) -> pd.DataFrame:
-    """A row for each well and guide, sorted by both."""
+    """A row for each well and guide, sorted by both. The first `with_cells` of the wells have cells."""
     guides = pd.concat([pd.Series(dtype="str"), *(each.guides for each in reads)], ignore_index=True)
     counts = np.concatenate([np.zeros(0), *(each.counts for each in reads)])
     guides, changes = one_spelling(guides)
@@ -197,13 +200,13 @@ def _summed(
         )
     usable = np.ones(len(counts), bool)
     for reason, lost in (
-        ("reads with no well", wells.codes < 0),
+        ("reads with no well", codes < 0),
         ("reads with no guide", guides.isna().to_numpy()),
         ("reads with no count", np.isnan(counts)),
-        ("reads from wells with no cells", codes < 0),
     ):
         account.set_aside(reason, (lost & usable).sum())
         usable &= ~lost
+    account.set_aside("reads from wells with no cells", (usable & (codes >= with_cells)).sum())
     usable &= counts > 0
     numbers, labels = pd.factorize(guides[usable], sort=True)
     pairs, rows = np.unique(codes[usable].astype(np.int64) * len(labels) + numbers, return_inverse=True)

@@ -86,7 +86,7 @@ def read_screen(
             f"{name} has neither measurements nor a score among its columns "
             f"({some(frame.columns, 8)}). Add a score file, or choose the {ask('score_column')}."
         )
-    wells, layout, table = join_reads(
+    wells, layout, table, empty = join_reads(
         Wells(found.wells.codes[placed], found.wells.wells), reads, name, choices, account
     )
     guides = sorted(table["guide"].unique())
@@ -104,6 +104,7 @@ def read_screen(
         genes,
         truth,
         account.reading(),
+        empty if len(empty) else None,
     )
 
 

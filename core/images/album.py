@@ -1,0 +1,210 @@
+"""A screen's pictures: found, cut, given their plate's contrast, and kept for the next time."""
+
+import logging
+import threading
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from cachetools import LRUCache, TTLCache, cached
+
+from screenroom.core.errors import InputError
+from screenroom.core.images import tiles
+from screenroom.core.images.decoding import Unavailable
+from screenroom.core.images.drawing import draw_cell
+from screenroom.core.images.locating import Root, agreement, is_inside, locate, names_plate, parts_of
+from screenroom.core.images.look import Look
+from screenroom.core.images.sources import USUAL_SIDE, Channel, Cut, Drawn, Pictures
+
+if TYPE_CHECKING:
+    from screenroom.core.readers import Screen
+
+log = logging.getLogger(__name__)
+
+LARGEST_TILE = 2048
+CONTRAST_CELLS = 6  # of a plate; the rows of a field that each lies in hold many more
+CELLS_TRIED = 100  # to find some that have a picture
+KEPT_BYTES, KEPT_SECONDS = 150_000_000, 600
+
+
+def cell_image(screen: "Screen", row: int, size: int = USUAL_SIDE, *, look: Look | None = None) -> np.ndarray:
+    """The picture of one cell, centred on its nucleus where that is known, with its plate's contrast.
+
+    Parameters:
+        screen: From `read_screen`, whose `images` gives the folder if the files are not beside the tables.
+        row: The cell's position in `screen.cells`, from 0.
+        size: The picture's side in pixels. Every cell of a screen's fields is shown at one scale.
+        look: Colours and brightness. By default, DNA is blue.
+
+    Returns:
+        RGB bytes of shape (size, size, 3). For an image that is missing or damaged, a grey placeholder
+        that says so; the full reason is logged.
+    """
+    pixels, problem = Album(screen).tile(row, size, look or Look())
+    if problem:
+        log.warning("%s", problem)
+    return pixels
+
+
+def _shared(cache: Any) -> Any:
+    """Keeps a method's results for all albums of the same pictures, and lets one thread work on each."""
+    return cached(cache, key=lambda album, *given: (album.key, *given), condition=threading.Condition())
+
+
+class Album:
+    """Looks in the folder that the screen was read with, in `folders`, and beside the cells' tables.
+
+    A server gives the folders that are `allowed`: nothing outside them is looked at, and a relative folder
+    is taken to be in one of them.
+    """
+
+    def __init__(self, screen: "Screen", folders: Sequence[Path] = (), allowed: Sequence[Path] | None = None):
+        if screen.pictures is None:
+            raise InputError("This screen has no pictures: none of its columns names image files.")
+        self.screen, self.simulated = screen, isinstance(screen.pictures, Drawn)
+        self.key = (screen.pictures.key, screen.features.shape, *folders, allowed and tuple(allowed))
+        self._files = screen.pictures if isinstance(screen.pictures, Pictures) else Pictures((), ())
+        given = self._files.folder
+        own = [(base / given).resolve() for base in allowed or [Path()]] if given else []
+        self._refused = bool(
+            own and allowed is not None and not any(is_inside(each, allowed) for each in own)
+        )
+        self._given = [Root(each, given=True) for each in (*own, *folders)]
+        near = [Root(each, merely_near=True) for each in allowed or ()]
+        self._beside = [
+            [Root(each), Root(each.parent, merely_near=True), *near] for each, _ in self._files.tables
+        ]
+        everywhere = [self._given, *self._beside]
+        self._allowed = [root.folder for each in everywhere for root in each] if allowed is None else allowed
+        for roots in everywhere:
+            roots[:] = [root for root in roots if is_inside(root.folder, self._allowed)]
+
+    def tile(self, row: int, size: int, look: Look) -> tuple[np.ndarray, str]:
+        """A cell's picture and ""; or a placeholder, and the reason for it."""
+        if not 0 <= row < len(self.screen.cells):
+            raise InputError(
+                f"There is no cell {row}: this screen's are 0 to {len(self.screen.cells) - 1:,}."
+            )
+        if not 1 <= size <= LARGEST_TILE:
+            raise InputError(f"A picture's size is from 1 to {LARGEST_TILE:,} pixels, not {size}.")
+        try:
+            cut = self._cut(int(row))
+        except Unavailable as problem:
+            return tiles.placeholder(problem.brief, size), str(problem)
+        if self.simulated:
+            return tiles.marked_simulated(tiles.resized(look.paint(cut, cut.limits), size)), ""
+        limits = self._plate_limits(self._plate(row)).setdefault(cut.names, cut.limits)
+        return tiles.resized(look.paint(cut, limits), size), ""
+
+    def problem(self, row: int) -> str:
+        """Why a cell has no picture, or ""."""
+        try:
+            self._cut(int(row))
+        except Unavailable as problem:
+            return str(problem)
+        return ""
+
+    @_shared(TTLCache(100, 10))
+    def channels(self) -> tuple[str, ...]:
+        """Their names; none if no cell that was tried has a picture."""
+        return next((cut.names for cut in self._some_cuts(np.arange(len(self.screen.cells)))), ())
+
+    @_shared(TTLCache(KEPT_BYTES, KEPT_SECONDS, getsizeof=lambda cut: cut.pixels.nbytes))
+    def _cut(self, row: int) -> Cut:
+        if self.simulated:
+            middle, spread = self._usual_features()
+            deviations = (self.screen.features[row] - middle) / spread
+            return draw_cell(dict(zip(self.screen.feature_names, deviations, strict=True)), row)
+        problems = []
+        for source in self._files.sources:
+            try:
+                return source.cut(partial(self._value, row), partial(self._find, row))
+            except Unavailable as problem:
+                problems.append(problem)
+        raise min(problems, key=lambda problem: problem.brief == "No image named")
+
+    @_shared(LRUCache(10_000))
+    def _plate_limits(self, plate: str) -> dict[tuple[str, ...], np.ndarray]:
+        """Black and full brightness for each set of channels, from the same few cells whichever is shown."""
+        on_plate = (self.screen.layout["plate"] == plate).to_numpy()[self.screen.wells.codes]
+        found: dict[tuple[str, ...], list[np.ndarray]] = {}
+        for cut in islice(self._some_cuts(np.flatnonzero(on_plate)), CONTRAST_CELLS):
+            found.setdefault(cut.names, []).append(cut.limits)
+        # The brightest sample, so that a stain which few cells have is not judged by its background.
+        return {
+            names: np.array([np.median(each, axis=0)[0], np.max(each, axis=0)[1]])
+            for names, each in found.items()
+        }
+
+    def _some_cuts(self, rows: np.ndarray) -> Iterator[Cut]:
+        """Steps of the golden ratio spread any number of samples evenly."""
+        places = (np.arange(1, CELLS_TRIED + 1) * 0.6180339887 % 1 * len(rows)).astype(int)
+        for row in dict.fromkeys(rows[places].tolist()):
+            with suppress(Unavailable):
+                yield self._cut(row)
+
+    @_shared(LRUCache(16))
+    def _usual_features(self) -> tuple[np.ndarray, np.ndarray]:
+        sample = self.screen.features[:: max(len(self.screen.cells) // 5000, 1)]
+        low, middle, high = np.nanpercentile(sample, [16, 50, 84], axis=0).reshape(3, -1)
+        return middle, np.where(high > low, (high - low) / 2, 1)
+
+    def _value(self, row: int, column: str | None) -> Any:
+        value = self.screen.cells[column].iat[row] if column else None
+        return None if pd.isna(value) else value
+
+    def _plate(self, row: int) -> str:
+        return str(self.screen.layout["plate"].iat[self.screen.wells.codes[row]])
+
+    def _table(self, row: int) -> int:
+        return bisect_right([end for _, end in self._files.tables[:-1]], row)
+
+    def _find(self, row: int, *stored: str, channel: Channel | None = None) -> Path:
+        for roots in (self._given, self._beside[self._table(row)]):
+            for each in stored:
+                if path := locate(each, roots, self._allowed, self._plate(row)):
+                    if channel:
+                        self._check_own(path, each, row, channel, everywhere=roots is self._given)
+                    return path
+        name = "".join(parts_of(stored[0])[-1:])[:200]
+        if self._refused:
+            advice = f"Start Screenroom with --images {self._files.folder}, so that it may read that folder."
+            raise Unavailable("Not allowed", f"{name} is not in a folder that this server may show. {advice}")
+        where = "in the images folder, nor " if self._given else ""
+        raise Unavailable(
+            "Image not found",
+            f"{name} is not {where}beside the table. Give its folder as “Images” (--images).",
+        )
+
+    def _check_own(self, path: Path, stored: str, row: int, channel: Channel, *, everywhere: bool) -> None:
+        """Plates often use the same file names. A file is not shown if it may as well be another cell's."""
+        plate, table, depth = self._plate(row), self._table(row), agreement(path, stored)
+        if names_plate(path.name, plate):
+            return
+        ends = [0, *(end for _, end in self._files.tables)]
+        start, end = (0, None) if everywhere else ends[table : table + 2]
+        files = self.screen.cells[channel.file].iloc[start:end]
+        namesakes = start + np.flatnonzero(files.str.endswith(path.name, na=False))
+        distinct = self.screen.cells[list(filter(None, [channel.file, channel.folder]))].iloc[namesakes]
+        distinct = distinct.assign(**{"": np.searchsorted(ends, namesakes, "right")})
+        for other in namesakes[~distinct.duplicated().to_numpy()].tolist():
+            theirs, their_plate = channel.stored(partial(self._value, other)), self._plate(other)
+            differs = parts_of(theirs) != parts_of(stored) or (
+                self._table(other) != table and their_plate != plate
+            )
+            ours, rival = (
+                (depth, names_plate(path, plate)),
+                (agreement(path, theirs), names_plate(path, their_plate)),
+            )
+            if differs and rival >= ours:
+                raise Unavailable(
+                    "Ambiguous image",
+                    f"Several of this screen's images are called {path.name}, and the one that was found may "
+                    "be another's. Give the folder above the plates' own folders.",
+                )

@@ -1,0 +1,150 @@
+"""Where a screen's pictures are. Only columns are named here: no file is touched until a cell is shown."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from screenroom.core.images.decoding import Unavailable, read_rows
+
+USUAL_SIDE, LARGEST_SIDE = 96, 512
+RGB = ("Red", "Green", "Blue")
+
+Cell = Callable[[str | None], Any]  # a column's value for one cell; None at a gap, or for no column
+Centres = tuple[tuple[str, str], ...]  # pairs of columns with x and y in pixels, the nucleus's first
+
+
+class Find(Protocol):
+    def __call__(self, *stored: str, channel: "Channel | None" = None) -> Path:
+        """The file for the first of these stored paths that is here. `channel` is where they came from."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The pixels of one cell, as they were measured."""
+
+    names: tuple[str, ...]  # of the channels
+    pixels: np.ndarray  # (side, side, channels)
+    limits: np.ndarray  # (2, channels): black and full brightness, judged from the pixels that were read
+
+
+class Source(Protocol):
+    def cut(self, cell: Cell, find: Find) -> Cut: ...
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One stain. All but `name` are columns of `Screen.cells`."""
+
+    name: str
+    file: str
+    folder: str | None = None
+    series: str | None = None
+    frame: str | None = None
+    plane: str | None = None
+
+    def stored(self, cell: Cell) -> str:
+        if not cell(self.file):
+            raise Unavailable("No image named", f"Column {self.file} is empty for this cell.")
+        return "/".join(str(part) for part in (cell(self.folder), cell(self.file)) if part)
+
+
+@dataclass(frozen=True)
+class ImageFiles:
+    """A file for each channel: of a whole field if there are `centres`, and otherwise of the cell alone."""
+
+    channels: tuple[Channel, ...]
+    centres: Centres = ()
+    side: int = USUAL_SIDE
+
+    def cut(self, cell: Cell, find: Find) -> Cut:
+        centre = centre_of(cell, self.centres)
+        if self.centres and not centre:
+            raise Unavailable("No position", "This cell has no position in its image.")
+        cuts = []
+        for channel in self.channels:
+            path = find(channel.stored(cell), channel=channel)
+            series, frame, plane = (
+                _index(cell(each)) for each in (channel.series, channel.frame, channel.plane)
+            )
+            pixels, in_colour = read_rows(path, rows_around(centre, self.side), series or 0, frame)
+            if plane is not None and plane < pixels.shape[2]:
+                pixels = pixels[..., [plane]]
+            elif len(self.channels) > 1:
+                pixels = pixels.max(axis=2, keepdims=True)  # a stain that was saved in colour
+            names = plane_names(pixels.shape[2], in_colour, channel.name)
+            cuts.append(cut_from(pixels, names, centre, self.side))
+        if len({each.pixels.shape[:2] for each in cuts}) > 1:
+            raise Unavailable("Sizes differ", f"{path.name} and this cell's other images differ in size.")
+        return Cut(
+            tuple(name for each in cuts for name in each.names),
+            np.dstack([each.pixels for each in cuts]),
+            np.hstack([each.limits for each in cuts]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    sources: tuple[Source, ...]  # for each cell, the first whose files are here is used
+    tables: tuple[tuple[Path, int], ...]  # each cell table's folder, and the row at which its cells end
+    folder: Path | None = None  # the one that the user gave
+    key: str = field(default_factory=secrets.token_hex)  # names these pictures in memory
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """A simulated screen has no images: its cells are drawn from their features."""
+
+    key: str = field(default_factory=secrets.token_hex)
+
+
+def centre_of(cell: Cell, centres: Centres) -> tuple[int, int] | None:
+    pairs = ((cell(x), cell(y)) for x, y in centres)
+    return next(((round(x), round(y)) for x, y in pairs if x is not None and y is not None), None)
+
+
+def rows_around(centre: tuple[int, int] | None, side: int) -> slice:
+    top = centre[1] - side // 2 if centre else 0
+    return slice(max(top, 0), max(top + side, 0)) if centre else slice(None)
+
+
+def cut_from(
+    band: np.ndarray, names: tuple[str, ...], centre: tuple[int, int] | None, side: int, ready: bool = False
+) -> Cut:
+    """The square around `centre`, from the image's `rows_around` it; black where it leaves the image.
+
+    Without a centre, it is the whole image. One that is `ready` to show, as any in 8-bit colour is, keeps
+    its contrast.
+    """
+    height, width, channels = band.shape
+    if centre:
+        left, top = centre[0] - side // 2, min(centre[1] - side // 2, 0)
+        if not (0 <= centre[0] <= width and 0 <= top + side // 2 <= height):
+            raise Unavailable("Outside the image", "This cell's position is outside its image.")
+    else:
+        step = -(-max(height, width) // LARGEST_SIDE)
+        band = band[::step, ::step]
+        height, width, _ = band.shape
+        side = max(height, width)
+        left, top = (width - side) // 2, (height - side) // 2
+    pixels = np.zeros((side, side, channels), band.dtype)
+    inside = band[:, max(left, 0) : left + side]
+    pixels[-top : -top + height, max(-left, 0) : max(-left, 0) + inside.shape[1]] = inside
+    if band.dtype.kind == "u" and (ready or (band.dtype == np.uint8 and names == RGB)):
+        return Cut(names, pixels, np.repeat([[0.0], [256.0**band.itemsize]], channels, axis=1))
+    # Every seventh pixel tells as much of the brightness, for a seventh of the sorting.
+    sample = np.nan_to_num(band.reshape(-1, channels)[:: 7 if band.size > 20_000 else 1].astype(np.float32))
+    return Cut(names, pixels, np.percentile(sample, [1, 99.9], axis=0))
+
+
+def plane_names(planes: int, in_colour: bool = False, alone: str = "Channel 0") -> tuple[str, ...]:
+    return (alone,) if planes == 1 else RGB if in_colour else tuple(f"Channel {n}" for n in range(planes))
+
+
+def _index(value: Any) -> int | None:
+    """CellProfiler writes -1 where a file has no such axis."""
+    text = str(value).removesuffix(".0")
+    return int(text) if text.isdecimal() else None
