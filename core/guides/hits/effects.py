@@ -1,31 +1,22 @@
 """Each guide's and gene's effect on the score, tested across wells."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 
 from screenroom.core.guides.hits.nontargeting import is_non_targeting
 from screenroom.core.guides.hits.permutation import PermutationTest
 from screenroom.core.guides.hits.regression import Layout, Regression, membership
+from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, intervals
 from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.numerics.statistics import benjamini_hochberg
 
 INCLUDED_AT_Q = 0.05  # fixed, so that the false-discovery rate on screen refits nothing
 FEWEST_CELLS = 5
 FEWEST_WELLS = 3
-ESTIMATES = ["effect", "effect_low", "effect_high", "p"]
-
-
-@dataclass(frozen=True)
-class ScoreFit:
-    """The regression behind a guide or gene table."""
-
-    names: pd.Index  # of its guides or genes
-    model: Regression
-    response: np.ndarray  # (tested wells,) weighted scores
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,7 @@ class Effects:
     genes: pd.DataFrame  # gene, guides, and the same from wells on
     tested: np.ndarray  # a mask of the wells that went into them
     usable: np.ndarray  # a mask of the wells that would have, had all their cells a score
-    fits: dict[str, ScoreFit]  # by level, "guide" or "gene"; empty if nothing could be tested
+    fits: dict[str, WellFit]  # by level, "guide" or "gene"; empty if nothing could be tested
 
     def table(self, level: str) -> pd.DataFrame:
         return self.genes if level == "gene" else self.guides
@@ -92,11 +83,12 @@ def guide_effects(
 
     def table(level: str, names: pd.Index, matrix: sparse.csr_array) -> pd.DataFrame:
         counts = {"wells": (matrix > 0).sum(axis=0), "cells": np.rint(cells[tested] @ matrix).astype(int)}
-        estimates = pd.DataFrame(np.nan, range(len(names)), [*ESTIMATES, "q", "strength"])
+        estimates = pd.DataFrame(np.nan, range(len(names)), [*INTERVAL, "p", "q", "strength"])
         if layout is not None:
             model = Regression(layout, matrix, layout.weights(scores))
-            fits[level] = ScoreFit(names, model, _centred(model, scores))
-            estimates = _test(model, fits[level].response, seed)
+            response = _centred(model, scores)
+            estimates = _test(model, response, seed)
+            fits[level] = WellFit(names, model, tested, response, estimates[INTERVAL])
         return pd.DataFrame({level: names, **counts}).join(estimates)
 
     gene_of = genes_of(shares.guides, genes)
@@ -106,7 +98,7 @@ def guide_effects(
     if len(gene_of.categories) == len(gene_of):
         by_gene = by_guide.drop(columns="guide").iloc[np.argsort(gene_of.codes)].reset_index(drop=True)
         if fits:
-            fits["gene"] = ScoreFit(pd.Index(by_guide["gene"]), fits["guide"].model, fits["guide"].response)
+            fits["gene"] = replace(fits["guide"], names=pd.Index(by_guide["gene"]))
     else:
         by_gene = table("gene", gene_of.categories, shares.matrix[tested] @ membership(gene_of.codes))
     by_gene.insert(1, "guides", np.bincount(gene_of.codes))
@@ -140,9 +132,8 @@ def _test(model: Regression, response: np.ndarray, seed: int) -> pd.DataFrame:
         # The hits were fitted to these scores, which flatters them: they must pass both tests.
         beside.loc[model.included, "p"] = np.maximum(table["p"], beside["p"])
         # A guide that always travels with a hit cannot be told from it, and keeps its first result.
-        table = beside.combine_first(table)[table.columns]
-    table.insert(len(ESTIMATES), "q", benjamini_hochberg(table["p"]))
-    return table
+        table = beside.fillna(table)
+    return table.assign(q=benjamini_hochberg(table["p"]))
 
 
 def _include_hits(model: Regression, residual: np.ndarray, candidates: np.ndarray) -> None:
@@ -157,28 +148,6 @@ def _include_hits(model: Regression, residual: np.ndarray, candidates: np.ndarra
 
 
 def _estimate(model: Regression, response: np.ndarray, test: PermutationTest) -> pd.DataFrame:
-    residual, (effect, spread) = model.unexplained(response), model.slopes(response)
-    margin = _margin(model, residual, effect, spread)
-    columns = effect, effect - margin, effect + margin, test.p(residual, effect, spread)
-    table = pd.DataFrame(dict(zip(ESTIMATES, columns, strict=True)))
-    return table.assign(strength=np.abs(effect) * np.sqrt(spread))
-
-
-def _margin(model: Regression, residual: np.ndarray, effect: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """Half the width of each 95% interval.
-
-    A hit's wells scatter more than others, as its share of their cells is known only roughly. So the
-    variance is the larger of the screen's and that of the guide's own wells about its fit (as in HC2,
-    MacKinnon and White, J. Econometrics 29:305), with Satterthwaite's degrees of freedom.
-    """
-    entries, size = model.design.tocoo(), len(effect)
-    guide, share, room = entries.row, entries.data, model.room[entries.col]
-    fitted = ~np.isin(guide, model.included) * share * room
-    error = residual[entries.col] - fitted * effect[guide]
-    room = np.maximum(room - fitted**2 / spread[guide], 0.05)
-    weight = share**2 / np.bincount(guide, share**2, size)[guide]
-    usual = model.noise(residual) + 1e-300
-    variance = np.maximum(np.bincount(guide, weight * error**2 / room, size), usual)
-    excess = 1 - usual / variance
-    freedom = 1 / (excess**2 * np.bincount(guide, weight**2, size) + 1 / max(model.freedom, 1))
-    return special.stdtrit(freedom, 0.975) * np.sqrt(variance / spread)
+    effect, spread = model.slopes(response)
+    p = test.p(model.unexplained(response), effect, spread)
+    return intervals(model, response).assign(p=p, strength=np.abs(effect) * np.sqrt(spread))

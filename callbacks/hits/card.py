@@ -1,0 +1,97 @@
+"""The Card tab: the evidence about the guide or gene in focus."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from screenroom.callbacks.cells import focus
+from screenroom.callbacks.framework.page_run import PageRun
+from screenroom.callbacks.hits.view import CardReadout, Level
+from screenroom.components.hits import card as shown
+from screenroom.components.hits.phenotypes import feature_bars, look_alike_bars
+from screenroom.components.shared.page import Captioned
+from screenroom.core.guides.hits import outputs
+from screenroom.core.guides.hits import stages as hit_stages
+from screenroom.core.guides.hits.card import SCORE, Card, Readout, agreement, card, verdict
+from screenroom.core.guides.hits.similarity import look_alikes
+from screenroom.core.guides.settings import Significance
+from screenroom.core.plural import counted
+from screenroom.core.workspace.reviews.notes import Subject
+
+MOST_BARS = 8
+
+
+def in_focus(run: PageRun) -> Card | None:
+    name = focus.chosen_guide(run)
+    return card(run, name, run.settings(CardReadout).readout) if name else None
+
+
+def subject(run: PageRun) -> Subject | None:
+    if (about := in_focus(run)) is None:
+        return None
+    sentence, _ = verdict(about, run.settings(Significance).fdr)
+    return Subject(about.level, about.name, f"{about.level.title()} {about.name}", evidence=sentence)
+
+
+def draw_heading(run: PageRun) -> Any:
+    if (about := in_focus(run)) is None:
+        return shown.choice_of_hits(outputs.hit_names(run, run.settings(Level).level))
+    descriptions = run.result(run.data).descriptions
+    description = descriptions.get(about.name) or descriptions.get(about.gene, "")
+    failures: list[str] = []
+    hits = None if run.reporting else outputs.hit_names(run, about.level)
+    return shown.heading(about, description, verdict(about, run.settings(Significance).fdr), failures, hits)
+
+
+def _of_readout(draw: Callable[[Card, Readout], Any]) -> Callable[[PageRun], Any]:
+    """Makes a panel that is hidden unless something in focus was tested."""
+
+    @wraps(draw)
+    def panel(run: PageRun) -> Any:
+        about = in_focus(run)
+        return draw(about, about.readout) if about and about.readout else None
+
+    return panel
+
+
+@_of_readout
+def draw_wells(_: Card, found: Readout) -> Captioned:
+    readout = "Score" if found.label == SCORE else found.label
+    return Captioned(shown.wells_figure(found), title=f"{readout} against share, by well")
+
+
+@_of_readout
+def draw_plates(_: Card, found: Readout) -> Any:
+    return shown.plates_figure(found)
+
+
+@_of_readout
+def draw_left_out(_: Card, found: Readout) -> Any:
+    return shown.left_out_figure(found) if found.without["effect"].count() else None
+
+
+@_of_readout
+def draw_guides(about: Card, found: Readout) -> Captioned | None:
+    if len(found.guides) < 2:
+        return None
+    return Captioned(shown.guides_figure(found, about.name), title=agreement(found.guides))
+
+
+def draw_phenotype(run: PageRun) -> Captioned | None:
+    if (about := in_focus(run)) is None or about.lines.empty:
+        return None
+    fdr = run.settings(Significance).fdr
+    changed = int((about.lines["q"] <= fdr).sum())
+    title = f"Phenotype: {counted(changed, 'feature')}" if changed else "No phenotype shown"
+    title += f", the first {MOST_BARS}" * (changed > MOST_BARS)
+    bars = feature_bars(about.lines.head(MOST_BARS), fdr, about.readout.label if about.readout else "")
+    return Captioned(bars, title=title)
+
+
+def draw_look_alikes(run: PageRun) -> Any:
+    if (about := in_focus(run)) is None or about.lines.empty:
+        return None
+    phenotypes = run.result(hit_stages.phenotypes(run))[about.level]
+    similarity = look_alikes(phenotypes, about.name, run.settings(Significance).fdr)
+    similarity = similarity[similarity > 0].head(MOST_BARS)
+    return look_alike_bars(similarity) if len(similarity) else None

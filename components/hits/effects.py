@@ -1,0 +1,120 @@
+"""The guide and gene tables, and their volcano plot."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, GREEN, GREY, INK, RED
+from screenroom.components.shared.tables import Table
+
+OPEN_CARD = {"tab": "card", "readout": None}
+LABELLED_HITS = 5
+MOST_SVG_POINTS = 3000
+
+EFFECT_HELP = {
+    "wells": "Tested wells that hold it. Control wells and tiny wells do not count.",
+    "cells": "Cells expected to carry it in those wells, from its share of the reads.",
+    "effect": "How far a well's mean score moves as its share goes from 0 to 100%.",
+    "effect_low": "The lower end of the effect's 95% interval.",
+    "effect_high": "The upper end of the effect's 95% interval.",
+    "p": "The chance of so large an effect, in either direction, if wells were shuffled.",
+    "q": "The share of false hits expected if this row and all above it are called hits.",
+    "non_targeting": "Named as a guide that targets nothing, so it shows what no effect looks like.",
+    "top_feature": "The feature that it changes most surely, whether or not that is significant.",
+    "phenotype_q": "Like q, for changing any feature at all.",
+}
+HEADERS = {
+    "effect_low": "from",
+    "effect_high": "to",
+    "non_targeting": "non-targeting",
+    "top_feature": "top feature",
+    "phenotype_q": "phenotype q",
+}
+
+
+def effects_table(effects: pd.DataFrame, level: str) -> Table:
+    score = ["effect", "effect_low", "effect_high", "q"] if effects["p"].count() else []
+    looks = ["phenotype_q", "top_feature"]
+    rest = [
+        "gene",
+        "guides",
+        "cells",
+        *["p"] * bool(score),
+        *["non_targeting"] * effects["non_targeting"].any().item(),
+    ]
+    return Table(
+        effects,
+        select="guide",
+        key=level,
+        also=OPEN_CARD,
+        shown=[level, *(score or looks), "wells", *looks, *rest],
+        headers=HEADERS,
+        help=EFFECT_HELP,
+        formats=dict.fromkeys(score, "+.2g") | dict.fromkeys(["p", "q", "phenotype_q"], ".2g"),
+        empty="No well has reads for any guide. Open the count files, or lower the smallest share of reads.",
+    )
+
+
+def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray) -> go.Figure:
+    tested = effects.assign(height=-np.log10(effects["p"]), in_focus=in_focus).dropna(subset="p")
+    hit, null = tested["q"] <= fdr, tested["non_targeting"]
+    kinds = (
+        ("no effect shown", ~hit & ~null, {"color": GREY, "size": 7}),
+        ("raises the score", hit & ~null & (tested["effect"] > 0), {"color": RED, "size": 10}),
+        ("lowers it", hit & ~null & (tested["effect"] < 0), {"color": BLUE, "size": 10}),
+        ("non-targeting (the null)", null, {"color": GREEN, "size": 10, "symbol": "diamond"}),
+    )
+    kind = "scattergl" if len(tested) > MOST_SVG_POINTS else "scatter"
+
+    def points(rows: pd.DataFrame, **style: Any) -> dict[str, Any]:
+        place = {"x": rows["effect"].to_numpy(), "y": rows["height"].to_numpy()}
+        return {"type": kind, "mode": "markers", **place, **style}
+
+    traces = [
+        points(
+            tested[rows],
+            name=name,
+            customdata=tested.loc[rows, [level, "q", "wells"]].to_numpy(object),
+            marker={**marker, "opacity": 0.8},
+            hovertemplate="<b>%{customdata[0]}</b><br>effect %{x:+.2~g}, q %{customdata[1]:.2~g}, "
+            "%{customdata[2]} wells<extra></extra>",
+        )
+        for name, rows, marker in kinds
+    ]
+    chosen = tested[tested["in_focus"]]
+    ring = {"symbol": "circle-open", "size": 17, "color": INK, "line": {"width": 2}}
+    traces.append(points(chosen, marker=ring, hoverinfo="skip", showlegend=False))
+    top = max(tested["height"].max() * 1.25, 3)
+    line = -math.log10(fdr * max(hit.sum(), 1) / len(tested))  # where Benjamini-Hochberg cuts
+    cut = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": line, "y1": line}
+    note = {"text": f"q = {fdr:g}", "xref": "paper", "x": 0, "y": line, "showarrow": False}
+    return figure(
+        traces,
+        click="guide",
+        also=OPEN_CARD,
+        xaxis={"title": {"text": "Effect on the score"}, "zeroline": True, "zerolinecolor": GREY},
+        yaxis={"title": {"text": "−log₁₀ p"}, "range": [-0.03 * top, max(top, 1.15 * line)]},
+        shapes=[{**cut, "line": {"dash": "dash", "width": 1, "color": GREY}}],
+        annotations=[
+            {**note, "xanchor": "left", "yanchor": "bottom"},
+            *_labels(chosen if len(chosen) else tested[hit], level, tested),
+        ],
+    )
+
+
+def _labels(rows: pd.DataFrame, level: str, tested: pd.DataFrame) -> list[dict[str, Any]]:
+    """Names for the strongest rows, each in the first place above or below it that no other name has."""
+    width, height = np.ptp(tested["effect"]) or 1, tested["height"].max() or 1
+    placed: list[dict[str, Any]] = []
+    for name, x, y in rows[[level, "effect", "height"]].head(LABELLED_HITS).itertuples(index=False):
+        room = width * (0.05 + 0.025 * len(name))
+        for place in y + height * np.array([0.08, 0.16, -0.08, -0.16]):
+            if all(abs(x - each["x"]) > room or abs(place - each["ay"]) > 0.07 * height for each in placed):
+                arrow = {"ax": 0, "ay": place, "ayref": "y", "arrowhead": 0, "arrowwidth": 1, "standoff": 5}
+                placed.append({"text": name, "x": x, "y": y, **arrow})
+                break
+    return placed

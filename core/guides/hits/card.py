@@ -1,0 +1,157 @@
+"""The evidence about one guide or gene, and the verdict that follows from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import stages
+from screenroom.core.guides.hits import stages as hit_stages
+from screenroom.core.guides.hits.effects import Effects
+from screenroom.core.guides.hits.phenotypes import Phenotypes
+from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown
+from screenroom.core.guides.screen.wells import WellShares
+from screenroom.core.guides.settings import Significance
+from screenroom.core.plural import counted
+
+SCORE = "the score"
+NAMED = 3
+
+
+@dataclass(frozen=True)
+class Readout:
+    """A guide's or gene's effect on one thing. The last three tables have `INTERVAL`."""
+
+    label: str  # SCORE, or a feature
+    effect: float
+    low: float
+    high: float
+    q: float  # NaN for a feature that is not among its lines
+    baseline: float  # the fit's value at a share of 0
+    wells: pd.DataFrame  # share, value, cells, control, used: the wells that have the readout
+    plates: pd.DataFrame  # plate by plate, with `holds` and `wells`
+    without: pd.DataFrame  # with each well left out, with `holds`
+    guides: pd.DataFrame  # each tested guide of the gene
+
+    @property
+    def rests_on(self) -> list[str]:
+        """The wells without any one of which the interval reaches zero."""
+        return self.without.index[~self.without["holds"]].tolist()
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    level: str  # "guide" or "gene"
+    gene: str
+    guides: tuple[str, ...]  # that it stands for
+    wells: int  # tested ones that hold it
+    non_targeting: bool
+    score_q: float
+    lines: pd.DataFrame  # its rows of `Phenotypes.lines`, with `also`
+    readout: Readout | None  # None if nothing could be tested
+
+
+def card(run: Run, name: str, readout: str = "") -> Card:
+    """`readout` is SCORE or a feature. The default is the score, except for a hit by morphology only."""
+    inputs = stages.effects(run), hit_stages.phenotypes(run), stages.wells(run), stages.shares(run)
+    return run.quick(task("Weighing a hit", _card, *inputs, name, readout, run.settings(Significance).fdr))
+
+
+def verdict(about: Card, fdr: float) -> tuple[str, str]:
+    """One sentence, and whether it tells of a "firm" hit, a "fragile" one or "none"."""
+    found = about.readout
+    if found is None:
+        if about.wells:
+            return (
+                "Not tested: its wells cannot be told from their places on the plate, or are too few.",
+                "none",
+            )
+        return "Not tested: it is only in control wells, or in wells that are left out.", "none"
+    unit = "" if found.label == SCORE else " SD"
+    interval = f"95% interval {found.low:+.2g} to {found.high:+.2g}" + f", q {found.q:.2g}" * (found.q >= 0)
+    if not found.q <= fdr:
+        return f"No effect on {found.label} is shown: {found.effect:+.2g}{unit} ({interval}).", "none"
+    claim = f"{'Raises' if found.effect > 0 else 'Lowers'} {found.label} by {abs(found.effect):.2g}{unit}"
+    if found.without.empty:
+        return f"{claim} ({interval}), but always shares its wells with another hit.", "fragile"
+    holding, plates = found.plates["holds"].sum(), len(found.plates)
+    where = f"holds on {holding} of {plates} plates" if plates > 1 else "is on one plate only"
+    against = found.plates["effect_high"] < 0 if found.effect > 0 else found.plates["effect_low"] > 0
+    if against.any():
+        where += f", reverses on {_listed(found.plates.index[against].tolist())}"
+    if rests_on := found.rests_on:
+        wells = f"well {rests_on[0]}" if len(rests_on) == 1 else f"any one of {len(rests_on):,} wells"
+        return f"{claim} ({interval}); {where}, but is unsure without {wells}.", "fragile"
+    sentence = f"{claim} ({interval}); {where}, and {'' if plates > 1 else 'holds '}without any one well."
+    return sentence, "fragile" if against.any() or about.non_targeting else "firm"
+
+
+def agreement(guides: pd.DataFrame) -> str:
+    """Whether a gene's guides, a row of `INTERVAL` each, tell one story."""
+    if len(guides) < 2:
+        return ""
+    if guides["effect_low"].max() > guides["effect_high"].min():
+        return f"{guides['effect_low'].idxmax()} and {guides['effect_high'].idxmin()} disagree"
+    clear = int(((guides["effect_low"] > 0) | (guides["effect_high"] < 0)).sum())
+    if clear in (0, len(guides)):
+        return f"{counted(len(guides), 'guide')} agree" + " on no effect" * (not clear)
+    return (
+        f"only {clear} of {len(guides)} guides is clear of zero"
+        if clear == 1
+        else f"{clear} of {len(guides)} guides agree"
+    )
+
+
+def _card(
+    effects: Effects,
+    phenotypes: dict[str, Phenotypes],
+    wells: pd.DataFrame,
+    shares: WellShares,
+    name: str,
+    label: str,
+    fdr: float,
+) -> Card:
+    level = "guide" if name in shares.guides else "gene"
+    row = effects.table(level).loc[effects.table(level)[level] == name].iloc[0]
+    siblings = sorted(effects.guides["guide"][effects.guides["gene"] == row["gene"]])
+    guides = [name] if level == "guide" else siblings
+    lines, features = pd.DataFrame(columns=["feature", "effect", "q", "also"]), []
+    if found := phenotypes.get(level):
+        lines, features = found.lines[found.lines["name"] == name], found.features.names.tolist()
+        lines = lines.assign(also=found.folded_into(lines["column"].to_numpy()))
+    if label != SCORE and label not in features:
+        by_look = len(lines) and (not row["q"] >= 0 or lines["q"].iloc[0] <= fdr < row["q"])
+        label = lines["feature"].iloc[0] if by_look else SCORE
+
+    if label == SCORE:
+        fits, values, q = effects.fits, wells["score"].to_numpy(float), row["q"]
+    else:
+        column = features.index(label)
+        fits = {each: phenotypes[each].fit(column) for each in {level, "guide"}}
+        values, q = phenotypes[level].features.means[:, column], lines["q"][lines["feature"] == label].min()
+    readout = None
+    if fits and fits[level].estimates.iloc[fits[level].names.get_loc(name)].notna().all():
+        shown = wells[["cells", "control"]].assign(share=shares.of_guides(shares.guides.isin(guides)))
+        by_guide = fits["guide"].estimates.set_axis(fits["guide"].names).loc[siblings].dropna()
+        readout = _readout(fits[level], name, label, q, shown.assign(value=values), by_guide)
+    return Card(
+        name, level, row["gene"], tuple(guides), row["wells"], row["non_targeting"], row["q"], lines, readout
+    )
+
+
+def _readout(
+    fit: WellFit, name: str, label: str, q: float, wells: pd.DataFrame, guides: pd.DataFrame
+) -> Readout:
+    effect, low, high = fit.estimates[INTERVAL].iloc[fit.names.get_loc(name)]
+    plates, without = breakdown(fit, name, wells.index)
+    wells = wells.assign(used=fit.used).dropna(subset="value")
+    used = wells[wells["used"]]
+    baseline = float(np.median(used["value"] - effect * used["share"]))
+    return Readout(label, effect, low, high, q, baseline, wells, plates, without, guides)
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(str, names[:NAMED])) + ", …" * (len(names) > NAMED)
