@@ -71,7 +71,8 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
             )
         return "Not tested: it is only in control wells, or in wells that are left out.", "none"
     unit = "" if found.label == SCORE else " SD"
-    interval = f"95% interval {found.low:+.2g} to {found.high:+.2g}" + f", q {found.q:.2g}" * (found.q >= 0)
+    interval = f"95% interval {found.low:+.2g} to {found.high:+.2g}"
+    interval += f", q {found.q:.2g}" if found.q >= 0 else ""
     if not found.q <= fdr:
         return f"No effect on {found.label} is shown: {found.effect:+.2g}{unit} ({interval}).", "none"
     claim = f"{'Raises' if found.effect > 0 else 'Lowers'} {found.label} by {abs(found.effect):.2g}{unit}"

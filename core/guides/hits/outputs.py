@@ -103,7 +103,7 @@ def non_targeting(run: Run) -> str:
         return ""
     span = " to ".join(dict.fromkeys(f"{each:+.2g}" for each in null["effect"].agg(["min", "max"])))
     if len(passed := hits(run, null)["guide"]):
-        return f"{_name_hits(passed.tolist(), len(null))} passed as a hit, so distrust hits of that size"
+        return f"{_name_hits(passed.tolist(), len(null))}, passed as a hit. Distrust hits of that size"
     return f"{len(null):,} tested, none a hit (effect {span})"
 
 
@@ -116,9 +116,9 @@ def called_by_gene_only(run: Run) -> str:
 def methods(run: Run) -> str:
     effects, wells = run.result(stages.effects(run)), run.result(stages.wells(run))
     chosen, sentences = run.settings(Controls), []
-    beside = "plate, band of cell count" + ", and each plate's edge, rows and columns" * getattr(
-        chosen, "position", True
-    )
+    beside = "plate and band of cell count"
+    if getattr(chosen, "position", True):
+        beside += ", and for each plate's edge, rows and columns"
     used = (
         f"{counted(effects.tested.sum(), 'well')} of at least {counted(chosen.min_cells, 'cell')} (control "
         f"wells left out: {describe_wells(wells, wells['control'].to_numpy())}), with terms for {beside}"
@@ -133,8 +133,8 @@ def methods(run: Run) -> str:
         sentences.append(
             "Phenotypes were estimated by Huber regression of wells' mean features on shares, "
             f"{'with the same terms' if effects.fits else f'in {used}'}, each well counting for at most "
-            f"{WELL_LIMIT:g} standard deviations. Features correlated at {CORRELATED:g} or more were reported "
-            "together. p-values were corrected by the Bonferroni method within guides, and the "
+            f"{WELL_LIMIT:g} standard deviations. Features correlated at {CORRELATED:g} or more were "
+            "reported together. p-values were corrected by the Bonferroni method within guides, and the "
             "Benjamini-Hochberg method across them."
         )
     return " ".join(sentences)
