@@ -136,11 +136,12 @@ class Album:
         found: dict[tuple[str, ...], list[np.ndarray]] = {}
         for cut in islice(self._some_cuts(np.flatnonzero(on_plate)), CONTRAST_CELLS):
             found.setdefault(cut.names, []).append(cut.limits)
-        # The brightest sample, so that a stain which few cells have is not judged by its background.
-        return {
-            names: np.array([np.median(each, axis=0)[0], np.max(each, axis=0)[1]])
-            for names, each in found.items()
-        }
+        limits = {}
+        for names, samples in found.items():
+            (low, high), highest = np.median(samples, axis=0), np.max(samples, axis=0)[1]
+            # Towards the brightest sample, so that a stain of few cells is not judged by its background.
+            limits[names] = np.array([low, np.maximum(high, (low + highest) / 2)])
+        return limits
 
     def _some_cuts(self, rows: np.ndarray) -> Iterator[Cut]:
         """Steps of the golden ratio spread any number of samples evenly."""

@@ -62,9 +62,9 @@ def is_inside(path: Path, folders: Sequence[Path]) -> bool:
 
 
 def names_plate(path: Path | str, plate: str) -> bool:
-    """A plate that is a bare number could be any number in a path."""
+    """A plate that is a short number is never named, as it could be any number in a path."""
     pattern = rf"(?<![^\W_]){re.escape(plate)}(?![^\W_])"
-    return len(plate) > (3 if plate.isdecimal() else 1) and bool(re.search(pattern, str(path), re.IGNORECASE))
+    return len(plate) > 3 * plate.isdecimal() and bool(re.search(pattern, str(path), re.IGNORECASE))
 
 
 def locate(stored: str, roots: Sequence[Root], allowed: Sequence[Path], plate: str) -> Path | None:

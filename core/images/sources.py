@@ -137,7 +137,7 @@ def cut_from(
         return Cut(names, pixels, np.repeat([[0.0], [256.0**band.itemsize]], channels, axis=1))
     # Every seventh pixel tells as much of the brightness, for a seventh of the sorting.
     sample = np.nan_to_num(band.reshape(-1, channels)[:: 7 if band.size > 20_000 else 1].astype(np.float32))
-    return Cut(names, pixels, np.percentile(sample, [1, 99.9], axis=0))
+    return Cut(names, pixels, np.percentile(sample, [1, 99.5], axis=0))
 
 
 def plane_names(planes: int, in_colour: bool = False, alone: str = "Channel 0") -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from screenroom.core.images.decoding import Unavailable, mapped, read_rows
+from screenroom.core.images.locating import parts_of
 from screenroom.core.images.sources import (
     Cell,
     Centres,
@@ -29,7 +30,7 @@ PATHOGENS = ("single_pathogen", "multiple_pathogens", "uninfected")
 
 @dataclass(frozen=True)
 class Crops:
-    """Columns: the crop's `path`; or else its `field`'s file name and the cell's `label`."""
+    """Columns: the crop's `path`; or else the path of its `field`'s array and the cell's `label`."""
 
     path: str | None
     field: str | None
@@ -38,7 +39,8 @@ class Crops:
     def cut(self, cell: Cell, find: Find) -> Cut:
         stored = cell(self.path)
         if not stored and cell(self.field) and cell(self.label):
-            stored = f"{cell(self.field)}_{_label(cell(self.label))}.png"
+            field = "".join(parts_of(cell(self.field))[-1:]).removesuffix(".npy")
+            stored = f"{field}_{_label(cell(self.label))}.png"
         if not stored:
             raise Unavailable("No image named", "spaCR saved no crop of this cell.")
         path = find(stored) if {"/", "\\"} & set(stored) else find(stored, *_places_of(stored))
@@ -61,7 +63,7 @@ class Merged:
     def cut(self, cell: Cell, find: Find) -> Cut:
         if not cell(self.field):
             raise Unavailable("No image named", f"Column {self.field} is empty for this cell.")
-        *folders, name = str(cell(self.field)).replace("\\", "/").split("/")
+        *folders, name = parts_of(cell(self.field)) or [""]
         folders, name = [each for each in folders if each != "merged"], name.removesuffix(".npy")
         path = find("/".join([*folders, "merged", f"{name}.npy"]))
         planes = mapped(path)

@@ -1,6 +1,6 @@
 """One file of cells, as a matrix of features and a frame of everything else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +10,10 @@ import pyarrow as pa
 from screenroom.core import limits
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.features import not_a_cell_feature
+from screenroom.core.readers.screens.vendors import cellprofiler
 from screenroom.core.readers.screens.wells import CELL_PATH, COLUMN, PLATE, ROW, WELL, Wells, well_columns
 from screenroom.core.readers.tables.features import corrected
-from screenroom.core.readers.tables.names import find_all, key, matching, pick
+from screenroom.core.readers.tables.names import find, find_all, key, matching, pick
 from screenroom.core.readers.tables.table import Table, as_frame
 
 SCORE = (
@@ -21,14 +22,15 @@ SCORE = (
 )
 # What tells cells apart, besides their well.
 PARTS = {
-    "table": "TableNumber",
+    "table": "TableNumber Image_TableNumber",
     "replicate": "replicate rep",
     "time": "timeID time_id timepoint frame",
+    "plane": "plane",
     "field": "fieldID field field_name site fov tile",
     "image": "ImageNumber image_id image",
     "object": (
         "object_label ObjectNumber object object_id objectID cell_id cell cell_label cell_number cell_index "
-        "label Number_Object_Number"
+        "object_no label Number_Object_Number"
     ),
 }
 WHOLE_NAME = "prcfo cell_code cell_name cell_uid cell_barcode cell_id cell id index barcode"
@@ -44,11 +46,20 @@ class Cells:
     wells: Wells | None = None
 
 
+def part_columns(columns: Iterable[str]) -> dict[str, str]:
+    """The column for each of the `PARTS` that a table has."""
+    columns = list(columns)
+    found = {role: find(columns, aliases) for role, aliases in PARTS.items()}
+    found["object"] = found["object"] or cellprofiler.object_number(columns)
+    return {role: column for role, column in found.items() if column}
+
+
 def naming_columns(columns: Sequence[str], choices: ScreenChoices) -> list[str]:
     """Columns that name or place a cell, and so stay text."""
     usual = " ".join([PLATE, ROW, COLUMN, WELL, CELL_PATH, WHOLE_NAME, *PARTS.values()])
     chosen = matching(columns, [*choices.identifier_columns, *filter(None, [choices.truth_column])])
-    return [*well_columns(columns, choices).names, *find_all(columns, usual), *sorted(chosen)]
+    parts = part_columns(columns).values()
+    return [*well_columns(columns, choices).names, *find_all(columns, usual), *parts, *sorted(chosen)]
 
 
 def score_column(frame: pd.DataFrame, choices: ScreenChoices) -> str | None:
@@ -119,9 +130,17 @@ def stacked(parts: list[Cells]) -> Cells:
         usual = [spellings.setdefault(key(name), name) for name in names]
         return usual if len(set(usual)) == len(usual) else list(names)
 
-    frame = pd.concat(
-        [part.frame.set_axis(respelled(part.frame.columns), axis=1) for part in parts], ignore_index=True
-    )
+    frames = [part.frame.set_axis(respelled(part.frame.columns), axis=1) for part in parts]
+    categories: dict[str, list[pd.Index]] = {}
+    for each in frames:
+        for column in each.select_dtypes("category"):
+            categories.setdefault(column, []).append(each[column].cat.categories)
+    # Categories stay so only where every file has the same ones.
+    kinds = {
+        name: pd.CategoricalDtype(each[0].append(each[1:]).unique()) for name, each in categories.items()
+    }
+    frames = [each.astype({name: kinds[name] for name in each.select_dtypes("category")}) for each in frames]
+    frame = pd.concat(frames, ignore_index=True)
     frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == np.dtype(object)], "str"))
     features = [respelled(part.feature_names) for part in parts]
     places = {
@@ -139,6 +158,21 @@ def stacked(parts: list[Cells]) -> Cells:
         start += len(part.frame)
         part.features.resize((0, 0), refcheck=False)  # frees each plate as soon as it is copied
     return replace(parts[0], frame=frame, features=matrix, feature_names=list(places), wells=None)
+
+
+def set_apart(cells: Cells, reasons: dict[str, str], *, as_text: bool = False) -> Cells:
+    """Moves these columns from the features to the frame, and records why."""
+    cells.table.account.left_out |= reasons
+    moved = np.array([name in reasons for name in cells.feature_names], bool)
+    names = np.array(cells.feature_names, object)
+    columns = pd.DataFrame(cells.features[:, moved], columns=names[moved].tolist(), copy=False)
+    columns = columns.astype("Int64").astype("str") if as_text else columns
+    return replace(
+        cells,
+        frame=pd.concat([cells.frame, columns.drop(columns=cells.frame.columns, errors="ignore")], axis=1),
+        features=compacted(cells.features, np.ones(len(cells.frame), bool), ~moved),
+        feature_names=names[~moved].tolist(),
+    )
 
 
 def compacted(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

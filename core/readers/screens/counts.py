@@ -1,8 +1,9 @@
 """Reads of each guide in each well, long or wide; and the gene of each guide."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import Account, shortened, some
 from screenroom.core.readers.screens.choices import ScreenChoices
+from screenroom.core.readers.screens.vendors import spacr
+from screenroom.core.readers.screens.vendors.libraries import gene_in_name
 from screenroom.core.readers.screens.wells import (
     CELL_PATH,
     COLUMN,
@@ -20,8 +23,9 @@ from screenroom.core.readers.screens.wells import (
     Well,
     WellColumns,
     Wells,
-    parse_well,
+    is_among,
     well_columns,
+    wells_in,
     wells_of,
 )
 from screenroom.core.readers.tables.names import find, find_all, key, named, pick
@@ -33,6 +37,9 @@ COUNT = (
     "fraction frac share proportion frequency abundance"
 )
 GENE = "gene gene_id gene_name gene_symbol target_gene symbol target"
+DESCRIPTION = (
+    "description gene_description product_description product gene_product annotation function protein_name"
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,6 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], s
     """A column of wells with an unusual name is told by the cells' `known` wells, or as a `shared` name."""
     if not len(table.head):
         raise InputError(f"{table.name} has column names but no rows.")
-    places = {well.place for well in known}
     where = well_columns(table.columns, choices)
     guide = pick(table.columns, choices.guide_column, f"{GUIDE} {GENE} barcode name")
     count = pick(table.columns, choices.count_column, COUNT)
@@ -57,10 +63,15 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], s
         both = (
             each for each in table.columns if each not in (guide, count, where.plate) and named(shared, each)
         )
-        well = _column_of_wells(table, text or table.columns[:1], places) or next(both, None)
+        well = _column_of_wells(table, text or table.columns[:1], known) or next(both, None)
         where = WellColumns(where.plate, well)
     if not where.found:
-        headers = [each for each in table.numeric if _is_well(each, places)]
+        places, named_wells = {well.place for well in known}, wells_in(table.numeric, known)
+        headers = {
+            each: well
+            for each, well in zip(table.numeric, named_wells, strict=True)
+            if is_among(well, places)
+        }
         if 2 * len(headers) > len(table.numeric) and (guide or text):
             return _guides_by_wells(table, guide or text[0], headers, choices)
         raise table.missing("wells", "well_column", " (rowID with columnID, prc, or a well such as A01)")
@@ -69,7 +80,7 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], s
     numbers = [each for each in rest if each in table.numeric and not re.fullmatch(r"column \d+", each)]
     labels = [each for each in rest if each not in table.numeric]
     if not guide and not count and len(numbers) > 1:
-        return _wells_by_guides(table, where, numbers)
+        return _wells_by_guides(table, where, numbers, known)
     guide = guide or (labels[0] if len(labels) == 1 else None)
     count = count or (numbers[0] if len(numbers) == 1 else None)
     if not guide:
@@ -82,23 +93,53 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], s
     if frame[guide].isna().all():
         raise InputError(f"{table.name}: column {guide}, of guides, is empty.")
     _record(table.account, where, guide, count)
-    counts = table.counts(read[count], count)
+    counts = _named_guides(frame[guide], guide, table.counts(read[count], count), table)
     return Counts(
-        table, wells_of(frame, where, table.name), frame[guide], counts, _pairs(frame, guide, gene, table)
+        table, _wells(frame, where, table, known), frame[guide], counts, _pairs(frame, guide, gene, table)
     )
 
 
-def _is_well(text: str, places: Collection[object]) -> bool:
-    place = parse_well(text).place
-    return place in places or (not places and isinstance(place, tuple))
+def as_table(counts: Mapping[Any, Mapping[str, float]]) -> pd.DataFrame:
+    """From {well: {guide: count}}, where a well may also be a pair of plate and well."""
+    if not all(hasattr(guides, "items") for guides in counts.values()):
+        raise InputError("Counts in a dictionary must be nested: {well: {guide: count}}.")
+    rows = [
+        ("_".join(map(str, well)) if isinstance(well, tuple) else str(well), str(guide), count)
+        for well, guides in counts.items()
+        for guide, count in guides.items()
+    ]
+    return pd.DataFrame(rows, columns=["well", "guide", "count"])
 
 
-def _column_of_wells(table: Table, columns: list[str], places: Collection[object]) -> str | None:
+def _wells(frame: pd.DataFrame, where: WellColumns, table: Table, known: Collection[Well]) -> Wells:
+    wells = wells_of(frame, where, table.name, known)
+    if (lost := np.flatnonzero(wells.codes < 0)).size:
+        example = " ".join(frame[where.names].iloc[lost[0]].dropna().astype(str))
+        table.account.note(
+            f"{table.name}: no well is named in {counted(len(lost), 'row')}, such as data row "
+            f"{lost[0] + 1:,} (“{shortened(example)}”)."
+        )
+    return wells
+
+
+def _column_of_wells(table: Table, columns: list[str], known: Collection[Well]) -> str | None:
+    places = {well.place for well in known}
     for column in columns:
-        values = set(table.first(column).to_pylist())
-        if 2 * sum(_is_well(value, places) for value in values) > len(values):
+        wells = wells_in(sorted(set(table.first(column).to_pylist())), known)
+        if 2 * sum(is_among(well, places) for well in wells) > len(wells):
             return column
     return None
+
+
+def _named_guides(guides: pd.Series, column: str, counts: np.ndarray, table: Table) -> np.ndarray:
+    """The counts, without those whose guide spaCR did not recognise and wrote as its bases."""
+    if key(column) != key(spacr.GUIDE):
+        return counts
+    raw = guides.str.fullmatch(spacr.RAW_BARCODE, na=False).to_numpy(bool)
+    if np.nansum(counts[raw]) >= np.nansum(counts[~raw]):  # the guides are named by their bases
+        return counts
+    table.account.set_aside("reads whose guide is a raw barcode", raw.sum())
+    return np.where(raw, 0, counts)
 
 
 def _record(account: Account, where: WellColumns, guide: str | None, count: str | None) -> None:
@@ -112,21 +153,27 @@ def _stacked(
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
     """The `others`, and the row, column and value of each count that is not zero."""
     read = table.read([*others, *columns])
-    rows, values = [], []
+    rows, values, gaps, has_zeros = [], [], {}, False
     for column in columns:
         counts = table.counts(read[column], column)
         rows.append(np.flatnonzero(counts > 0))
         values.append(counts[rows[-1]])
+        gaps[column], has_zeros = int(np.isnan(counts).sum()), has_zeros or bool((counts == 0).any())
+    if missing := sum(gaps.values()):
+        where = some(column for column in columns if gaps[column])
+        table.account.note(f"{table.name} has {counted(missing, 'gap')} (in {where}), taken as no reads.")
+        # In a table with many gaps and no zeros, a gap is how zero is written.
+        table.account.set_aside("reads with no count", missing if has_zeros or missing < len(columns) else 0)
     places = np.repeat(np.arange(len(columns)), list(map(len, rows)))
     return as_frame(read.select(others)), np.concatenate(rows), places, np.concatenate(values)
 
 
-def _wells_by_guides(table: Table, where: WellColumns, guides: list[str]) -> Counts:
+def _wells_by_guides(table: Table, where: WellColumns, guides: list[str], known: Collection[Well]) -> Counts:
     first = pd.DataFrame({column: table.first(column).to_pylist() for column in where.names})
     if first.duplicated().mean() > 1 / 3:  # not a row for each well
         raise table.missing("guides", "guide_column", " (such as grna_name)")
     frame, rows, columns, counts = _stacked(table, where.names, guides)
-    wells = wells_of(frame, where, table.name)
+    wells = _wells(frame, where, table, known)
     _record(table.account, where, None, None)
     table.account.note(
         f"{table.name} has a row for each well and a column for each of {len(guides):,} guides."
@@ -135,27 +182,35 @@ def _wells_by_guides(table: Table, where: WellColumns, guides: list[str]) -> Cou
     return Counts(table, Wells(wells.codes[rows], wells.wells), names, counts, {})
 
 
-def _guides_by_wells(table: Table, guide: str, wells: list[str], choices: ScreenChoices) -> Counts:
+def _guides_by_wells(table: Table, guide: str, wells: dict[str, Well], choices: ScreenChoices) -> Counts:
     gene = pick([each for each in table.columns if each != guide], choices.gene_column, GENE)
-    frame, rows, columns, counts = _stacked(table, [guide, *filter(None, [gene])], wells)
+    frame, rows, columns, counts = _stacked(table, [guide, *filter(None, [gene])], list(wells))
     _record(table.account, WellColumns(), guide, None)
     table.account.note(
         f"{table.name} has a row for each guide and a column for each of {len(wells):,} wells."
     )
     names = frame[guide].take(rows).reset_index(drop=True)
     return Counts(
-        table, Wells(columns, list(map(parse_well, wells))), names, counts, _pairs(frame, guide, gene, table)
+        table, Wells(columns, list(wells.values())), names, counts, _pairs(frame, guide, gene, table)
     )
 
 
-def read_library(table: Table, choices: ScreenChoices) -> dict[str, str]:
+def read_library(table: Table, choices: ScreenChoices) -> tuple[dict[str, str], dict[str, str]]:
+    """Each guide's gene, and the descriptions of guides and genes."""
     guide = pick(table.columns, choices.guide_column, f"{GUIDE} name id")
     gene = pick([each for each in table.columns if each != guide], choices.gene_column, GENE)
     if not guide:
         raise table.missing("guides", "guide_column", " (such as grna_name)")
     if not gene:
         raise table.missing("genes", "gene_column")
-    return _pairs(as_frame(table.read([guide, gene])), guide, gene, table)
+    about = find([each for each in table.columns if each not in table.numeric], DESCRIPTION)
+    frame = as_frame(table.read([guide, gene, *filter(None, [about])]))
+    descriptions: dict[str, str] = {}
+    for column in (gene, guide) if about else ():
+        described = frame[[column, about]].dropna().drop_duplicates(column)
+        descriptions |= dict(described.to_numpy())
+    table.account.role("Description", about)
+    return _pairs(frame, guide, gene, table), descriptions
 
 
 def _pairs(frame: pd.DataFrame, guide: str, gene: str | None, table: Table) -> dict[str, str]:
@@ -185,11 +240,3 @@ def genes_of(guides: list[str], stated: dict[str, str], account: Account) -> dic
             "their genes were taken from their names."
         )
     return {guide: found[guide] or derived[guide] for guide in guides}
-
-
-def gene_in_name(guide: str) -> str:
-    if found := re.fullmatch(r"TG[A-Z0-9]+_(\d{5,6}[A-Z]?)(_\w+)?", guide, re.IGNORECASE):
-        return found[1]
-    found = re.fullmatch(r"(?:sg(?=[A-Z]))?(.+?)(?:_|[_.-](?i:sg|g|grna|sgrna|guide)[_-]?)\d{1,3}", guide)
-    found = found or re.fullmatch(r"sg([A-Z].+?)[.#-]\d{1,2}", guide)
-    return found[1] if found and not find([found[1]], f"{GUIDE} g sg gene") else guide

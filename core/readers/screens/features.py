@@ -2,33 +2,39 @@
 
 import re
 
+import numpy as np
+
+from screenroom.core.readers.screens.vendors import cellprofiler, harmony, spacr
 from screenroom.core.readers.tables.names import words
 
+OF_A_WHOLE = "describes a whole image or well"
+FEWEST_PAIRS = 8  # of cells from one image or well, for their agreeing to be no chance
+PAIRS_SCREENED = 2000
+
 # Each pattern is searched for in a name's words, joined by single spaces.
-_IDENTIFIER = (
+IDENTIFIER = (
     r"\b(id|ids|idx|index|uid|barcode|unnamed)$|^(unnamed|column) \d+$|^level \d$"
     r"|^(no|nr|number|row|rank|order)$"
 )
-_CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
+CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
 
-_NOT_OF_CELLS = {
+_NOT_FEATURES = {
     "identifier": (
-        _IDENTIFIER
-        + r"|\bmetadata\b|^(image )?(file ?name|path ?name|url|group|execution ?time|module ?error)\b"
-        r"|\b(image|object|table) ?number|\blabel( [xy])?$|\bobject label\b|\blabel list\b"
-        r"|^count |^(cell|nucleus|pathogen) (cell|nucleus|pathogen)$"
+        IDENTIFIER + r"|\blabel( [xy])?$|\bobject label\b"
         r"|^(plate|well|col|column|field|site|fov|tile|frame|slice|image|object|cell|time|timepoint|t"
         r"|batch|replicate|rep|run|experiment|day|date|fold|split)( ?(number|num|no|nr|name|id|code))?$"
     ),
-    "parent index": r"\bparent\b",
+    # A box's area is a size, and a place within the cell is part of its look.
     "position": (
-        r"\b(location|centroid|bbox|coords?|coordinates?|position|pos)\b|\bbounding ?box ?(min|max)"
+        r"\b(location|centroid|coords?|coordinates?)\b|(?<!radial )(?<!relative )\b(position|pos)\b"
+        r"|(?<!area )(?<!volume )\bbbox\b(?! area| volume)|\bbounding ?box ?(min|max)"
         r"|\bcent(er|re)( ?(of )?mass)?( ?intensity)? ?[xyz]\b|\bc[xyz]$|^[xyzij]$|^[xy]m$"
-        r"|\b[xyz] (min|max|cent(er|re))$|^(umap|tsne|t sne) ?[\dxy]$"
+        r"|^(cells?|nucle(us|i)) [xyz]$|\b[xyz] (min|max|cent(er|re))$|^(umap|tsne|t sne) ?[\dxy]$"
+        r"|\b(to|from) (field|image|fov|well) (edge|border|boundary|cent(er|re))"
     ),
-    "angle": r"\b(orientation|theta|angle|anglebetweenneighbors)\b|\bzernike ?phase\b",
+    "angle": r"\b(orientation|theta|angle)\b",
     "score or class call": (
-        _CALL
+        CALL
         + r"|(?<!\bz )\bscores?$|\b(class|classes|classify|classification|annotations?|annotate|cluster)\b"
         r"|^(test|call|called|hit|phenotype|outcome|confidence|affirm|eliminate|reach)$"
     ),
@@ -36,10 +42,33 @@ _NOT_OF_CELLS = {
         r"^(?!(\w+ ){3}).*\b(truth|true|guide|grna|sgrna|gene|target"
         r"|treatment|condition|compound|dose|concentration)\b"
     ),
+    OF_A_WHOLE: r"\bper (well|image|field|plate)$",
 }
+_RULES = [
+    (reason, re.compile(pattern))
+    for rules in (cellprofiler.NOT_FEATURES, spacr.NOT_FEATURES, harmony.NOT_FEATURES, _NOT_FEATURES)
+    for reason, pattern in rules.items()
+]
 
 
 def not_a_cell_feature(column: str) -> str:
     """Why a column's name rules it out, or "" if it does not."""
     spaced = " ".join(words(column))
-    return next((reason for reason, pattern in _NOT_OF_CELLS.items() if re.search(pattern, spaced)), "")
+    return next((reason for reason, pattern in _RULES if pattern.search(spaced)), "")
+
+
+def constant_within(features: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """A mask of the columns that are the same for all cells of a group, where enough cells share one."""
+    order = np.argsort(groups, kind="stable")
+    follows = np.flatnonzero(groups[order[1:]] == groups[order[:-1]])
+    constant = np.zeros(features.shape[1], bool)
+    if len(follows) < FEWEST_PAIRS:
+        return constant
+    # A few pairs rule out nearly every measurement, without a pass over the whole matrix.
+    screened = follows[:: max(len(follows) // PAIRS_SCREENED, 1)]
+    differences = features[order[screened]] - features[order[screened + 1]]
+    for column in np.flatnonzero(~(np.abs(differences) > 0).any(axis=0)):
+        known = order[~np.isnan(features[:, column])[order]]
+        values, same = features[known, column], np.diff(groups[known]) == 0
+        constant[column] = same.sum() >= max(FEWEST_PAIRS, len(known) / 4) and not np.diff(values)[same].any()
+    return constant

@@ -1,7 +1,5 @@
 """Which columns name a cell, and which give its guide away."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,7 @@ from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import Account, shortened, some
 from screenroom.core.readers.choices import NONE, ask
-from screenroom.core.readers.screens.cells import PARTS, WHOLE_NAME, Cells, compacted
+from screenroom.core.readers.screens.cells import WHOLE_NAME, Cells, part_columns, set_apart
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import GUIDE
 from screenroom.core.readers.screens.wells import well_columns
@@ -28,10 +26,10 @@ def identified(
         chosen = [named(columns, each) for each in choices.identifier_columns if each != NONE]
         candidates = [list(filter(None, chosen))] if chosen else []
     else:
-        parts = [find(columns, aliases) for aliases in PARTS.values()]
-        placed = list(dict.fromkeys([*well_columns(columns, choices).names, *filter(None, parts)]))
+        parts = part_columns(columns)
+        placed = list(dict.fromkeys([*well_columns(columns, choices).names, *parts.values()]))
         candidates = [[each] for each in find_all(columns, WHOLE_NAME) if frame[each].notna().all()]
-        candidates += [placed] if parts[-1] else []
+        candidates += [placed] if "object" in parts else []
         candidates += [
             ["file", *each]
             for each in candidates
@@ -103,19 +101,9 @@ def without_numbered_guides(cells: Cells, guides: set[str], choices: ScreenChoic
     if len(numbers) < max(len(guides) / 2, 3):
         return cells
     sample = cells.features[:: max(len(cells.frame) // 20_000, 1)]
-    added, frame = matching(cells.feature_names, choices.add_features), cells.frame
+    added, reasons = matching(cells.feature_names, choices.add_features), {}
     for place, name in enumerate(cells.feature_names):
         values = np.unique(sample[:, place][~np.isnan(sample[:, place])])
         if name not in added and len(values) > len(numbers) / 2 and np.isin(values, numbers).all():
-            frame = frame.assign(**{name: pd.Series(cells.features[:, place]).astype("Int64").astype("str")})
-            cells.table.account.left_out[name] = "guide or treatment"
-    kept = np.array(
-        [name in added or name not in set(frame) - set(cells.frame) for name in cells.feature_names], bool
-    )
-    names = [name for name, keep in zip(cells.feature_names, kept, strict=True) if keep]
-    return replace(
-        cells,
-        frame=frame,
-        features=compacted(cells.features, np.ones(len(frame), bool), kept),
-        feature_names=names,
-    )
+            reasons[name] = "guide or treatment"
+    return set_apart(cells, reasons, as_text=True)

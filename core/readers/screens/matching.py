@@ -1,5 +1,6 @@
 """Finding the same cell in two tables, and giving cells their scores."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import some
-from screenroom.core.readers.screens.cells import PARTS, WHOLE_NAME, Cells, naming_columns
+from screenroom.core.readers.screens.cells import WHOLE_NAME, Cells, naming_columns, part_columns
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.wells import Well
 from screenroom.core.readers.tables.names import find, find_all, key, named
@@ -79,16 +80,16 @@ def parts_of(cells: Cells, only: tuple[str, ...] = ()) -> dict[str, pd.Series]:
         parts["well"] = pd.Series(
             pd.Categorical.from_codes(codes[cells.wells.codes], pd.Index(wells, object))
         )
-    for role, aliases in PARTS.items():
-        column = find(frame.columns, aliases)
-        if role == "object":
-            column = column or next(
-                (each for each in frame.columns if key(each).endswith("numberobjectnumber")), None
-            )
-        if column and (not only or role in only):
-            parts[role] = frame[column]
+    parts |= {
+        role: frame[column]
+        for role, column in part_columns(frame.columns).items()
+        if not only or role in only
+    }
     if not only and (joined := find(frame.columns, "prcfo")):
-        for role, pattern in (("field", r"^.*_f(\d+)_.*$"), ("object", r"^.*_o?(\d+)$")):
+        patterns = {"field": r"^.*_f(\d+)_.*$", "object": r"^.*_o?(\d+)$"}
+        if re.search(r"_t\d+_o?\d+$", str(frame[joined].iat[0])):
+            patterns["time"] = r"^.*_t(\d+)_o?\d+$"
+        for role, pattern in patterns.items():
             parts[role] = frame[joined].str.lower().str.replace(pattern, r"\1", regex=True)
     return parts
 

@@ -1,7 +1,8 @@
-"""The tables of spaCR's database and of CellProfiler's exports, joined into a row for each cell."""
+"""The tables that a program writes for images, cells, nuclei and so on, joined into a row for each cell."""
 
-import re
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,165 +10,230 @@ import pandas as pd
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
-from screenroom.core.readers.screens.cells import PARTS, SCORE, Cells, naming_columns, read_cells
+from screenroom.core.readers.screens.cells import SCORE, Cells, naming_columns, part_columns, read_cells
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.matching import parts_of, rows_in, shared_keys, with_scores
-from screenroom.core.readers.screens.wells import well_columns, wells_of
+from screenroom.core.readers.screens.pictures import centre_columns
+from screenroom.core.readers.screens.vendors import Export, Objects, cellprofiler, harmony, spacr
+from screenroom.core.readers.screens.wells import PLATE, well_columns, wells_of
 from screenroom.core.readers.tables.formats import DatabaseTable
 from screenroom.core.readers.tables.names import distinct, find, find_all, key, pick, words
-from screenroom.core.readers.tables.sources import stem
 from screenroom.core.readers.tables.table import Table
 
-SPACR_CHILDREN = "cytoplasm nucleus pathogen organelle"
-_OBJECT_KINDS = ("cells", "cell", "nuclei", "nucleus", "cytoplasm")
+COLUMNS_AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class _Joined:
+    """A table of objects whose rows have been traced to their cells."""
+
+    objects: Objects
+    frame: pd.DataFrame
+    parts: dict[str, pd.Series]
+    owners: Any  # sparse (cells, rows): whether the row is the cell's
 
 
 def read_cell_files(tables: list[Table], choices: ScreenChoices) -> list[Cells]:
     """A `Cells` for each file of cells, with the tables of their images, nuclei and so on joined in."""
-    images = [table for table in tables if _is_of_images(table)]
-    images = images if len(images) < len(tables) else []
-    objects = [table for table in tables if table not in images]
-    children = [table for table in objects if _parent_table(table, objects)]
     parts = []
-    for table in (each for each in objects if each not in children):
-        own_images = [each for each in images if each.path.parent == table.path.parent]
-        own_images = own_images or (images if len(images) == 1 else [])
-        own = [(each, _kind(each)) for each in children if _parent_table(each, objects) is table]
-        scores = None
-        if isinstance(table, DatabaseTable):
-            own, own_images, scores = _tables_beside(table)
-        cells = read_cells(table, choices)
-        for each in own_images[:1]:
-            cells = _with_images(cells, each, choices)
-        cells = with_wells(cells, choices)
-        for each, kind in own:
-            cells = _with_children(cells, each, kind, choices)
-        if (
-            scores
-            and (score := pick(scores.columns, choices.score_column, SCORE))
-            and score not in cells.frame
-        ):
-            keep = [*naming_columns(scores.columns, choices), *find_all(scores.columns, SCORE), score]
-            crops = read_cells(scores, choices, keep=[*keep, f"{_kind(table)}_id"], features=False)
-            cells = with_scores(cells, with_wells(_crops_of(crops, _kind(table)), choices))
-        parts.append(cells)
+    for export in _exports(tables):
+        cells = read_cells(export.cells.table, choices)
+        if export.images:
+            cells = _with_images(cells, export.images, choices)
+        cells = _with_objects(with_wells(cells, choices), export, choices)
+        parts.append(_with_crops(cells, export.crops, export.cells.name, choices) if export.crops else cells)
     return parts
 
 
 def with_wells(cells: Cells, choices: ScreenChoices) -> Cells:
-    where = well_columns(list(cells.frame.columns), choices)
-    return replace(cells, wells=wells_of(cells.frame, where, cells.table.name)) if where.found else cells
+    """Also gives the cells those of their plate, well, field and time that only a name tells."""
+    frame = cells.frame
+    if not find(frame.columns, PLATE) and (plate := harmony.plate_above(cells.table)):
+        frame = frame.assign(**{harmony.PLATE_COLUMN: pd.Series(plate, frame.index, "str")})
+    if not find(frame.columns, "prcfo") and (named := spacr.parts_in_crop_names(frame)).size:
+        own = part_columns(frame.columns)
+        wanted = [column for role, column in part_columns(named.columns).items() if role not in own]
+        wanted += [] if well_columns(list(frame.columns), choices).found else ["well"]
+        wanted += ["plateID"] if "well" in wanted and not find(frame.columns, PLATE) else []
+        frame = pd.concat([frame, named[wanted]], axis=1)
+    where = well_columns(list(frame.columns), choices)
+    return replace(
+        cells, frame=frame, wells=wells_of(frame, where, cells.table.name) if where.found else None
+    )
 
 
-def _kind(table: Table) -> str:
-    name = table.table if isinstance(table, DatabaseTable) else stem(table.path.name)
-    return re.split(r"[_ ]", name)[-1]
-
-
-def _is_of_images(table: Table) -> bool:
-    numbered = any(key(column).endswith("objectnumber") for column in table.columns)
-    return bool(find(table.columns, "ImageNumber")) and not (numbered or find(table.columns, PARTS["object"]))
-
-
-def _parent_table(table: Table, tables: list[Table]) -> Table | None:
-    """The table of cells to which a CellProfiler table of nuclei, cytoplasm or spots belongs."""
-    beside = [
-        each for each in tables if each.path.parent == table.path.parent and find(each.columns, "ImageNumber")
+def _exports(tables: list[Table]) -> list[Export]:
+    """In the order of their tables of cells."""
+    found: dict[Table, Export] = {}
+    files = [each for each in tables if not isinstance(each, DatabaseTable)]
+    settings = [each for each in files if cellprofiler.is_settings(each) and len(tables) > 1]
+    for each in settings:
+        each.account.note(f"{each.name} holds CellProfiler's settings, and was skipped.")
+    objects, images = _of_objects_and_images(files)
+    if objects:
+        found = {export.cells.table: export for export in cellprofiler.exports(objects, images)}
+    found |= {each: _database_export(each) for each in tables if isinstance(each, DatabaseTable)}
+    joined = {*settings, *objects, *(images if objects else ())}
+    return [
+        found.get(each) or Export(Objects(each, "")) for each in tables if each in found or each not in joined
     ]
-    prefix = stem(table.path.name).removesuffix(_kind(table))
-    beside = [each for each in beside if stem(each.path.name).removesuffix(_kind(each)) == prefix]
-    main = next((each for kind in _OBJECT_KINDS for each in beside if _kind(each).casefold() == kind), None)
-    return main if table in beside and main is not table else None
 
 
-def _tables_beside(table: DatabaseTable) -> tuple[list[tuple[Table, str]], list[Table], Table | None]:
-    """A database's tables of children, of images and of scores."""
-
-    def opened(names: list[str]) -> list[Table]:
-        others = (name for name in names if name != table.table)
-        found = [DatabaseTable(table.path, table.name, table.choices, table.account, name) for name in others]
-        return [each for each in found if len(each.head)]
-
-    images = [name for name in table.tables if key(name).endswith("perimage") or key(name) == "image"]
-    children = find_all(table.tables, SPACR_CHILDREN) if key(table.table) == "cell" else []
-    if key(table.table).endswith("cells"):
-        children = [name for name in table.tables if key(name).endswith(("nuclei", "cytoplasm"))]
-    scores = opened(find_all(table.tables, "png_list"))
-    return [(each, _kind(each)) for each in opened(children)], opened(images), next(iter(scores), None)
+def _of_objects_and_images(tables: list[Table]) -> tuple[list[Table], list[Table]]:
+    numbered = [each for each in tables if find(each.columns, "ImageNumber")]
+    objects = [each for each in numbered if "object" in part_columns(each.columns)]
+    return objects, [each for each in numbered if each not in objects]
 
 
-def _crops_of(crops: Cells, kind: str) -> Cells:
-    """spaCR lists the crops of nuclei and parasites too, and those that overlap several cells or none."""
-    if f"{kind}_id" not in crops.frame:
-        return crops
-    own = crops.frame[f"{kind}_id"].astype("str").str.fullmatch(r"o?\d+(\.0)?").to_numpy(bool)
-    if not own.any():
-        return crops
-    crops.table.account.set_aside(f"crops that are not of one {kind}", (~own).sum())
-    return replace(crops, frame=crops.frame[own].reset_index(drop=True), features=crops.features[own])
+def _database_export(main: DatabaseTable) -> Export:
+    opened = {
+        name: main
+        if name == main.table
+        else DatabaseTable(main.path, main.name, main.choices, main.account, name)
+        for name in main.tables
+    }
+    tables: dict[str, Table] = {name: each for name, each in opened.items() if each is main or len(each.head)}
+    objects, images = _of_objects_and_images(list(tables.values()))
+    if main not in objects:
+        return spacr.database_export(main.table, tables)
+    images.sort(key=lambda each: "image" not in words(each.name)[-1])
+    named = {name: each for name, each in tables.items() if each in objects}
+    return cellprofiler.database_export(main.table, named, images)
+
+
+def _with_crops(cells: Cells, table: Table, kind: str, choices: ScreenChoices) -> Cells:
+    """Adds each cell's crop and, unless the cells have their own, its score."""
+    score = pick(table.columns, choices.score_column, SCORE)
+    scores = [*find_all(table.columns, SCORE), score] if score and score not in cells.frame else []
+    keep = [*naming_columns(table.columns, choices), *scores, f"{kind}_id", spacr.CROP_PATH]
+    crops = read_cells(table, choices, keep=keep, features=False)
+    if f"{kind}_id" in crops.frame:
+        # spaCR lists the crops of nuclei and parasites too, and those that overlap several cells or none.
+        own = crops.frame[f"{kind}_id"].astype("str").str.fullmatch(r"o?\d+(\.0)?").to_numpy(bool)
+        if own.any():
+            table.account.set_aside(f"crops that are not of one {kind}", (~own).sum())
+            crops = replace(
+                crops, frame=crops.frame[own].reset_index(drop=True), features=crops.features[own]
+            )
+    crops = with_wells(crops, choices)
+    if scores:
+        return with_scores(cells, crops)
+    ours, theirs = parts_of(cells), parts_of(crops)
+    if spacr.CROP_PATH not in crops.frame or "object" not in ours.keys() & theirs.keys():
+        return cells
+    paths = crops.frame[spacr.CROP_PATH].reindex(rows_in(*shared_keys(ours, theirs)))
+    return replace(cells, frame=cells.frame.assign(**{spacr.CROP_PATH: paths.reset_index(drop=True)}))
 
 
 def _with_images(cells: Cells, table: Table, choices: ScreenChoices) -> Cells:
-    wanted = [
-        each for each in table.columns if "metadata" in words(each) or each in naming_columns([each], choices)
-    ]
-    images = read_cells(table, choices, keep=wanted, features=False)
+    files = [each for each in table.columns if cellprofiler.is_of_a_channel(each)]
+    metadata = [each for each in table.columns if "metadata" in words(each)]
+    images = read_cells(
+        table, choices, keep=[*files, *metadata, *naming_columns(table.columns, choices)], features=False
+    )
     ours, theirs = (parts_of(each, only=("table", "image")) for each in (cells, images))
     if "image" not in ours.keys() & theirs.keys():
         raise InputError(f"{table.name} cannot be joined to {cells.table.name}: both need an ImageNumber.")
     rows = rows_in(*shared_keys(ours, theirs))
     own = set(map(key, cells.frame.columns))
-    added = images.frame[[each for each in images.frame.columns if key(each) not in own]].reindex(rows)
+    # As categories, an image's paths are not copied for each of its cells.
+    added = images.frame.astype(dict.fromkeys(files, "category"))
+    added = added[[each for each in added.columns if key(each) not in own]].reindex(rows)
     table.account.note(f"{table.name} gave the cells of {cells.table.name} their image's metadata.")
     return replace(cells, frame=pd.concat([cells.frame, added.reset_index(drop=True)], axis=1))
 
 
-def _with_children(cells: Cells, table: Table, kind: str, choices: ScreenChoices) -> Cells:
-    """Adds the mean of each cell's nuclei, parasites or spots, and how many it has."""
-    parent = _kind(cells.table)
-    pointer = find(table.columns, f"cell_id Parent_{parent} {kind}_Parent_{parent}")
-    keep = [*naming_columns(table.columns, choices), pointer or ""]
-    children = with_wells(read_cells(table, choices, keep=keep), choices)
-    ours, theirs = parts_of(cells), parts_of(children)
-    if pointer:
-        theirs["object"] = children.frame[pointer]
-    elif back := find(cells.frame.columns, f"Parent_{kind} {parent}_Parent_{kind}"):
-        ours["object"] = cells.frame[back]
-    elif key(kind) != "cytoplasm" and not (key(kind) == "nuclei" and len(children.frame) == len(cells.frame)):
-        theirs.pop("object", None)  # only these are numbered as their cells are
-    if "object" not in ours.keys() & theirs.keys():
-        table.account.warn(f"{table.name} was left out: no column says which cell its rows belong to.")
+def _with_objects(cells: Cells, export: Export, choices: ScreenChoices) -> Cells:
+    """Adds a summary of each cell's nuclei, parasites or spots, how many it has, and where its nucleus is."""
+    if not export.others:
         return cells
-    child_keys, cell_keys = shared_keys(theirs, ours)
-    owners = rows_in(child_keys, cell_keys)
-    table.account.set_aside(f"{kind} rows outside any cell", (owners < 0).sum())
-    names = [each if key(each).startswith(key(kind)) else f"{kind}_{each}" for each in children.feature_names]
-    number = np.bincount(owners[owners >= 0], minlength=len(cells.frame))
-    width = len(cells.feature_names)
-    limits.check_memory(4 * len(number) * (width + len(names)), f"Joining {table.name}")
-    features = np.empty((len(number), width + len(names) + 1), np.float32)
-    features[:, :width], features[:, -1] = cells.features, number
-    _mean_by_owner(children.features, owners, features[:, width:-1])
-    table.account.note(
-        f"{table.name}: {counted(int(number.sum()), 'row')} joined to "
-        f"{counted(int((number > 0).sum()), 'cell')}"
-        + (", and averaged where a cell has several." if number.max() > 1 else ".")
-    )
-    names = distinct([*cells.feature_names, *names, f"{kind}_count"])
-    return replace(cells, features=features, feature_names=names)
-
-
-def _mean_by_owner(values: np.ndarray, owners: np.ndarray, means: np.ndarray) -> None:
     from scipy import sparse
 
-    owned = np.flatnonzero(owners >= 0)
-    summing = sparse.csr_array(
-        (np.ones(len(owned), np.float32), (owners[owned], owned)), (len(means), len(owners))
+    itself = sparse.eye_array(len(cells.frame), format="csr", dtype=bool)
+    joined, waiting = [_Joined(export.cells, cells.frame, parts_of(cells), itself)], list(export.others)
+    blocks, names, frame = [cells.features], list(cells.feature_names), cells.frame
+    while waiting:
+        related = ((each, known) for known in joined for each in waiting if _are_related(each, known.objects))
+        objects, relative = next(related, (waiting[0], joined[0]))
+        waiting.remove(objects)
+        table, kind = objects.table, objects.name or "objects"
+        centres = [
+            column for pair in centre_columns(table.numeric)[:1] for column in pair if "nucle" in key(kind)
+        ]
+        keep = [*naming_columns(table.columns, choices), *objects.parents.values(), *centres]
+        read = with_wells(read_cells(table, choices, keep=keep), choices)
+        links = _links(relative, objects, read)
+        if links is None:
+            table.account.warn(f"{table.name} was left out: no column says which cell its rows belong to.")
+            continue
+        joined.append(_Joined(objects, read.frame, parts_of(read), relative.owners @ links))
+        owner, row = joined[-1].owners.nonzero()
+        number = np.bincount(owner, minlength=len(frame))
+        own = [*read.feature_names, *(each for each in centres if each in read.frame)]
+        own = [each if key(each).startswith(key(kind)) else f"{kind}_{each}" for each in own]
+        limits.check_memory(8 * len(frame) * (len(names) + len(own)), f"Joining {table.name}")
+        blocks += [_summarised(read.features, own, owner, row, number, export.summary), number[:, None]]
+        names += [*own[: len(read.feature_names)], f"{kind}_count"]
+        first = pd.Series(row, owner).groupby(level=0).first().reindex(frame.index, fill_value=-1)
+        for name, column in zip(own[len(read.feature_names) :], centres, strict=False):
+            frame = frame.assign(**{name: read.frame[column].reindex(first).to_numpy()})
+        outside = np.bincount(row, minlength=len(read.frame)) == 0
+        table.account.set_aside(f"{kind} rows outside any cell", outside.sum())
+        table.account.note(
+            f"{table.name}: {counted(int((~outside).sum()), 'row')} joined to "
+            f"{counted(int((number > 0).sum()), 'cell')}"
+            + (", and combined where a cell has several." if number.max() > 1 else ".")
+        )
+    return replace(
+        cells, frame=frame, features=np.hstack(blocks, dtype=np.float32), feature_names=distinct(names)
     )
-    for start in range(0, values.shape[1], 32):
-        block = values[:, start : start + 32]
-        known = ~np.isnan(block)
-        with np.errstate(invalid="ignore"):
-            means[:, start : start + 32] = (summing @ np.where(known, block, 0)) / (
-                summing @ known.astype(np.float32)
-            )
+
+
+def _are_related(one: Objects, other: Objects) -> bool:
+    return key(one.name) in other.parents or key(other.name) in one.parents
+
+
+def _links(known: _Joined, objects: Objects, read: Cells) -> Any:
+    """Sparse (rows of `known`, rows of `read`): whether one is the other's parent. None if nothing tells."""
+    from scipy import sparse
+
+    ours, theirs = dict(known.parts), parts_of(read)
+    pointer, back = objects.parents.get(key(known.objects.name)), known.objects.parents.get(key(objects.name))
+    back = back if back in known.frame and not pointer else None
+    if pointer:
+        theirs["object"] = read.frame[pointer]
+    elif back:
+        ours["object"] = known.frame[back]
+    elif "cytoplasm" not in key(objects.name) and not (
+        "nuclei" in key(objects.name) and len(read.frame) == len(known.frame)
+    ):
+        return None  # only these are numbered as their cells are
+    if "object" not in ours.keys() & theirs.keys():
+        return None
+    our_keys, their_keys = shared_keys(ours, theirs)
+    parents = rows_in(our_keys, their_keys) if back else rows_in(their_keys, our_keys)
+    children = np.flatnonzero(parents >= 0)
+    pairs = (children, parents[children]) if back else (parents[children], children)
+    return sparse.csr_array((np.ones(len(children), bool), pairs), (len(known.frame), len(read.frame)))
+
+
+def _summarised(
+    values: np.ndarray,
+    names: list[str],
+    owner: np.ndarray,
+    row: np.ndarray,
+    number: np.ndarray,
+    summary: Callable[[str], str],
+) -> np.ndarray:
+    """For each cell, one value of the `number` rows that it owns; a gap if it has none."""
+    summarised = np.full((len(number), values.shape[1]), np.nan, np.float32)
+    alone = number[owner] == 1
+    summarised[owner[alone]] = values[row[alone]]
+    ways = np.array([summary(name) for name in names[: values.shape[1]]])
+    for how in set(ways) if not alone.all() else ():
+        alike = np.flatnonzero(ways == how)
+        for columns in np.array_split(alike, -(-len(alike) // COLUMNS_AT_ONCE)):
+            groups = pd.DataFrame(values[np.ix_(row[~alone], columns)]).groupby(owner[~alone])
+            block = groups.sum(min_count=1) if how == "sum" else groups.agg(str(how))
+            summarised[np.ix_(block.index, columns)] = block
+    return summarised

@@ -15,6 +15,7 @@ from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.corrections import corrected_wells
 from screenroom.core.readers.screens.counts import Counts
 from screenroom.core.readers.screens.wells import (
+    PLATE,
     Well,
     WellColumns,
     Wells,
@@ -24,7 +25,7 @@ from screenroom.core.readers.screens.wells import (
     well_columns,
     wells_of,
 )
-from screenroom.core.readers.tables.names import find
+from screenroom.core.readers.tables.names import find, find_all
 from screenroom.core.readers.tables.sources import stem
 from screenroom.core.readers.tables.table import Table
 from screenroom.core.readers.tables.values import one_spelling
@@ -48,6 +49,9 @@ def place_cells(
         if wells is None:
             where = _wells_by_value(part, where, reads)
             wells = wells_of(part.frame, where, part.table.name) if where.found else _one_well(part, account)
+        elif plates and not choices.plate_column and not wells.plates.keys() & plates.keys():
+            where = _plates_by_value(part, where, plates)
+            wells = wells_of(part.frame, where, part.table.name)
         account.role("Well", *where.names)
         for choice in ("plate", "well", "row", "column"):
             account.choose(f"{choice}_column", getattr(where, choice))
@@ -88,10 +92,16 @@ def _wells_by_value(part: Cells, where: WellColumns, reads: list[Counts]) -> Wel
     return replace(where, well=max(shares, key=shares.__getitem__, default=None))
 
 
+def _plates_by_value(part: Cells, where: WellColumns, plates: dict[str, str]) -> WellColumns:
+    """Of a plate's number, name and barcode, the column that the reads go by."""
+    for column in find_all(part.frame.columns, PLATE):
+        if {plate_key(str(each)) for each in part.frame[column].dropna().unique()} & plates.keys():
+            return replace(where, plate=column)
+    return where
+
+
 def _one_well(part: Cells, account: Account) -> Wells:
-    account.warn(
-        f"{part.table.name} names no wells, so its cells count as one. Choose the {ask('well_column')}."
-    )
+    account.note(f"{part.table.name} names no wells, so its cells count as one.")
     return Wells(np.zeros(len(part.frame), np.int32), [Well("", part.table.name, "", stem(part.table.name))])
 
 

@@ -1,6 +1,10 @@
 """A pooled screen: cells, their scores, and the reads of the wells that they are in."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,18 +12,30 @@ import pandas as pd
 from screenroom.core import limits
 from screenroom.core.engine.progress import progress
 from screenroom.core.errors import InputError
+from screenroom.core.images.sources import Pictures
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import Account, files_named, shortened, some
 from screenroom.core.readers.choices import NONE, ask
-from screenroom.core.readers.screens.cells import SCORE, Cells, compacted, read_cells, score_column, stacked
+from screenroom.core.readers.screens.cells import (
+    SCORE,
+    Cells,
+    compacted,
+    part_columns,
+    read_cells,
+    score_column,
+    set_apart,
+    stacked,
+)
 from screenroom.core.readers.screens.choices import ScreenChoices
-from screenroom.core.readers.screens.counts import COUNT, GUIDE, genes_of, read_counts, read_library
+from screenroom.core.readers.screens.counts import COUNT, GUIDE, as_table, genes_of, read_counts, read_library
 from screenroom.core.readers.screens.data import Screen
+from screenroom.core.readers.screens.features import OF_A_WHOLE, constant_within
 from screenroom.core.readers.screens.identities import identified, true_guides, without_numbered_guides
 from screenroom.core.readers.screens.matching import with_scores
 from screenroom.core.readers.screens.objects import read_cell_files, with_wells
+from screenroom.core.readers.screens.pictures import picture_sources
 from screenroom.core.readers.screens.plates import all_wells, given_plates, join_reads, place_cells
-from screenroom.core.readers.screens.wells import Wells, well_columns
+from screenroom.core.readers.screens.wells import Wells, combined_codes, well_columns
 from screenroom.core.readers.tables.formats import open_tables
 from screenroom.core.readers.tables.names import check_chosen, find, find_all, matching
 from screenroom.core.readers.tables.sources import Paths
@@ -28,40 +44,65 @@ from screenroom.core.readers.tables.table import Table
 
 def read_screen(
     cells: Paths,
-    counts: Paths = (),
+    counts: Paths | Mapping[Any, Mapping[str, float]] = (),
     scores: Paths = (),
     library: Paths = (),
     *,
+    images: str | os.PathLike[str] | None = None,
     choices: ScreenChoices = ScreenChoices(),  # noqa: B008
 ) -> Screen:
-    """Cell files are stacked, score files are joined to them by cell, and count files by well."""
+    """Reads a pooled screen. Each table is a path, a DataFrame or an AnnData, or a list of them.
+
+    Parameters:
+        cells: A row for each cell. Tables of different cells are stacked, and those of one run's images,
+            nuclei and other objects are joined.
+        counts: Reads for each well and guide: long, wide, or as {well: {guide: count}}. Without any, cells
+            can be explored but not called.
+        scores: Classifier scores, joined by cell.
+        library: Guides with their genes, and perhaps descriptions.
+        images: The folder of the cells' image files, if they are not beside the tables.
+        choices: Corrections to what is otherwise worked out.
+
+    Returns:
+        The screen, with cells in the order of the input. Its `reading` says what was understood.
+
+    Raises:
+        InputError: Naming the file, column or choice at fault.
+    """
     account = Account()
+    if images is not None and not os.path.isdir(images):
+        raise InputError(f"{images}, given as the {ask('images')}, is not a folder.")
     groups = [
         open_tables(cells, choices, account),
-        open_tables(counts, choices, account, sheets="counts reads count read_counts"),
+        open_tables(
+            as_table(counts) if isinstance(counts, Mapping) else counts,
+            choices,
+            account,
+            sheets="counts reads count read_counts",
+        ),
         open_tables(scores, choices, account, sheets="scores score predictions png_list"),
         open_tables(library, choices, account, sheets="library guides"),
     ]
     cell_tables, count_tables, score_tables, library_tables = groups
-    _check_tables(cell_tables, count_tables, [table for group in groups for table in group], choices)
+    _check_tables(cell_tables, [table for group in groups for table in group], choices)
     parts = read_cell_files(cell_tables, choices)
     known = {well for part in parts if part.wells for well in part.wells.wells}
     shared = [] if known else [column for part in parts for column in part.frame.columns]
     reads = [read_counts(table, choices, known, shared) for table in count_tables]
     stated = {guide: gene for each in reads for guide, gene in each.genes.items()}
-    for table in library_tables:
-        stated |= read_library(table, choices)
+    descriptions: dict[str, str] = {}
+    for genes, described in (read_library(table, choices) for table in library_tables):
+        stated, descriptions = stated | genes, descriptions | described
     progress("Joining cells and reads")
-    parts = place_cells(
-        parts, reads, choices, account, given_plates(choices.cell_plates, cell_tables, "cell_plates")
-    )
-    name = files_named(part.table.name for part in parts)
-    limits.check_limit(sum(len(part.frame) for part in parts), limits.CELLS, "cells", "This screen")
+    plates = given_plates(choices.cell_plates, [part.table for part in parts], "cell_plates")
+    parts = place_cells(parts, reads, choices, account, plates)
+    name, sizes = files_named(part.table.name for part in parts), [len(part.frame) for part in parts]
+    limits.check_limit(sum(sizes), limits.CELLS, "cells", "This screen")
     found = replace(stacked(parts), wells=all_wells(parts))
     score = score_column(found.frame, choices)
     if score_tables:
         found, score = _with_score_files(found, score_tables, choices)
-    for choice in ("score_column", "truth_column", "identifier_columns"):
+    for choice in ("score_column", "truth_column", "identifier_columns", "image_columns"):
         check_chosen(choice, getattr(choices, choice), list(found.frame.columns), name)
     check_chosen(
         "add_features", choices.add_features, found.feature_names, f"{name}, among its columns of numbers"
@@ -71,17 +112,17 @@ def read_screen(
     found = without_numbered_guides(
         found, {guide for each in reads for guide in each.guides.dropna().unique()}, choices
     )
-    assert found.wells
     frame, identifiers = identified(found, name, len(parts), choices, account)
+    found = _with_usable_features(replace(found, frame=frame), sizes, choices)
+    assert found.wells
     placed = found.wells.codes >= 0
     if not placed.any():
         raise InputError(f"{name}: no cell has a well in {account.reading().roles['Well']}.")
     account.set_aside("cells with no well", (~placed).sum())
-    if not placed.all():
-        frame = frame[placed].reset_index(drop=True)
-    features, feature_names = _usable_features(found, placed, choices, account)
+    frame = found.frame if placed.all() else found.frame[placed].reset_index(drop=True)
+    features = compacted(found.features, placed, np.ones(len(found.feature_names), bool))
     values = _scores(frame, score, name, account)
-    if not feature_names and np.isnan(values).all():
+    if not found.feature_names and np.isnan(values).all():
         raise InputError(
             f"{name} has neither measurements nor a score among its columns "
             f"({some(frame.columns, 8)}). Add a score file, or choose the {ask('score_column')}."
@@ -90,27 +131,33 @@ def read_screen(
         Wells(found.wells.codes[placed], found.wells.wells), reads, name, choices, account
     )
     guides = sorted(table["guide"].unique())
-    genes = genes_of(guides, stated, account)
-    truth = true_guides(frame, guides, choices, account)
+    sources = picture_sources(frame, features, found.feature_names, choices, account)
+    if (images or choices.images) and not sources:
+        account.warn(f"{name}: no column names image files. Choose the {ask('image_columns')}.")
+    folders = [part.table.path.resolve().parent if part.table.path else Path.cwd() for part in parts]
+    ends = np.cumsum(placed)[np.cumsum(sizes) - 1].tolist()
+    folder = (
+        Path(images).resolve() if images else Path(choices.images).expanduser() if choices.images else None
+    )
     return Screen(
-        frame,
-        identifiers,
-        features,
-        feature_names,
-        values,
-        wells,
-        layout,
-        table,
-        genes,
-        truth,
-        account.reading(),
-        empty if len(empty) else None,
+        cells=frame,
+        identifiers=identifiers,
+        features=features,
+        feature_names=tuple(found.feature_names),
+        scores=values,
+        wells=wells,
+        layout=layout,
+        reads=table,
+        genes=genes_of(guides, stated, account),
+        truth=true_guides(frame, guides, choices, account),
+        empty_reads=empty if len(empty) else None,
+        descriptions=descriptions,
+        pictures=Pictures(sources, tuple(zip(folders, ends, strict=True)), folder) if sources else None,
+        reading=account.reading(),
     )
 
 
-def _check_tables(
-    cells: list[Table], counts: list[Table], every: list[Table], choices: ScreenChoices
-) -> None:
+def _check_tables(cells: list[Table], every: list[Table], choices: ScreenChoices) -> None:
     if not cells:
         raise InputError("Give at least one table of cells.")
     columns = [column for table in every for column in table.columns]
@@ -169,17 +216,18 @@ def _scores(frame: pd.DataFrame, column: str | None, name: str, account: Account
     return values.to_numpy(np.float64)
 
 
-def _usable_features(
-    cells: Cells, rows: np.ndarray, choices: ScreenChoices, account: Account
-) -> tuple[np.ndarray, tuple[str, ...]]:
-    matrix, names = cells.features, cells.feature_names
+def _with_usable_features(cells: Cells, sizes: list[int], choices: ScreenChoices) -> Cells:
+    """Without the columns that the data rule out. `sizes` are the rows from each file."""
+    assert cells.wells
+    matrix, names = cells.features, np.array(cells.feature_names, object)
+    wells = cells.wells.among({well: place for place, well in enumerate(cells.wells.wells)})
+    places = [each for role, each in part_columns(cells.frame.columns).items() if role != "object"]
+    files = np.repeat(np.arange(len(sizes)), sizes)
+    images = combined_codes([wells, files, *(cells.frame[each] for each in places)])
+    of_a_whole = constant_within(matrix, wells) | constant_within(matrix, images)
+    added = matching(cells.feature_names, choices.add_features)
+    reasons = {name: OF_A_WHOLE for name in names[of_a_whole] if name not in added}
     varies = np.fmin.reduce(matrix, axis=0) < np.fmax.reduce(matrix, axis=0)
-    dropped = matching(names, choices.drop_features) - matching(names, choices.add_features)
-    account.left_out |= {
-        name: "constant or empty" for name, kept in zip(names, varies, strict=True) if not kept
-    }
-    account.left_out |= {name: "your choice" for name in names if name in dropped}
-    wanted = varies & np.array([name not in dropped for name in names], bool)
-    return compacted(matrix, rows, wanted), tuple(
-        name for name, kept in zip(names, wanted, strict=True) if kept
-    )
+    reasons |= dict.fromkeys(names[~varies], "constant or empty")
+    reasons |= dict.fromkeys(matching(cells.feature_names, choices.drop_features) - added, "your choice")
+    return set_apart(cells, reasons)

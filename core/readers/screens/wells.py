@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core.errors import InputError
+from screenroom.core.images.locating import names_plate
 from screenroom.core.readers.account import shortened
 from screenroom.core.readers.choices import NONE, ask
 from screenroom.core.readers.screens.choices import ScreenChoices
+from screenroom.core.readers.screens.vendors import harmony, spacr
 from screenroom.core.readers.tables.names import find, key, named, natural_order, pick
 from screenroom.core.readers.tables.sources import stem
 
@@ -22,6 +24,8 @@ COLUMN = "columnID col column column_name col_name colID well_column well_col"
 WELL = "prc well well_id well_name well_position"
 CELL_PATH = "prcfo prcf"
 LARGEST_PLATE = 48, 72
+MOST_LAST_WORDS = 7  # after a well in a sample's name: _S1_L001_R1_001.fastq.gz has six
+NO_PLATE = ("sample", "well", "counts", "count", "reads")
 
 _JOINED = re.compile(r"(?:(.+)[_ :-])?r(\d{1,2})[_ -]?c(\d{1,2})(?:_f\d+.*)?", re.IGNORECASE)
 _LETTERED = re.compile(r"(?:(.+)[_ :-])??([a-z]|a[a-v])[ -]?(\d{1,2}|0\d\d)", re.IGNORECASE)
@@ -89,7 +93,7 @@ class WellColumns:
 
 
 def well_columns(columns: Sequence[str], choices: ScreenChoices) -> WellColumns:
-    plate = pick(columns, choices.plate_column, PLATE)
+    plate = pick(columns, choices.plate_column or harmony.plate_column(columns), PLATE)
     if choices.well_column not in (None, NONE) and (well := named(columns, str(choices.well_column))):
         return WellColumns(plate, well)
     row, column = pick(columns, choices.row_column, ROW), pick(columns, choices.column_column, COLUMN)
@@ -101,7 +105,10 @@ def well_columns(columns: Sequence[str], choices: ScreenChoices) -> WellColumns:
     return WellColumns(plate, well)
 
 
-def wells_of(frame: pd.DataFrame, columns: WellColumns, name: str) -> Wells:
+def wells_of(
+    frame: pd.DataFrame, columns: WellColumns, name: str, known: Collection[Well] | None = None
+) -> Wells:
+    """With the cells' `known` wells, these are samples' names, which may have more in them than a well."""
     if columns.plate and frame[columns.plate].isna().all():
         columns = replace(columns, plate=None)
     frame = frame[columns.names]
@@ -109,16 +116,18 @@ def wells_of(frame: pd.DataFrame, columns: WellColumns, name: str) -> Wells:
         frame[columns.well] = (
             frame[columns.well].astype("str").str.replace(r"_[fF]\d+(_[^_]*){0,2}$", "", regex=True)
         )
-    combined = np.zeros(len(frame), np.int64)
-    for part in columns.names:
-        codes, values = pd.factorize(frame[part], use_na_sentinel=False)
-        combined = pd.factorize(combined * len(values) + codes)[0]
+    combined = combined_codes([frame[part] for part in columns.names])
     first = np.flatnonzero(~pd.Series(combined).duplicated().to_numpy())
     spelled = frame[columns.names].iloc[first].astype("str").fillna("")
     wells: list[Well] = []
     places = np.full(len(first), -1, np.int32)
+    texts = spelled[columns.well].unique().tolist() if columns.well else []
+    parsed = dict(
+        zip(texts, map(parse_well, texts) if known is None else wells_in(texts, known), strict=True)
+    )
     for index, values in enumerate(spelled.to_dict("records")):
-        if not all(values.values()):
+        lines = [values[each] for each in (columns.row, columns.column) if each]
+        if not all(values.values()) or any(re.fullmatch(spacr.RAW_BARCODE, each) for each in lines):
             continue
         if columns.row and columns.column:
             row, column = (
@@ -127,10 +136,19 @@ def wells_of(frame: pd.DataFrame, columns: WellColumns, name: str) -> Wells:
             )
             well = Well("", (row, column), "", f"r{row}_c{column}")
         else:
-            well = parse_well(values[columns.well])
+            well = parsed[values[columns.well]]
         places[index] = len(wells)
         wells.append(well.on(values[columns.plate]) if columns.plate else well)
     return Wells(places[combined], wells)
+
+
+def combined_codes(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:
+    """For each row, a number for its values in all these columns, from 0 in the order of first appearance."""
+    combined = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        combined = pd.factorize(combined * len(values) + codes)[0]
+    return combined
 
 
 def parse_well(text: str) -> Well:
@@ -144,6 +162,34 @@ def parse_well(text: str) -> Well:
         )
         return Well("", (_letters_as_number(found[2]), int(found[3])), "", label).on(found[1] or "")
     return Well("", text.casefold().removesuffix(".0"), "", text)
+
+
+def wells_in(names: Sequence[str], known: Collection[Well]) -> list[Well]:
+    """The wells in samples' names such as `P1_A01_S1_L001`, less as many last words as fits `known` best."""
+    places, plates = {well.place for well in known}, Wells(np.zeros(0), list(known)).plates
+
+    def fit(wells: list[Well]) -> tuple[int, int]:
+        met = {well for well in wells if is_among(well, places)}
+        return len({well.place for well in met}), -len({well.plate_key for well in met})
+
+    def shortened_by(words: int) -> list[Well]:
+        ending = re.compile(rf"(?:[\W_]+[^\W_]+){{{words}}}$")
+        return [parse_well(ending.sub("", name)) for name in names]
+
+    wells = shortened_by(0)
+    if not places or not all(well.place in places for well in wells):
+        wells = max(map(shortened_by, range(MOST_LAST_WORDS + 1)), key=fit)
+    unknown = (
+        {well.plate for well in wells if well.plate and well.plate_key not in plates} if plates else set()
+    )
+    meant = {text: plate_in_name(text, plates) or text for text in unknown}
+    meant |= {well.plate: "" for well in wells if well.plate in unknown and well.plate.casefold() in NO_PLATE}
+    return [well.on(meant[well.plate]) if well.plate in meant else well for well in wells]
+
+
+def is_among(well: Well, places: Collection[object]) -> bool:
+    """With no `places` to go by, whether it has a row and a column."""
+    return well.place in places or (not places and isinstance(well.place, tuple))
 
 
 def _letters_as_number(letters: str) -> int:
@@ -169,23 +215,24 @@ def plate_key(plate: str) -> str:
     return str(int(found[1])) if found else key(plate) or plate
 
 
-def plate_in_path(path: Path, known: dict[str, str]) -> str:
-    """The plate that a file's name, or else a folder just above it, speaks of: a `known` one if possible."""
+def plate_in_path(path: Path | None, known: dict[str, str]) -> str:
+    """The plate that a file's name, or else a folder just above it, speaks of."""
+    if path is None:
+        return ""
     folders = [folder.name for folder in path.absolute().parents[:3]]
     uploaded = folders[1:2] == ["uploads"]  # the folders above an upload are the workspace's
-    for part in [stem(path.name), *([] if uploaded else folders)]:
-        spelled = [
-            plate
-            for plate in known.values()
-            if not (plate.isdecimal() and len(plate) < 4)
-            and re.search(rf"(?<![^\W_]){re.escape(plate)}(?![^\W_])", part, re.IGNORECASE)
-        ]
-        if spelled:
-            return max(spelled, key=len)
-        if found := re.search(
-            r"(?<!tem)plate[ _-]?(\d{1,9})|(?<![^\W_])p(\d{1,3})(?![^\W_])", part, re.IGNORECASE
-        ):
-            number = str(int(found[1] or found[2]))
-            if number in known or (found[1] and len(number) < 4):  # longer ones are dates
-                return known.get(number, f"plate{number}")
+    parts = [stem(path.name), *([] if uploaded else folders)]
+    return next(filter(None, (plate_in_name(part, known) for part in parts)), "")
+
+
+def plate_in_name(name: str, known: dict[str, str]) -> str:
+    """A `known` plate if possible; "" if the name has none."""
+    if spelled := [plate for plate in known.values() if names_plate(name, plate)]:
+        return max(spelled, key=len)
+    if found := re.search(
+        r"(?<!tem)plate[ _-]?(\d{1,9})|(?<![^\W_])p(\d{1,3})(?![^\W_])", name, re.IGNORECASE
+    ):
+        number = str(int(found[1] or found[2]))
+        if number in known or (found[1] and len(number) < 4):  # longer ones are dates
+            return known.get(number, f"plate{number}")
     return ""

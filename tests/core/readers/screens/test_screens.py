@@ -10,7 +10,7 @@ from scipy import sparse
 
 from screenroom.core.errors import InputError
 from screenroom.core.readers import ScreenChoices, read_screen
-from screenroom.core.readers.screens.counts import gene_in_name
+from screenroom.core.readers.screens.vendors.libraries import gene_in_name
 from screenroom.core.readers.tables import formats, sources
 
 AREAS = [1200.5, 980.25, 1500.0, 1111.75, 870.5, 1320.0]
@@ -211,7 +211,7 @@ def test_a_spacr_database_is_joined_and_left_untouched(tmp_path, counts):
         "pathogen_count",
     )
     assert feature(screen, "nucleus_area") == [1, 0, 3, 2, 5, 4]
-    np.testing.assert_array_equal(feature(screen, "pathogen_area"), [15, 7, np.nan, np.nan, 5, np.nan])
+    np.testing.assert_array_equal(feature(screen, "pathogen_area"), [30, 7, np.nan, np.nan, 5, np.nan])
     assert feature(screen, "pathogen_count") == [2, 1, 0, 0, 1, 0]
     assert screen.reading.set_aside == {
         "crops that are not of one cell": 3,
