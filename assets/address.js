@@ -1,10 +1,5 @@
 // The page's state is its address. This file keeps the two in step, and moves between pages.
-window.screenroom = Object.assign(window.screenroom || {}, {
-  page: null, // what the server said when it opened the page
-  state: {},
-  opening: 0,
-  lastChange: { names: "", at: 0 },
-
+Object.assign(screenroom, {
   setProps(id, props) {
     window.dash_clientside.set_props(id, props);
   },
@@ -20,7 +15,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   opened(page) {
     if (page.number !== this.opening) return;
     this.page = page;
-    this.state = page.state;
+    Object.assign(this, { state: page.state, review: page.state.review ?? "", about: "", unsaved: false });
+    this.held = null;
     document.title = page.page === "home" ? "Screenroom" : `${page.title} · Screenroom`;
     this.writeAddress(false);
     this.startControls();
@@ -38,17 +34,19 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     look();
   },
 
-  // A link without settings returns to the page as this tab last had it. The review travels along.
+  // A link without settings returns to the page as this tab last had it. The review travels along, for a data
+  // set that has none of its own, but not through the home page, where new work begins.
   go(href) {
     const target = new URL(href, location.origin);
     const query = target.searchParams;
-    const left = new URLSearchParams(sessionStorage.getItem(`left ${target.pathname}`) ?? "");
-    const sameReview = (left.get("review") ?? "") === (this.state.review ?? "");
-    if (!target.search && target.pathname !== "/" && sameReview) target.search = left;
-    query.delete("present");
-    for (const name of ["review", "present"]) {
-      if (this.state[name] && !query.has(name)) query.set(name, this.state[name]);
+    const home = target.pathname === "/";
+    if (!target.search && !home) {
+      target.search = sessionStorage.getItem(`left ${target.pathname}`) ?? "";
+      query.delete("review");
     }
+    query.delete("present");
+    if (this.state.present) query.set("present", this.state.present);
+    if (this.review && !home && !query.has("review")) query.set("review", this.review);
     this.flushAddress();
     history.pushState(null, "", target);
     scrollTo(0, 0);
@@ -67,8 +65,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     }
     // A drag is one step for the Back button, not a hundred.
     const dragged = names.find((name) => this.page.controls[name]?.kind === "slider") ?? "";
-    const continuing = dragged && dragged === this.lastChange.names && Date.now() - this.lastChange.at < 600;
-    this.lastChange = { names: dragged, at: Date.now() };
+    const continuing = dragged && dragged === this.lastDrag.name && Date.now() - this.lastDrag.at < 600;
+    this.lastDrag = { name: dragged, at: Date.now() };
     if (!continuing) this.flushAddress();
     this.state = { ...this.state };
     for (const name of names) {
@@ -78,6 +76,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     }
     if (continuing) this.addressTimer ??= setTimeout(() => this.flushAddress(), 300);
     else this.writeAddress(true);
+    if (names.includes("tab")) this.showTabFromTop();
+    this.unsaved = true;
     this.showChrome();
     this.redraw();
   },
@@ -108,6 +108,11 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     return this.state.theme ?? localStorage.getItem("theme") ?? (dark ? "dark" : "light");
   },
 
+  showTheme() {
+    document.documentElement.dataset.theme = this.theme();
+    if (this.page) this.redraw();
+  },
+
   showChrome() {
     const root = document.documentElement;
     root.dataset.theme = this.theme();
@@ -125,11 +130,15 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       if (body.dataset.body !== tab && body.hasAttribute("data-shown")) this.releaseFigures(body);
       body.toggleAttribute("data-shown", body.dataset.body === tab);
     }
-    this.markChosenRows();
+    this.followAddress();
   },
 });
 
 document.documentElement.dataset.theme = screenroom.theme();
+
+// Figures are coloured on the server, so page and figures change together.
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => screenroom.showTheme());
+addEventListener("storage", ({ key }) => key === "theme" && screenroom.showTheme());
 
 addEventListener("popstate", () => {
   clearTimeout(screenroom.addressTimer);

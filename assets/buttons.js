@@ -1,5 +1,5 @@
 // What buttons and links do, as their data attributes ask.
-window.screenroom = Object.assign(window.screenroom || {}, {
+Object.assign(screenroom, {
   toast(message, tone = "") {
     const toast = this.element("div", `toast ${tone}`, message, () => toast.remove());
     document.getElementById("toasts").append(toast);
@@ -9,7 +9,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
 
   async post(path, body) {
     const author = localStorage.getItem("author") ?? "";
-    const all = { page: this.page.page, state: this.fullState(), client: this.client, author, ...body };
+    const all = { page: this.page.page, state: this.fullState(), author, ...body };
     const options = {
       method: "POST",
       headers: { "Content-Type": "application/json" },
@@ -45,6 +45,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       const outcome = await answer.finally(() => delete document.body.dataset.acting);
       if (outcome.message) this.toast(outcome.message);
       if (outcome.go) return this.go(outcome.go);
+      this.unsaved = true;
       this.change(outcome.change);
       this.redraw();
     });
@@ -53,7 +54,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
   download(path, body) {
     return this.attempt("Preparing the file…", async () => {
       const response = await this.post(path, body);
-      const name = /filename="?([^";]+)/.exec(response.headers.get("Content-Disposition"))[1];
+      const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
       const href = URL.createObjectURL(await response.blob());
       Object.assign(document.createElement("a"), { href, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60000);
@@ -67,50 +68,48 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     else if (asked.change) this.change(JSON.parse(asked.change));
     else if (asked.download)
       this.download(`download/${asked.download}`, { argument: JSON.parse(asked.argument) });
+    else if ("unfilter" in asked) this.arrange(panel, { ...this.arrangement(panel), filters: {} });
     else if (asked.export === "svg" || asked.export === "png")
       this.attempt("Drawing…", () => this.saveFigure(panel, asked.export));
     else if (asked.export) this.download(`export/${panel.dataset.panel}/${asked.export}`, {});
     else if (asked.action && !button.busy) {
       const box = button.closest(".ask")?.querySelector("input");
       const text = box?.value ?? "";
+      const about = box?.id === "ask-note" ? this.about : "";
+      const draft = box && this.draftKey(box);
       button.busy = true;
-      const done = await this.act(asked.action, { argument: JSON.parse(asked.argument), text });
+      const done = await this.act(asked.action, { argument: JSON.parse(asked.argument), text, about });
       button.busy = false;
       // What was typed stays until it is safely stored.
-      if (done && box?.isConnected && box.value === text) this.setProps(box.id, { value: "" });
+      if (done && box) this.dropDraft(box, draft, text);
     } else if (button.id === "present") this.change({ present: this.state.present ? null : "1" });
     else if (button.id === "theme") {
       localStorage.setItem("theme", this.theme() === "dark" ? "light" : "dark");
       this.change({ theme: null });
-      this.showChrome();
-      this.redraw();
+      this.showTheme();
     }
-  },
-
-  showAuthor() {
-    this.whenPresent("#ask-author", () =>
-      this.setProps("ask-author", { value: localStorage.getItem("author") ?? "" }),
-    );
   },
 });
 
 addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-go]");
+  const link = event.target.closest("a:is([data-go], [data-action])");
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    screenroom.go(link.getAttribute("href"));
+    link.dataset.action ? screenroom.press(link) : screenroom.go(link.getAttribute("href"));
   }
   const button = event.target.closest("button");
   if (button && screenroom.page && !button.dataset.upload) screenroom.press(button);
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches(".ask input"))
+  if (event.key === "Enter" && !event.isComposing && event.target.matches(".ask input"))
     event.target.closest(".ask").querySelector(".button")?.click();
   if (event.key === "Escape") screenroom.change({ present: null });
+  const usesKeys = "input, textarea, [role=slider], .dash-dropdown, .dash-dropdown-content, .ag-root-wrapper";
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest(usesKeys)) return;
+  const bound = [...document.querySelectorAll("button[data-key]")];
+  const button = bound.find((each) => each.dataset.key === event.key && each.offsetParent);
+  if (!button) return;
+  event.preventDefault();
+  button.click();
 });
-
-addEventListener(
-  "input",
-  (event) => event.target.id === "ask-author" && localStorage.setItem("author", event.target.value),
-);

@@ -1,7 +1,6 @@
 // Translates between controls and settings, in both directions.
-window.screenroom = Object.assign(window.screenroom || {}, {
+Object.assign(screenroom, {
   LONGEST_TEXT: 50000, // it must fit in the address
-  displayed: {}, // what each part of each control shows; an event that repeats it is our own echo
 
   startControls() {
     this.displayed = {};
@@ -73,7 +72,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       if (control.whole) setting = Math.round(setting);
     }
     this.moving = { name, part: setting === null ? null : part };
-    this.lastMoved = { name, at: Date.now() };
+    this.lastMoved = name;
     this.change({ ...control.also, [name]: setting });
     this.moving = null;
   },
@@ -85,15 +84,14 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     const scale = control.percent ? 100 : 1;
     const plain = control.whole ? text.replaceAll(",", "") : text.replace(",", ".");
     const number = Number((Number(plain) / scale).toPrecision(12));
+    const bound = (value) => `${+(value * scale).toPrecision(10)}${control.percent ? "%" : ""}`;
     let fault = "";
     if (!Number.isFinite(number)) fault = "a number";
     else if (control.whole && !Number.isInteger(number)) fault = "a whole number";
-    else if (control.low !== null && number < control.low)
-      fault = `at least ${+(control.low * scale).toPrecision(6)}`;
-    else if (control.high !== null && number > control.high)
-      fault = `at most ${+(control.high * scale).toPrecision(6)}`;
+    else if (control.low !== null && number < control.low) fault = `at least ${bound(control.low)}`;
+    else if (control.high !== null && number > control.high) fault = `at most ${bound(control.high)}`;
     if (!fault) return number;
-    this.toast(`${control.label} must be ${fault}${control.percent ? "%" : ""}.`, "bad");
+    this.toast(`${control.label} must be ${fault}.`, "bad");
   },
 
   adapt(controls, current) {
@@ -118,7 +116,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       if (adapted.low !== null) once("low", main, { min: position(adapted.low) });
       if (adapted.high !== null) once("high", main, { max: position(adapted.high) });
       // An answer to older settings must not pull back the control in the user's hand.
-      if (!current && this.lastMoved?.name === name) continue;
+      if (!current && this.lastMoved === name) continue;
       if (adapted.value !== null) {
         const rounded =
           typeof adapted.value === "number" && !control.whole && adapted.value !== Number(this.state[name]);

@@ -1,13 +1,9 @@
 // Asks the server what has changed, one request at a time, and puts the answer on the page.
-window.screenroom = Object.assign(window.screenroom || {}, {
+Object.assign(screenroom, {
   IDLE_MS: 2500, // how soon other people's notes appear
-  requests: 0,
-
-  // A reload keeps its name, and so its jobs. A duplicated tab gets a new one.
-  client: sessionStorage.getItem("client") ?? crypto.getRandomValues(new Uint32Array(2)).join("-"),
 
   startDrawing() {
-    Object.assign(this, { drawn: {}, refused: [], asked: null, retry: true });
+    Object.assign(this, { drawn: {}, refused: [], asked: null, retry: false });
     this.whenPresent(`#opening-${this.page.number}`, () => this.redraw());
   },
 
@@ -36,13 +32,14 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       settled: !this.changed,
     };
     this.askedAt = Date.now();
-    this.changed = this.retry = false;
+    this.changed = false;
     this.setProps("request", { data: this.asked });
   },
 
   replied(reply) {
     if (!this.page || reply.number !== this.asked?.number) return;
     const { state, drawn } = this.asked;
+    if (this.asked.retry && !reply.deferred.length) this.retry = false;
     this.asked = null;
     for (const [name, update] of Object.entries(reply.updates)) {
       this.drawn[name] = update.record;
@@ -65,6 +62,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
         : stale
           ? "waiting"
           : "refining";
+    if (!reply.deferred.length && !stale) this.saveView();
     this.pause = Math.min(this.pause * 1.4, 500);
     const pause = reply.deferred.length ? 90 : reply.waiting ? this.pause : this.IDLE_MS;
     this.timer = setTimeout(() => this.request(), pause);
@@ -89,8 +87,9 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       this.setProps(`graph-${name}`, { figure: update.content.props.figure });
     else if (!same || content !== panel.content) this.setProps(`body-${name}`, { children: update.content });
     panel.content = content;
-    if (update.kind === "table") this.showTable(panel, update.content.props, update.table, state);
-    if (name === "review") this.showAuthor();
+    if (update.kind === "table") this.showTable(panel, update.content.props.id, update.table, state);
+    panel.file = update.file;
+    panel.dispatchEvent(new CustomEvent("panelshown", { bubbles: true, detail: update }));
   },
 
   // A browser allows only a few WebGL canvases, so a hidden tab gives its figures up.
@@ -114,42 +113,6 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     });
   },
 
-  showJobs({ jobs, stopped }) {
-    const place = document.getElementById("jobs");
-    this.refused = this.refused.filter((key) => key in stopped || !(key in (this.stopped ?? {})));
-    this.stopped = stopped;
-    const wanted = [
-      ...jobs,
-      ...Object.entries(stopped).map(([key, label]) => ({ key, label, stopped: true })),
-    ];
-    const identify = (job) => `${job.key} ${Boolean(job.stopped)}`;
-    for (const chip of [...place.children]) {
-      if (!wanted.some((job) => identify(job) === chip.dataset.job)) chip.remove();
-    }
-    for (const job of wanted) {
-      // Chips are updated in place, so that a click on Cancel is not lost to a redrawing.
-      const chip =
-        place.querySelector(`[data-job="${identify(job)}"]`) ?? place.appendChild(this.jobChip(job));
-      chip.dataset.job = identify(job);
-      const step = job.stopped ? "cancelled" : job.step;
-      chip.title = chip.firstChild.textContent = step === job.label ? step : `${job.label}: ${step}`;
-      const bar = chip.querySelector("progress");
-      if (bar && job.fraction === null) bar.removeAttribute("value");
-      else if (bar) bar.value = job.fraction;
-    }
-  },
-
-  jobChip(job) {
-    const chip = this.element("div", job.stopped ? "job stopped" : "job");
-    const toggle = () => {
-      this.refused = job.stopped ? this.refused.filter((key) => key !== job.key) : [...this.refused, job.key];
-      this.redraw();
-    };
-    chip.append(this.element("span", "job-label"), ...(job.stopped ? [] : [this.element("progress", "")]));
-    chip.append(this.element("button", "button quiet", job.stopped ? "Resume" : "Cancel", toggle));
-    return chip;
-  },
-
   showErrors() {
     const errors = Object.entries(this.drawn).flatMap(([name, record]) =>
       this.inHiddenTab(document.getElementById(`panel-${name}`)) ? [] : record.errors,
@@ -161,7 +124,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     if (!place || place.dataset.messages === JSON.stringify(messages)) return;
     place.dataset.messages = JSON.stringify(messages);
     const again = () => {
-      this.retry = true;
+      Object.assign(this, { retry: true, drawn: {}, asked: null });
       this.redraw();
     };
     place.replaceChildren(

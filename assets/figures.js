@@ -1,5 +1,5 @@
 // Clicks, lassos and zooms become settings, as each figure's `layout.meta` asks. Figures save as images.
-window.screenroom = Object.assign(window.screenroom || {}, {
+Object.assign(screenroom, {
   LASSO_CORNERS: 60,
   MOST_VECTOR_POINTS: 60000,
 
@@ -17,7 +17,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
       if (Array.isArray(value) || ArrayBuffer.isView(value)) value = value[0];
       if (typeof value === "string")
         value = value.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
-      if (name && value !== undefined && value !== null) this.change({ ...asked().also, [name]: value });
+      if (name && value !== undefined && value !== null)
+        this.choose(plot, { ...(point.data.meta?.also ?? asked().also), [name]: value });
     });
     plot.on("plotly_selecting", () => (plot.selecting = true));
     plot.on("plotly_selected", (event) => {
@@ -32,7 +33,8 @@ window.screenroom = Object.assign(window.screenroom || {}, {
         ];
       const thin = (values) =>
         values.filter((_, index) => index % Math.ceil(values.length / this.LASSO_CORNERS) === 0);
-      this.change({ [asked().lasso]: region(thin(x), thin(y)), selection: null });
+      this.holdInView(plot);
+      this.act("lasso", { argument: [asked().lasso, region(thin(x), thin(y))] });
     });
     plot.on("plotly_deselect", () => asked().lasso && this.change({ [asked().lasso]: null }));
     plot.on("plotly_relayout", (event) => {
@@ -55,7 +57,7 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
     await Plotly.downloadImage(
       { data, layout: plot.layout },
-      { format, filename: `${this.page.page}-${panel.dataset.panel}`, ...size },
+      { format, filename: panel.file, ...size },
     );
   },
 });

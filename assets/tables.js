@@ -1,59 +1,34 @@
-// Grids hold only the rows in view. The server sorts, filters and formats.
-window.screenroom = Object.assign(window.screenroom || {}, {
-  async showTable(panel, grid, table, state) {
-    const name = panel.dataset.panel;
+// Grids hold only the rows in view. The server sorts, filters and formats, as the address's `rows` asks.
+Object.assign(screenroom, {
+  CELL_PADDING: 26,
+  MOST_LINES: 5,
+
+  async showTable(panel, gridId, table, state) {
     panel.table = table;
-    panel
-      .querySelector(".count")
-      ?.replaceChildren(`${table.count.toLocaleString("en")} ${table.count === 1 ? "row" : "rows"}`);
+    if (!panel.hasAttribute("data-filtered")) this.showCount(panel, table.count);
     let api;
     // The registry may still hold the grid that this one replaces, or one that is not yet set up.
     while (panel.isConnected && panel.table === table && panel.dataset.kind === "table") {
-      api = await dash_ag_grid.getApiAsync(grid.id).catch(() => null);
+      api = await dash_ag_grid.getApiAsync(gridId).catch(() => null);
       if (api && !api.isDestroyed() && api.getGridOption("datasource")) break;
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
     if (panel.table !== table || !api || api.isDestroyed()) return;
-    const layout = JSON.stringify([
-      table.columns.map((column) => column.header),
-      Boolean(this.state.present),
-    ]);
-    if (panel.api !== api) {
-      api.addEventListener("rowClicked", (event) => this.chooseRow(panel, event.data));
-      api.addEventListener(
-        "cellKeyDown",
-        (event) => event.event.key === "Enter" && this.chooseRow(panel, event.data),
-      );
-      api.setGridOption("getRowClass", ({ data }) =>
-        data && data.key === this.text(this.state[panel.table.select]) ? "chosen" : "",
-      );
-    }
-    const scale = this.state.present ? 1.25 : 1;
-    const { rowHeight } = grid.dashGridOptions;
-    panel.style.setProperty("--row-height", `${rowHeight}px`);
-    panel.style.setProperty("--rows-height", `${Math.max(table.count, 3) * rowHeight + 60}px`);
-    if (panel.api !== api || panel.layout !== layout) {
-      // Columns are named by position, so a filter or an order cannot outlive them.
-      api.setFilterModel(null);
-      api.applyColumnState({ defaultState: { sort: null } });
-      api.setGridOption(
-        "columnDefs",
-        table.columns.map((column) => this.columnDefinition(column, scale)),
-      );
-    }
-    Object.assign(panel, { api, layout });
+    if (panel.api !== api) this.listenToGrid(panel, api);
     panel.toggleAttribute("data-clickable", Boolean(table.select || table.action));
+    const fields = table.columns.map(({ id, field, header }) => [id, field, header]);
+    const layout = JSON.stringify([fields, Boolean(this.state.present)]);
+    this.layOutColumns(panel, layout);
+    this.showArrangement(panel);
     const getRows = async (asked) => {
-      const body = {
-        state,
-        token: table.token,
-        start: asked.startRow,
-        sorts: asked.sortModel,
-        filters: asked.filterModel,
-      };
+      const arrangement = { filters: asked.filterModel, sorts: asked.sortModel };
+      const body = { state, token: table.token, start: asked.startRow, arrangement };
       try {
-        const { rows, count } = await (await this.post(`rows/${name}`, body)).json();
-        if (!api.isDestroyed()) asked.successCallback(rows, count);
+        const { rows, count } = await (await this.post(`rows/${panel.dataset.panel}`, body)).json();
+        if (api.isDestroyed()) return;
+        asked.successCallback(rows, count);
+        const current = JSON.stringify(api.getFilterModel()) === JSON.stringify(asked.filterModel);
+        if (current && panel.table === table) this.showCount(panel, count);
       } catch {
         if (!api.isDestroyed()) asked.failCallback();
       }
@@ -68,44 +43,174 @@ window.screenroom = Object.assign(window.screenroom || {}, {
     }
   },
 
-  columnDefinition(column, scale) {
-    const letters = Math.min(Math.max(column.letters, 4), 34);
-    const width = Math.max(column.header.length * 7.2 + 44, letters * (column.mono ? 8.6 : 7.6) + 28) * scale;
+  listenToGrid(panel, api) {
+    Object.assign(panel, { api, layout: null });
+    const choose = ({ event, data }) => data && !event.target.closest("a") && this.chooseRow(panel, data, event);
+    api.addEventListener("rowClicked", choose);
+    api.addEventListener("cellKeyDown", (key) => key.event.key === "Enter" && choose(key));
+    for (const type of ["filterChanged", "sortChanged"]) {
+      api.addEventListener(type, ({ source }) => {
+        const shown = this.gridArrangement(api);
+        const byUser = source === "columnFilter" || source === "uiColumnSorted";
+        if (byUser && JSON.stringify(shown) !== JSON.stringify(this.arrangement(panel))) this.arrange(panel, shown);
+      });
+    }
+    api.addEventListener("columnResized", () => this.fitRows(panel));
+    api.setGridOption("getRowClass", ({ data }) =>
+      data && data.key === this.text(this.state[panel.table.select]) ? "chosen" : "",
+    );
+  },
+
+  showCount(panel, count) {
+    const all = panel.table.count;
+    const filtered = Object.keys(this.arrangement(panel).filters).length > 0;
+    const words = `${all.toLocaleString("en")} ${all === 1 ? "row" : "rows"}`;
+    panel.toggleAttribute("data-filtered", filtered);
+    panel.querySelector(".count span")?.replaceChildren(filtered ? `${count.toLocaleString("en")} of ${words}` : words);
+  },
+
+  // Columns only grow, so that they hold still while a control is dragged.
+  layOutColumns(panel, layout) {
+    const { columns } = panel.table;
+    const needed = columns.map((column) => this.columnWidth(column));
+    const same = panel.layout === layout;
+    const widths = same ? needed.map((width, at) => Math.max(width, panel.widths[at])) : needed;
+    if (!same || widths.some((width, at) => width > panel.widths[at])) {
+      const definitions = columns.map((column, at) => this.columnDefinition(column, widths[at]));
+      panel.api.setGridOption("columnDefs", definitions);
+    }
+    Object.assign(panel, { layout, widths });
+    this.fitRows(panel);
+  },
+
+  ruler: document.createElement("canvas").getContext("2d"),
+
+  textWidth(text, { mono = false, weight = 400 } = {}) {
+    const root = getComputedStyle(document.documentElement);
+    this.ruler.font = `${weight} ${this.rem() * 0.95}px ${root.getPropertyValue(mono ? "--mono" : "--font")}`;
+    // The page's digits are all of one width, which is a zero's.
+    return this.ruler.measureText(text.replace(/\d/g, "0")).width;
+  },
+
+  rem() {
+    return parseFloat(getComputedStyle(document.documentElement).fontSize);
+  },
+
+  columnWidth(column) {
+    const header = this.textWidth(column.header, { weight: 600 }) + 20;
+    const longest = Math.max(30, ...column.longest.map((text) => this.textWidth(text, column)));
+    // Sentences wrap. A review's notes are whole in the tooltip and the decision bar.
+    const most = this.rem() * (column.wide ? 20 : column.id === "notes" ? 9 : 26);
+    return Math.ceil(Math.max(header, Math.min(longest, most)) + (this.CELL_PADDING * this.rem()) / 14);
+  },
+
+  columnDefinition(column, width) {
+    const link = ({ value, data }) => {
+      const href = data?.[`link ${column.field}`];
+      return href ? React.createElement("a", { href, target: "_blank", rel: "noreferrer" }, value) : value;
+    };
+    const letters = Math.max(0, ...column.longest.map((text) => text.length));
     return {
       colId: column.id,
-      field: column.id,
+      field: column.field,
       headerName: column.header,
       headerTooltip: column.help || undefined,
-      tooltipField: column.wide || column.letters > 34 ? column.id : undefined,
+      tooltipField: letters > 18 ? column.field : undefined,
       cellDataType: false,
+      cellRenderer: column.linked ? link : undefined,
       filter: column.number ? "agNumberColumnFilter" : "agTextColumnFilter",
-      filterParams: { maxNumConditions: 2 },
+      filterParams: { maxNumConditions: 2, debounceMs: 250 },
       cellClass: [column.number && "number", column.wide && "wide", column.mono && "mono"].filter(Boolean),
       headerClass: column.number ? "ag-right-aligned-header" : undefined,
-      minWidth: column.wide ? 280 : width,
-      flex: column.wide ? 8 : 1,
+      minWidth: width,
+      ...(column.pinned ? { pinned: "left", width } : { flex: column.wide ? Math.max(letters / 4, 1) : 1 }),
     };
   },
 
-  chooseRow(panel, row) {
-    const { select, action, also } = panel.table;
-    if (row && select) this.change({ ...also, [select]: row.key });
-    else if (row && action) this.act(action, { argument: row.key });
+  // Every row is as tall as the longest sentence needs.
+  fitRows(panel) {
+    const { api, table } = panel;
+    if (api.isDestroyed()) return;
+    const lines = table.columns.flatMap((column) => {
+      const room = column.wide && api.getColumn(column.id)?.getActualWidth() - this.CELL_PADDING;
+      return room ? column.longest.map((text) => this.countLines(text, room)) : [];
+    });
+    const most = Math.min(Math.max(1, ...lines), this.MOST_LINES);
+    const height = Math.round(this.rem() * (1 + 1.3 * most));
+    panel.style.setProperty("--lines", most);
+    panel.style.setProperty("--row-height", `${height}px`);
+    panel.style.setProperty("--rows-height", `${Math.max(table.count, 3) * height + 60}px`);
+    if (api.getGridOption("rowHeight") === height) return;
+    api.setGridOption("rowHeight", height);
+    // An infinite grid reads the height only when it is given a source.
+    const source = api.getGridOption("datasource");
+    if (source.layout) api.setGridOption("datasource", { ...source });
   },
 
-  markChosenRows() {
+  countLines(text, room) {
+    let [lines, line] = [1, ""];
+    for (const word of text.split(" ")) {
+      if (line && this.textWidth(line + word) > room) [lines, line] = [lines + 1, ""];
+      line += `${word} `;
+    }
+    return lines;
+  },
+
+  allArrangements() {
+    try {
+      return { ...JSON.parse(this.state.rows ?? "{}") };
+    } catch {
+      return {};
+    }
+  },
+
+  // What the address asks of the columns that the table has now.
+  arrangement(panel) {
+    const { filters, sorts } = this.allArrangements()[panel.dataset.panel] ?? {};
+    const column = (id) => panel.table.columns.find((each) => each.id === id);
+    const fits = ([id, filter]) => column(id)?.number === (filter.filterType === "number");
+    return {
+      filters: Object.fromEntries(Object.entries(filters ?? {}).filter(fits)),
+      sorts: (sorts ?? []).filter(({ colId }) => column(colId)),
+    };
+  },
+
+  gridArrangement(api) {
+    const sorted = api.getColumnState().filter(({ sort }) => sort);
+    sorted.sort((one, other) => one.sortIndex - other.sortIndex);
+    return { filters: api.getFilterModel(), sorts: sorted.map(({ colId, sort }) => ({ colId, sort })) };
+  },
+
+  arrange(panel, { filters, sorts }) {
+    const all = { ...this.allArrangements(), [panel.dataset.panel]: { filters, sorts } };
+    if (!Object.keys(filters).length && !sorts.length) delete all[panel.dataset.panel];
+    this.change({ rows: Object.keys(all).length ? JSON.stringify(all) : null });
+  },
+
+  showArrangement(panel) {
+    const [wanted, shown] = [this.arrangement(panel), this.gridArrangement(panel.api)];
+    if (JSON.stringify(wanted.filters) !== JSON.stringify(shown.filters)) panel.api.setFilterModel(wanted.filters);
+    if (JSON.stringify(wanted.sorts) !== JSON.stringify(shown.sorts)) {
+      const state = wanted.sorts.map((sort, sortIndex) => ({ ...sort, sortIndex }));
+      panel.api.applyColumnState({ state, defaultState: { sort: null } });
+    }
+  },
+
+  chooseRow(panel, row, event) {
+    const { select, action, also } = panel.table;
+    if (select) this.choose(event.target.closest(".ag-row") ?? panel, { ...also, [select]: row.key });
+    else if (action) this.act(action, { argument: row.key });
+  },
+
+  // Sorts, filters and the chosen row follow the address without a new table from the server.
+  followAddress() {
     for (const panel of document.querySelectorAll("[data-kind=table]")) {
-      const chosen = this.text(this.state[panel.table?.select]);
-      if (chosen === panel.chosen || !panel.api || panel.api.isDestroyed()) continue;
-      const changed = [];
-      panel.api.forEachNode(
-        (node) => [chosen, panel.chosen].includes(node.data?.key) && node.data && changed.push(node),
-      );
-      panel.chosen = chosen;
-      for (const node of changed) {
-        panel
-          .querySelector(`.ag-center-cols-container [row-index="${node.rowIndex}"]`)
-          ?.classList.toggle("chosen", node.data.key === chosen);
+      if (!panel.api || panel.api.isDestroyed()) continue;
+      this.showArrangement(panel);
+      const chosen = this.text(this.state[panel.table.select]);
+      for (const row of panel.querySelectorAll(".ag-row")) {
+        const { data } = panel.api.getDisplayedRowAtIndex(Number(row.getAttribute("row-index"))) ?? {};
+        row.classList.toggle("chosen", chosen !== null && data?.key === chosen);
       }
     }
   },

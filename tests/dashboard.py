@@ -1,4 +1,4 @@
-"""A real server, and a browser tab that drives it as a user would."""
+"""A real server and a browser tab that drives it as a user would; and a visitor that needs neither."""
 
 import os
 import re
@@ -9,8 +9,63 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect
 
+from screenroom.callbacks.framework.downloads import export_table, page_download
+from screenroom.callbacks.framework.page_run import BrowserRun
+from screenroom.callbacks.pages import served_pages
+from screenroom.components.shared.page import Press, captioned
+from screenroom.core.engine.tasks import compute
+
 PATIENCE_MS = 180_000  # a first run compiles UMAP
 expect.set_options(timeout=30_000)
+
+
+class LocalRun(BrowserRun):
+    """Computes its stages in this process, once for all tests."""
+
+    computed = {}  # noqa: RUF012
+
+    def __init__(self, workspace, page, state):
+        super().__init__(workspace, page, state, patient=True)
+        self.results = self.computed
+
+    def result(self, wanted):
+        return compute(wanted, self.results)
+
+
+class Visitor:
+    """One page as a browser would use it. `state` is its address, and follows what actions answer."""
+
+    def __init__(self, workspace, page, **state):
+        self.workspace, self.page, self.state = workspace, served_pages()[page], state
+
+    @property
+    def run(self):
+        return LocalRun(self.workspace, self.page.name, self.state)
+
+    def panel(self, name):
+        return next(panel for panel in self.page.panels() if panel.id == name)
+
+    def content(self, panel):
+        return captioned(self.panel(panel).draw(self.run))
+
+    def change(self, **patch):
+        self.state = {name: value for name, value in {**self.state, **patch}.items() if value is not None}
+        return self
+
+    def act(self, action, argument=None, **press):
+        outcome = self.page.actions[action](self.run, Press(argument, **press))
+        self.change(**outcome.change)
+        return outcome
+
+    def download(self, name, argument=None):
+        return page_download(self.page, self.run, name, Press(argument))
+
+    def export(self, panel, kind="csv"):
+        name, chunks = export_table(self.page, self.run, self.panel(panel), kind)
+        return name, b"".join(chunks)
+
+    def report(self):
+        return self.download("report")[1].decode()
 
 
 class Server:

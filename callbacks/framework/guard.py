@@ -1,6 +1,7 @@
 """Who may talk to the server, and what a page may talk to."""
 
 import ipaddress
+import mimetypes
 import secrets
 import socket
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from flask import Response, abort, redirect, request
 
 LARGEST_REQUEST_BYTES = 16_000_000
 COOKIE_SECONDS = 30 * 24 * 3600
+# Windows takes these from its registry, which may call a script plain text; "nosniff" would then block it.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 POLICY = "; ".join(
     [
         "default-src 'self'",
@@ -34,6 +37,8 @@ def guard(app: Dash, *, token: str = "", names: Sequence[str] = ()) -> None:
     """Without a token, only loopback is served. With one, so are addresses and this machine's names."""
     server = app.server
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST_BYTES
+    for extension, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, extension)
     machine = socket.gethostname()
     ours = {name.lower() for name in (*names, machine, f"{machine}.local")}
     # Browsers share cookies between ports, so each server's cookie has its own name.

@@ -1,53 +1,53 @@
-"""A run on behalf of a browser. It leaves slow stages to the workers, and records what was asked of it."""
+"""A run on behalf of a browser. It leaves slow stages to the workers, and knows the current review."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
+
+from screenroom.components.shared.page import PageRun, Trail
 from screenroom.core.analyses import ANALYSES
-from screenroom.core.engine.run import Group, Result, Run
-from screenroom.core.engine.settings import describe
+from screenroom.core.engine.run import Result
 from screenroom.core.engine.tasks import Task, compute
 from screenroom.core.errors import InputError
-from screenroom.core.workspace.datasets import Dataset
+from screenroom.core.workspace.datasets import EXAMPLE, Dataset
+from screenroom.core.workspace.reviews import lassos
+from screenroom.core.workspace.reviews.current import Versions, current_review
 from screenroom.core.workspace.reviews.notes import Note
-from screenroom.core.workspace.reviews.records import Reviews
+from screenroom.core.workspace.reviews.records import Selection, data_of
 from screenroom.core.workspace.workspace import Workspace
 
-# Among the names that a panel read: it depends on the workspace's contents, or on the whole address.
-STORE, EVERYTHING = "@store", "@everything"
+STORE = "@store"  # among the names that a panel read: it depends on the workspace's contents
+
+Value = TypeVar("Value")
+Saved = TypeVar("Saved", Note, Selection)
 
 
 class Pending(BaseException):
     """A stage is not ready. Not an `Exception`, so that it passes through the code that asked."""
 
 
-@dataclass
-class Trail:
-    """What one panel used, which tells when it must be drawn again."""
+class BrowserRun(PageRun):
+    """Lives for one request.
 
-    reads: set[str] = field(default_factory=set)
-    awaited: dict[str, Task[Any]] = field(default_factory=dict)
-    errors: list[str] = field(default_factory=list)  # of stages that the panel did without
-
-
-class PageRun(Run):
-    """With `patient`, as for a download, `result` waits for the workers and does not raise `Pending`."""
+    With `patient`, as for a download, `result` waits for the workers and does not raise `Pending`. With
+    `retry`, a stage that failed earlier is tried again. `refused` holds the keys of cancelled stages.
+    """
 
     def __init__(
-        self, workspace: Workspace, page: str, state: Mapping[str, Any], client: str, *, patient: bool = False
+        self,
+        workspace: Workspace,
+        page: str,
+        state: Mapping[str, Any],
+        *,
+        patient: bool = False,
+        retry: bool = False,
+        refused: Collection[str] = (),
     ) -> None:
-        self._workspace, self.page, self.client, self._patient = workspace, page, client, patient
-        self.state, self.results = state, workspace.jobs.cache
-        self.trail = Trail()
-
-    def under(self, state: Mapping[str, Any]) -> "PageRun":
-        """The same page with other settings, such as the pinned ones."""
-        other = PageRun(self._workspace, self.page, state, self.client, patient=self._patient)
-        other.trail.awaited, other.trail.errors = self.trail.awaited, self.trail.errors
-        return other
+        self._workspace, self._patient, self._retry, self._refused = workspace, patient, retry, set(refused)
+        self.page, self.state, self.results, self.trail = page, state, workspace.jobs.cache, Trail()
+        self._looked_up: dict[tuple[str, str], Any] = {}
 
     @property
     def workspace(self) -> Workspace:
@@ -55,37 +55,31 @@ class PageRun(Run):
         return self._workspace
 
     @property
-    def reviews(self) -> Reviews:
-        """Unlike `workspace`, this does not redraw the panel when someone else changes the store."""
-        return self._workspace.reviews
-
-    @property
     def dataset(self) -> Dataset:
-        self.trail.reads.add("data")
-        return self._dataset
+        analysis = self.page if self.page in ANALYSES else ""
+        return self._once("dataset", lambda: self._workspace.datasets.get(self._data_id, analysis))
 
     @property
     def data(self) -> Task[Any]:
-        self.trail.reads.add("data")
-        return self._reading
+        return self._once("reading", lambda: self._workspace.datasets.task(self.dataset))
 
-    def text(self, name: str) -> str:
-        """One of the parameters that all pages have: data, review, pin, tab, theme or present."""
-        self.trail.reads.add(name)
-        return str(self.state.get(name) or "")
-
-    def settings(self, group: type[Group]) -> Group:
-        self.trail.reads.update(each.name for each in describe(group))
-        return super().settings(group)
+    @property
+    def review(self) -> str:
+        """A data set that has no review of its own is in the one that the address has brought along."""
+        reviews, brought = self.workspace.reviews, self.text("review")
+        return self._once("review", lambda: current_review(reviews, self.page, self._data_id, brought))
 
     def result(self, wanted: Task[Result]) -> Result:
         with suppress(KeyError):
             return self._workspace.quick[wanted.key]
         with suppress(KeyError):
             return self.results[wanted.key]
+        jobs = self._workspace.jobs
+        if self._retry:
+            jobs.retry(wanted)
         if self._patient:
-            return self._workspace.jobs.wait(f"{self.client} download", wanted)
-        if failure := self._workspace.jobs.failure(wanted):
+            return jobs.result(wanted)
+        if failure := jobs.failure(wanted):
             raise InputError(failure)
         self.trail.awaited[wanted.key] = wanted
         raise Pending
@@ -107,21 +101,38 @@ class PageRun(Run):
         inputs = {need.key: self.result(need) for need in wanted.needs}
         return self._workspace.quick.keep(wanted.key, compute(wanted, inputs))
 
+    def is_stopped(self, wanted: Task[Any]) -> bool:
+        return bool(self._refused and self._refused & self._workspace.jobs.missing(wanted).keys())
+
     def notes(self) -> tuple[Note, ...]:
-        review = self.text("review")
-        return self.workspace.reviews.notes(review) if review else ()
+        return self._on_this_data("notes", self._workspace.reviews.notes)
+
+    def selections(self) -> tuple[Selection, ...]:
+        return self._on_this_data("selections", self._workspace.reviews.selections)
 
     def selection(self, name: str) -> tuple[str, ...]:
-        review = self.text("review")
-        key = f"selection {review} {name}"  # a saved selection never changes
+        key = f"selection {self.review} {name}"  # a saved selection never changes
         with suppress(KeyError):
             return self._workspace.quick[key]
-        return self._workspace.quick.keep(key, self._workspace.reviews.members(review, name))
+        return self._workspace.quick.keep(key, self._workspace.reviews.members(self.review, name))
 
-    @cached_property
-    def _dataset(self) -> Dataset:
-        return self._workspace.datasets.get(self.text("data"), self.page if self.page in ANALYSES else "")
+    def lassoed(self, lasso: str) -> np.ndarray | None:
+        return self._once(lasso, lambda: lassos.caught_by(self._workspace.store, lasso, self.dataset.id))
 
-    @cached_property
-    def _reading(self) -> Task[Any]:
-        return self._workspace.datasets.task(self._dataset)
+    @property
+    def _data_id(self) -> str:
+        return self.text("data") or EXAMPLE
+
+    def _on_this_data(self, what: str, read: Callable[[str], tuple[Saved, ...]]) -> tuple[Saved, ...]:
+        def look_up() -> tuple[Saved, ...]:
+            versions = Versions(self._workspace.store)
+            ours = versions.origin(self.page, self._data_id)
+            return tuple(e for e in read(self.review) if versions.origin(e.page, data_of(e)) == ours)
+
+        return self._once(what, look_up) if self.review else ()
+
+    def _once(self, what: str, look_up: Callable[[], Value]) -> Value:
+        key = (self._data_id, what)
+        if key not in self._looked_up:
+            self._looked_up[key] = look_up()
+        return self._looked_up[key]

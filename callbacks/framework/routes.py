@@ -1,46 +1,40 @@
 """Requests that are not redrawings: table rows, exports, and the actions of buttons."""
 
-import io
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
+from urllib.parse import quote
 
-import numpy as np
-from flask import Flask, Response, abort, request, send_file
+from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from screenroom.callbacks.framework.drawing import TABLES, content_of
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.shared.page import Page, Press
-from screenroom.components.shared.paging import row_order
-from screenroom.components.shared.tables import BLOCK_ROWS, Table, block
-from screenroom.core.engine.memory import Memory
-from screenroom.core.engine.tasks import digest
+from screenroom.callbacks.framework.downloads import export_table, page_download
+from screenroom.callbacks.framework.messages import Call
+from screenroom.callbacks.framework.page_run import BrowserRun
+from screenroom.callbacks.framework.rows import block_of_rows
+from screenroom.components.shared.page import Page, PageRun, Panel, Press
 from screenroom.core.errors import InputError, explain
 from screenroom.core.limits import UPLOAD_BYTES
-from screenroom.core.results import exports
 from screenroom.core.workspace.workspace import Workspace
+
+Thing = TypeVar("Thing")
 
 
 def register_routes(server: Flask, workspace: Workspace, pages: Mapping[str, Page]) -> None:
     started = secrets.token_hex(4)
-    orders: Memory[np.ndarray] = Memory(8)
 
-    def called() -> tuple[Page, PageRun, Press, dict[str, Any]]:
-        body = request.get_json()
-        page = _named(pages, body["page"])
-        run = PageRun(workspace, page.name, body["state"], body.get("client", ""), patient=True)
+    def called() -> tuple[Page, PageRun, Press]:
+        call: Call = request.get_json()
+        page = _named(pages, call["page"])
         press = Press(
-            body.get("argument"), body.get("text", ""), tuple(body.get("files", ())), body.get("author", "")
+            call.get("argument"),
+            call.get("text", ""),
+            tuple(call.get("files", ())),
+            call.get("author", ""),
+            call.get("about", ""),
         )
-        return page, run, press, body
-
-    def table_of(page: Page, run: PageRun, panel: str) -> Table:
-        drawn = content_of(_named({each.id: each for each in page.panels()}, panel).draw(run)).content
-        if not isinstance(drawn, Table):
-            raise InputError("With these settings, this panel has no table.")
-        return drawn
+        return page, BrowserRun(workspace, page.name, call["state"], patient=True), press
 
     @server.get("/api/alive")
     def alive() -> dict[str, Any]:
@@ -48,37 +42,23 @@ def register_routes(server: Flask, workspace: Workspace, pages: Mapping[str, Pag
 
     @server.post("/api/rows/<panel>")
     def rows(panel: str) -> dict[str, Any]:
-        page, run, _, body = called()
-        try:
-            table = TABLES[body["token"]]
-        except KeyError:
-            table = TABLES.keep(body["token"], table_of(page, run, panel))
-        key = digest([body["token"], body["filters"], body["sorts"]])
-        try:
-            order = orders[key]
-        except KeyError:
-            order = orders.keep(key, row_order(table.rows, body["filters"], body["sorts"]))
-        return {"rows": block(table, order[body["start"] : body["start"] + BLOCK_ROWS]), "count": len(order)}
+        page, run, _ = called()
+        return block_of_rows(_panel(page, panel), run, request.get_json())
 
     @server.post("/api/export/<panel>/<kind>")
     def export(panel: str, kind: str) -> Response:
-        page, run, _, _ = called()
-        table, name = table_of(page, run, panel).rows, f"{page.name}-{panel}"
-        if kind == "csv":
-            disposition = {"Content-Disposition": f"attachment; filename={name}.csv"}
-            return Response(exports.csv_chunks(table), mimetype="text/csv", headers=disposition)
-        buffer = io.BytesIO()
-        exports.write_excel(table, buffer)
-        return _attachment(f"{name}.xlsx", buffer.getvalue())
+        page, run, _ = called()
+        return _attachment(*export_table(page, run, _panel(page, panel), kind))
 
     @server.post("/api/download/<name>")
     def download(name: str) -> Response:
-        page, run, press, _ = called()
-        return _attachment(*_named(page.downloads, name)(run, press))
+        page, run, press = called()
+        _named(page.downloads, name)
+        return _attachment(*page_download(page, run, name, press))
 
     @server.post("/api/action/<name>")
     def action(name: str) -> dict[str, Any]:
-        page, run, press, _ = called()
+        page, run, press = called()
         return asdict(_named(page.actions, name)(run, press))
 
     @server.errorhandler(Exception)
@@ -90,9 +70,14 @@ def register_routes(server: Flask, workspace: Workspace, pages: Mapping[str, Pag
         return {"error": explain(error)}, 400 if isinstance(error, InputError) else 500
 
 
-def _named(things: Mapping[str, Any], name: str) -> Any:
+def _named(things: Mapping[str, Thing], name: str) -> Thing:
     return things[name] if name in things else abort(404)
 
 
-def _attachment(name: str, content: bytes) -> Response:
-    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+def _panel(page: Page, name: str) -> Panel:
+    return _named({panel.id: panel for panel in page.panels()}, name)
+
+
+def _attachment(name: str, content: bytes | Iterable[bytes]) -> Response:
+    disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(content, mimetype="application/octet-stream", headers=disposition)

@@ -1,12 +1,12 @@
 """The Dash callbacks, which are the same for every page."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output, html
 
 from screenroom.callbacks.framework.drawing import draw
-from screenroom.callbacks.meeting.review import resumed
+from screenroom.callbacks.framework.messages import Address, Opened, Reply, Request
+from screenroom.callbacks.meeting.views import resumed
 from screenroom.components.shared.controls import describe_control
 from screenroom.components.shared.frame import page_layout
 from screenroom.components.shared.page import Page
@@ -20,10 +20,10 @@ def register_callbacks(app: Dash, workspace: Workspace, pages: Mapping[str, Page
         Input("address", "data"),
         prevent_initial_call=True,
     )
-    def open_page(address: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    def open_page(address: Address) -> tuple[html.Div, Opened]:
         page = pages.get(address["page"], pages["home"])
         state = resumed(workspace, page, address["state"])
-        opened = {
+        opened: Opened = {
             "number": address["number"],
             "page": page.name,
             "title": page.title,
@@ -35,7 +35,7 @@ def register_callbacks(app: Dash, workspace: Workspace, pages: Mapping[str, Page
         return html.Div(page_layout(page, state), id=f"opening-{address['number']}"), opened
 
     @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
-    def redraw(request: dict[str, Any]) -> dict[str, Any]:
+    def redraw(request: Request) -> Reply:
         return draw(workspace, pages[request["page"]], request)
 
     app.clientside_callback(ClientsideFunction("screenroom", "opened"), Input("opened", "data"))

@@ -1,16 +1,17 @@
 """Pin and compare. The pinned settings travel in the address, so each browser has its own."""
 
 import json
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.components.shared import review as shown
-from screenroom.components.shared.page import Outcome, Press
-from screenroom.components.shared.tables import Table
+from screenroom.components.shared.page import Outcome, Page, PageRun, Press
+from screenroom.components.shared.tables import Table, static_table
+from screenroom.components.shared.wording import settings_in_force
 from screenroom.core.analyses import ANALYSES
-from screenroom.core.engine.settings import describe
 from screenroom.core.errors import InputError
 from screenroom.core.workspace.reviews.reproduce import all_settings
 
@@ -20,32 +21,25 @@ def pin(run: PageRun, _: Press) -> Outcome:
     return Outcome(change={"pin": json.dumps({k: v for k, v in run.state.items() if k in names})})
 
 
-def _pinned(run: PageRun) -> PageRun | None:
-    if not run.text("pin"):
-        return None
-    try:
-        return run.under({**json.loads(run.text("pin")), "data": run.text("data")})
-    except (ValueError, TypeError):
-        raise InputError("The pinned settings in this address are damaged. Pin again.") from None
-
-
-def comparison(run: PageRun) -> Any:
+def comparison(page: Page, run: PageRun) -> Any:
     pinned = _pinned(run)
     if pinned is None:
         return None
-    pipeline = ANALYSES[run.page].pipeline
-    differences, way_back = [], {}
-    for group in pipeline.COMMAND_SETTINGS:
-        before, now = pinned.settings(group), run.settings(group)
-        for each in describe(group):
-            if (was := getattr(before, each.name)) != (value := getattr(now, each.name)):
-                differences.append(f"{each.label}: {shown.setting_value(was)} → {shown.setting_value(value)}")
-                way_back[each.name] = was
-    counts = {"gained": 0, "lost": 0}
-    if differences:
-        found = pipeline.changes(pinned, run)["change"].value_counts(sort=False)
-        counts |= {str(change): int(count) for change, count in found.items() if count}
-    return shown.comparison(counts, differences, way_back)
+    before, now = _settings(pinned), _settings(run)
+    way_back = {name: value for name, value in before.items() if value != now[name]}
+    if not way_back:
+        return shown.comparison({}, [], [], way_back)
+    found = ANALYSES[run.page].pipeline.changes(pinned, run)["change"].value_counts(sort=False)
+    counts = {"gained": 0, "lost": 0} | {str(change): int(count) for change, count in found.items() if count}
+    settings = _differences(settings_in_force(page, pinned), settings_in_force(page, run))
+    return shown.comparison(counts, settings, _changed_figures(pinned, run), way_back)
+
+
+def changed_figures(run: PageRun) -> Any:
+    pinned = _pinned(run)
+    figures = _changed_figures(pinned, run) if pinned else []
+    rows = pd.DataFrame(figures, columns=["figure", "pinned", "now"])
+    return static_table(Table(rows), most_rows=len(rows)) if figures else None
 
 
 def changes(run: PageRun) -> Table:
@@ -54,4 +48,43 @@ def changes(run: PageRun) -> Table:
         return Table(pd.DataFrame(), empty="Nothing is pinned. Press Pin, then move a control.")
     rows = ANALYSES[run.page].pipeline.changes(pinned, run)
     wide = [name for name in ("finding", "sentence") if name in rows]
+    if _changed_figures(pinned, run):
+        return Table(rows, wide=wide, empty="No row was gained or lost. Only the figures above differ.")
     return Table(rows, wide=wide, empty="Nothing differs from the pinned settings.")
+
+
+def _pinned(run: PageRun) -> PageRun | None:
+    """The run under the pinned settings, looking at what is looked at now."""
+    if not run.text("pin"):
+        return None
+    settings = _settings(run)
+    view = {name: value for name, value in run.state.items() if name not in settings}
+    try:
+        return run.under({**json.loads(run.text("pin")), **view})
+    except (ValueError, TypeError):
+        raise InputError("The pinned settings in this address are damaged. Pin again.") from None
+
+
+def _settings(run: PageRun) -> dict[str, Any]:
+    groups = ANALYSES[run.page].pipeline.COMMAND_SETTINGS
+    return {name: value for group in groups for name, value in vars(run.settings(group)).items()}
+
+
+def _changed_figures(pinned: PageRun, run: PageRun) -> list[shown.Difference]:
+    summary = ANALYSES[run.page].pipeline.summary
+    return _differences(summary(pinned), summary(run))
+
+
+def _differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[shown.Difference]:
+    """Labels that differ only in a number, such as "Guides at q ≤ 0.05", name the same figure."""
+
+    def kind(label: str) -> str:
+        return label if label in before and label in now else re.sub(r"\d[\d.,e-]*", "", label)
+
+    was, is_now = ({kind(label): value for label, value in each.items()} for each in (before, now))
+    labels = {kind(label): label for label in (*before, *now)}
+    return [
+        shown.Difference(label, was.get(key, "none"), is_now.get(key, "none"))
+        for key, label in labels.items()
+        if was.get(key) != is_now.get(key)
+    ]

@@ -1,47 +1,101 @@
 """A page's report, the same from the browser and from a command."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from dash import html
 
 from screenroom import __version__
-from screenroom.callbacks.framework.drawing import content_of
-from screenroom.components.shared.page import Page
+from screenroom.components.shared.decisions import decisions_in_full
+from screenroom.components.shared.page import Page, PageRun, Panel, ReportSection, Trail, captioned
+from screenroom.components.shared.paging import arrangement_of, as_arranged, filter_words
 from screenroom.components.shared.report import document, panel_section, section
-from screenroom.components.shared.review import decisions_in_full, setting_value
+from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import facts
+from screenroom.components.shared.wording import settings_in_force, view_words
 from screenroom.core.analyses import ANALYSES
-from screenroom.core.engine.settings import describe
+from screenroom.core.engine.run import Run
+from screenroom.core.errors import InputError
+from screenroom.core.plural import counted
 from screenroom.core.workspace.datasets import Dataset
+from screenroom.core.workspace.reviews.notes import Decision
 from screenroom.core.workspace.reviews.reproduce import command_line
+from screenroom.core.workspace.workspace import Workspace
 
 
-def build_report(page: Page, run: Any, dataset: Dataset, review: str = "") -> str:
-    """`run` is any `Run` that waits for its results."""
-    pipeline = ANALYSES[page.name].pipeline
-    summary = pipeline.summary(run)
+class CommandRun(PageRun):
+    """A command's or a notebook's run, as a page's panels need it."""
+
+    def __init__(self, page: str, run: Run, dataset: Dataset) -> None:
+        super().__init__(run.data, run.state, run.results)
+        self.page, self._dataset, self.trail = page, dataset, Trail()
+
+    @property
+    def dataset(self) -> Dataset:
+        return self._dataset
+
+    @property
+    def workspace(self) -> Workspace:
+        raise InputError("This part of the report needs the dashboard's workspace.")
+
+
+def build_report(page: Page, run: Run, dataset: Dataset) -> str:
+    """The report of a run that belongs to no review, as HTML."""
+    return report_html(page, CommandRun(page.name, run, dataset), "", [])
+
+
+def report_html(page: Page, run: PageRun, review: str, decisions: Sequence[Decision]) -> str:
+    """`run` must wait for its results. `review` is the name of the review that made the decisions."""
+    run = run.traced()
+    run.reporting = True
+    pipeline, dataset = ANALYSES[page.name].pipeline, run.dataset
     title = review or f"{page.title}: {dataset.name}"
     made = f"{page.title} · {dataset.name} · {datetime.now():%Y-%m-%d %H:%M} · Screenroom {__version__}"
-    panels = [panel_section(panel, content_of(panel.draw(run))) for panel in page.panels() if panel.report]
-    reading = run.result(run.data).reading
-    inputs = [html.Li(f"{s.name} ({s.role}), SHA-256 {s.sha256}") for s in dataset.sources]
-    inputs += [html.Li(note) for note in reading.notes]
-    inputs += [html.Li(f"{rows:,} rows set aside: {reason}") for reason, rows in reading.set_aside.items()]
-    settings = {
-        each.label: setting_value(getattr(run.settings(group), each.name))
-        for group in pipeline.COMMAND_SETTINGS
-        for each in describe(group)
-    }
+    summary = pipeline.summary(run)
+    covered = " · ".join(view_words(page, run)) or f"All of {dataset.name}"
     parts = [
         html.H1(title),
         html.P(made, className="soft"),
-        section("Thresholds and results", facts(summary)),
-        section("Decisions", decisions_in_full(run.notes())),
-        *panels,
+        section("Thresholds and results", html.P(covered, className="caption scope"), facts(summary)),
+        section(f"Decisions of “{review}”", decisions_in_full(decisions)) if review else None,
+        *(_panel(page, run, panel) for panel in page.panels() if panel.report),
+        *(_section(page, run, each) for sections in page.report_sections for each in sections(run)),
         section("Methods", html.P(pipeline.methods(run))),
-        section("Inputs", html.Ul(inputs) if dataset.sources else html.P("Simulated by Screenroom.")),
-        section("Settings", facts(settings)),
+        section("Inputs", _inputs(run)),
+        section("Settings in force", facts(settings_in_force(page, run))),
         section("To reproduce", html.Pre(command_line(dataset, run.state))),
     ]
     return document(title, parts)
+
+
+def _panel(page: Page, run: PageRun, panel: Panel, *, labelled: bool = True) -> html.Section | None:
+    """The panel as it is on screen, under a line that says which part of the data that is."""
+    run = run.traced()
+    drawn = captioned(panel.draw(run))
+    scope = view_words(page, run) if labelled else []
+    if isinstance(whole := drawn.content, Table) and labelled and not whole.rows.empty:
+        drawn = replace(drawn, content=as_arranged(whole, run.text("rows"), panel.id))
+        count = counted(len(whole.rows), "row")
+        where = filter_words(whole, arrangement_of(run.text("rows"), panel.id))
+        scope.append(f"{len(drawn.content.rows):,} of {count}, where {where}" if where else count)
+    return panel_section(panel, drawn, " · ".join(scope))
+
+
+def _section(page: Page, run: PageRun, wanted: ReportSection) -> html.Section:
+    state = {name: value for name, value in {**run.state, **wanted.change}.items() if value is not None}
+    panels = [_panel(page, run.under(state), panel, labelled=False) for panel in wanted.panels]
+    return section(wanted.title, html.Div(panels, className="side-by-side"))
+
+
+def _inputs(run: PageRun) -> Any:
+    if not run.dataset.sources:
+        return html.P("Simulated by Screenroom.")
+    reading = run.result(run.data).reading
+    lines = [
+        *(f"{each.name} ({each.role}), SHA-256 {each.sha256}" for each in run.dataset.sources),
+        *reading.notes,
+        *(f"{counted(rows, 'row')} set aside: {reason}" for reason, rows in reading.set_aside.items()),
+    ]
+    return html.Ul(list(map(html.Li, lines)))

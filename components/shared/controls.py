@@ -49,7 +49,7 @@ def control_box(control: Control, state: Mapping[str, Any]) -> html.Div:
             dcc.RadioItems(options(setting.choices or {}), value, id=identity, className="segments"),
         ]
     else:
-        chosen = list(value) if kind == "several" else [value] * bool(value)
+        chosen = list(value or ()) if kind == "several" else [value] * bool(value)
         dropdown = dcc.Dropdown(
             options(setting.choices or chosen),
             chosen if kind == "several" else value or None,

@@ -37,9 +37,9 @@ def figure(
     """A figure whose gestures change the settings with the given names.
 
     A click sets `click` to the point's `customdata` (its first item, if several), `x` or `y`, and applies
-    `also`; a trace overrides the name with `meta={"click": name}`. `lasso` and `zoom` receive JSON text,
-    `{"frame": ..., "x": [...], "y": [...]}`: a polygon, or two ranges. `frame` names the coordinates, so
-    that a region drawn on another layout can be ignored; the user's zoom lasts as long as it does.
+    `also`; a trace overrides either with `meta={"click": ..., "also": ...}`. `lasso` and `zoom` receive JSON
+    text, `{"frame": ..., "x": [...], "y": [...]}`: a polygon, or two ranges. `frame` names the coordinates,
+    so that a region drawn on another layout can be ignored; the user's zoom lasts as long as it does.
     """
     gestures = {"click": click, "value": click_value, "also": also, "lasso": lasso, "zoom": zoom}
     return go.Figure(list(traces), {"template": {}, "meta": {**gestures, "frame": frame}, **layout})

@@ -49,7 +49,7 @@ def page_layout(page: Page, state: Mapping[str, Any]) -> html.Div:
     )
     sections = [_section(section, state) for section in page.sections]
     defaults = {control.name: None for control in page.controls() if control.name != "data"}
-    reset = change_button("Reset all settings", defaults, look="quiet")
+    reset = change_button("Reset all settings", {**defaults, "rows": None}, look="quiet")
     side = html.Aside([*sections, reset], className="side") if sections else None
     return html.Div([side, main], className=f"page page-{page.name}")
 
@@ -75,14 +75,20 @@ def _panel(panel: Panel, state: Mapping[str, Any]) -> html.Section:
             for kind, label, help in (
                 ("figure", "SVG", "Save this figure as SVG"),
                 ("figure", "PNG", "Save this figure as PNG"),
-                ("table", "CSV", "Save every row and column as CSV"),
-                ("table", "Excel", "Save every row and column for Excel"),
+                ("table", "CSV", "Save the rows that are counted here, with every column, as CSV"),
+                ("table", "Excel", "Save the rows that are counted here, with every column, for Excel"),
             )
         ]
+        unfilter = html.Button("Clear filter", className="button chip on", **data(unfilter=""))
         title = html.H2(**data(title=panel.title))
         controls = html.Div([control_box(each, state) for each in panel.controls], className="panel-controls")
         head = html.Header(
-            [title, html.Span(className="count"), controls, html.Div(exports, className="exports")]
+            [
+                title,
+                html.Span([html.Span(), unfilter], className="count"),
+                controls,
+                html.Div(exports, className="exports"),
+            ]
         )
     return html.Section(
         [

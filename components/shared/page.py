@@ -1,12 +1,87 @@
-"""What a page declares: its controls, its panels, and what its buttons do."""
+"""What a page declares (its controls, its panels, what its buttons do), and the run that they are given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from screenroom.core.engine.run import Group, Run
 from screenroom.core.engine.settings import Setting, Settings, describe
+from screenroom.core.engine.tasks import Task
+from screenroom.core.workspace.datasets import Dataset
 from screenroom.core.workspace.reviews.notes import Subject
+from screenroom.core.workspace.reviews.records import Selection
+from screenroom.core.workspace.workspace import Workspace
+
+
+@dataclass
+class Trail:
+    """What one panel used, which tells when it must be drawn again and what it shows."""
+
+    reads: set[str] = field(default_factory=set)  # names in the address
+    groups: list[type[Settings]] = field(default_factory=list)
+    awaited: dict[str, Task[Any]] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)  # of stages that the panel did without
+
+
+class PageRun(Run, ABC):
+    """A run on behalf of a browser, or of a command's report. It records what is asked of it."""
+
+    page: str
+    trail: Trail
+    reporting = False  # a report is being drawn: it can wait, and must hold its own images
+
+    @property
+    @abstractmethod
+    def dataset(self) -> Dataset: ...
+
+    @property
+    @abstractmethod
+    def workspace(self) -> Workspace:
+        """A panel that uses this is drawn again whenever the store changes. A command has none."""
+
+    @property
+    def review(self) -> str:
+        """The id of the data set's current review, or ""."""
+        return ""
+
+    def text(self, name: str) -> str:
+        """One of the parameters that all pages have: data, review, pin, rows, tab, theme or present."""
+        self.trail.reads.add(name)
+        return str(self.state.get(name) or "")
+
+    def settings(self, group: type[Group]) -> Group:
+        if group not in self.trail.groups:
+            self.trail.groups.append(group)
+            self.trail.reads.update(each.name for each in describe(group))
+        return super().settings(group)
+
+    def under(self, state: Mapping[str, Any]) -> Self:
+        other = copy(self)
+        other.state = state
+        return other
+
+    def traced(self) -> Self:
+        """The same run with a new trail."""
+        other = copy(self)
+        other.trail = Trail()
+        return other
+
+    def is_stopped(self, wanted: Task[Any]) -> bool:
+        """Whether the user has cancelled this stage, or one that it needs."""
+        return False
+
+    def selections(self) -> tuple[Selection, ...]:
+        """Those that the current review has saved on this data set."""
+        return ()
+
+    def lassoed(self, lasso: str) -> np.ndarray | None:
+        """The mask that `Page.lasso` gave when this lasso was drawn; None if only its outline is known."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -45,7 +120,7 @@ class Panel:
     """`draw` returns a figure, a `Table` or components, perhaps `Captioned`; or None, to hide the panel."""
 
     id: str
-    draw: Callable[[Any], Any]
+    draw: Callable[[PageRun], Any]
     title: str = ""  # a panel without one has no card around it
     help: str = ""
     width: int = 12  # twelfths; panels grow to fill their row
@@ -60,6 +135,19 @@ class Captioned:
     content: Any
     caption: str = ""
     title: str = ""
+
+
+@dataclass(frozen=True)
+class ReportSection:
+    """Panels that a report draws under other settings, such as with one guide in focus."""
+
+    title: str
+    change: Mapping[str, Any]
+    panels: Sequence[Panel]
+
+
+def captioned(drawn: Any) -> Captioned:
+    return drawn if isinstance(drawn, Captioned) else Captioned(drawn)
 
 
 @dataclass(frozen=True)
@@ -84,6 +172,7 @@ class Press:
     text: str = ""  # from the box beside the button
     files: tuple[str, ...] = ()  # places of the files that were just uploaded
     author: str = ""
+    about: str = ""  # what the box's text was written about, if it keeps a draft for each subject
 
 
 @dataclass(frozen=True)
@@ -101,12 +190,14 @@ class Page:
     sections: Sequence[Section] = ()
     top: Sequence[Panel] = ()  # above the tabs
     tabs: Sequence[Tab] = ()
-    adapt: Sequence[Callable[[Any], Mapping[str, Adapted]]] = ()
-    actions: Mapping[str, Callable[[Any, Press], Outcome]] = field(default_factory=dict)
-    downloads: Mapping[str, Callable[[Any, Press], tuple[str, bytes]]] = field(default_factory=dict)
-    subject: Callable[[Any], Subject | None] | None = None  # what is in focus, and can be marked
+    adapt: Sequence[Callable[[PageRun], Mapping[str, Adapted]]] = ()
+    actions: Mapping[str, Callable[[PageRun, Press], Outcome]] = field(default_factory=dict)
+    downloads: Mapping[str, Callable[[PageRun, Press], tuple[str, bytes]]] = field(default_factory=dict)
+    subject: Callable[[PageRun], Subject | None] | None = None  # what is in focus, and can be marked
     subject_settings: Sequence[str] = ()  # the settings that put it in focus
-    # Added to the analysis pages by `callbacks.review`.
+    lasso: Callable[[PageRun, str], np.ndarray] | None = None  # which rows lie in an outline just drawn
+    report_sections: Sequence[Callable[[PageRun], Iterable[ReportSection]]] = ()
+    # Added to the analysis pages by `callbacks.meeting.meetings`.
     toolbar: Sequence[Control | Panel] = ()
     footer: Sequence[Panel] = ()
 
@@ -122,6 +213,11 @@ class Page:
     def controls(self) -> list[Control]:
         beside = [item for item in self._outside_panels() if isinstance(item, Control)]
         return beside + [control for panel in self.panels() for control in panel.controls]
+
+    def control(self, group: type[Settings], name: str) -> Control:
+        """The setting's control, or a plain one if the page has none."""
+        mine = (each for each in self.controls() if (each.group, each.name) == (group, name))
+        return next(mine, Control(group, name))
 
     def _outside_panels(self) -> list[Control | Panel]:
         return [*self.toolbar, *(item for section in self.sections for item in section.items)]

@@ -1,11 +1,21 @@
-"""Filtering and sorting of a whole table on the server, as AG Grid's models describe them."""
+"""A table's sort and filter, which the address holds for all tables in `rows`.
 
+That is JSON text, `{panel: {"filters": {column: condition}, "sorts": [{"colId": column, "sort": "asc"}]}}`,
+in AG Grid's models. Whatever names a column that is not on screen is ignored.
+"""
+
+import json
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from screenroom.components.shared.tables import Table, as_text, is_number
+from screenroom.core.errors import InputError
 
 _COMPARISONS = {
     "equals": operator.eq,
@@ -15,33 +25,84 @@ _COMPARISONS = {
     "greaterThan": operator.gt,
     "greaterThanOrEqual": operator.ge,
 }
+_WORDS = {
+    "equals": "is",
+    "notEqual": "is not",
+    "lessThan": "<",
+    "lessThanOrEqual": "≤",
+    "greaterThan": ">",
+    "greaterThanOrEqual": "≥",
+    "inRange": "is between",
+    "contains": "contains",
+    "notContains": "does not contain",
+    "startsWith": "begins with",
+    "endsWith": "ends with",
+    "blank": "is blank",
+    "notBlank": "is not blank",
+}
 
 
-def row_order(
-    table: pd.DataFrame, filters: Mapping[str, Any], sorts: Sequence[Mapping[str, Any]]
-) -> np.ndarray:
-    """Positions of the rows that pass, in order. The grid names a column by its position."""
-    keep = np.ones(len(table), bool)
-    for position, condition in filters.items():
-        keep &= _passes(table.iloc[:, int(position)], condition)
-    rows = np.flatnonzero(keep)
-    for sort in reversed(sorts):
-        column = _sortable(table.iloc[rows, int(sort["colId"])].reset_index(drop=True))
-        rows = rows[column.sort_values(ascending=sort["sort"] == "asc", kind="stable").index]
+def as_arranged(table: Table, rows: str, panel: str) -> Table:
+    """The table as this panel shows it, given the address's `rows`."""
+    arrangement = arrangement_of(rows, panel)
+    return replace(table, rows=table.rows.iloc[row_order(table, arrangement)]) if arrangement else table
+
+
+def arrangement_of(rows: str, panel: str) -> dict[str, Any]:
+    with _explained():
+        return dict(json.loads(rows or "{}").get(panel, {}))
+
+
+def row_order(table: Table, arrangement: Mapping[str, Any]) -> np.ndarray:
+    """Positions of the rows that pass the filters, in sorted order."""
+    keep, positions = np.ones(len(table.rows), bool), _positions(table)
+    with _explained():
+        for position, condition in _filters(table, arrangement).items():
+            column = table.rows.iloc[:, position]
+            # People type what they see: 5 for 5%.
+            is_percent = table.formats.get(str(column.name), "").endswith("%")
+            keep &= _passes((column * 100).round(10) if is_percent else column, condition)
+        rows = np.flatnonzero(keep)
+        for sort in reversed([each for each in arrangement.get("sorts", ()) if each["colId"] in positions]):
+            column = _sortable(table.rows.iloc[rows, positions[sort["colId"]]].reset_index(drop=True))
+            rows = rows[column.sort_values(ascending=sort["sort"] == "asc", kind="stable").index]
     return rows
 
 
-def as_text(value: Any) -> str:
-    """A cell that is not a number, as the table shows it."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return ", ".join(map(str, value))
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    return "" if pd.isna(value) else str(value)
+def filter_words(table: Table, arrangement: Mapping[str, Any]) -> str:
+    """Such as "q < 0.05 and gene contains EAF"; "" if nothing is filtered."""
+
+    def words(condition: Mapping[str, Any]) -> str:
+        if "conditions" in condition:
+            return f" {condition['operator'].lower()} ".join(map(words, condition["conditions"]))
+        values = (str(condition[part]) for part in ("filter", "filterTo") if condition.get(part) is not None)
+        return f"{_WORDS[condition['type']]} {' and '.join(values)}".strip()
+
+    with _explained():
+        filters = _filters(table, arrangement).items()
+        return " and ".join(f"{table.header(position)} {words(each)}" for position, each in filters)
 
 
-def is_number(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise InputError("The table filter in this address is damaged. Press Reset all settings.") from None
+
+
+def _positions(table: Table) -> dict[str, int]:
+    return {str(table.rows.columns[position]): position for position in table.positions}
+
+
+def _filters(table: Table, arrangement: Mapping[str, Any]) -> dict[int, Mapping[str, Any]]:
+    positions = _positions(table)
+    return {
+        positions[name]: condition
+        for name, condition in arrangement.get("filters", {}).items()
+        if name in positions
+        and (condition["filterType"] == "number") == is_number(table.rows.iloc[:, positions[name]])
+    }
 
 
 def _sortable(column: pd.Series) -> pd.Series:

@@ -15,7 +15,7 @@ from screenroom.components.shared.figures import CONFIG, themed
 from screenroom.components.shared.frame import ASSETS
 from screenroom.components.shared.page import Captioned, Panel
 from screenroom.components.shared.tables import Table, static_table
-from screenroom.components.shared.widgets import data
+from screenroom.components.shared.widgets import data, is_web_address
 
 # The report can load nothing and send nothing.
 POLICY = (
@@ -26,20 +26,33 @@ DRAW_FIGURES = """
 for (const place of document.querySelectorAll("[data-figure]"))
   Plotly.newPlot(place, {...JSON.parse(place.dataset.figure), config: %s});
 """
-_ATTRIBUTES = {"className": "class", "title": "title", "colSpan": "colspan", "data-figure": "data-figure"}
+MOST_VECTOR_POINTS = 3000
+_ATTRIBUTES = ("className", "title", "colSpan", "rowSpan", "alt", "width", "height", "data-figure")
 
 
-def panel_section(panel: Panel, drawn: Captioned) -> Any:
+def panel_section(panel: Panel, drawn: Captioned, scope: str = "") -> html.Section | None:
+    """`scope` says which part of the data the panel shows."""
     content = drawn.content
     if content is None:
         return None
     if isinstance(content, go.Figure):
-        content = html.Div(
-            style={"height": f"{panel.height}px"}, **data(figure=to_json_plotly(themed(content)))
-        )
+        content = _static_figure(content, panel.height)
     elif isinstance(content, Table):
         content = static_table(content)
-    return section(drawn.title or panel.title, content, html.P(drawn.caption, className="caption"))
+    above, below = html.P(scope, className="caption scope"), html.P(drawn.caption, className="caption")
+    shown = section(drawn.title or panel.title, above, content, below)
+    shown.style = {"--width": str(panel.width)}
+    return shown
+
+
+def _static_figure(drawn: go.Figure, height: int) -> html.Div:
+    plain = themed(drawn)
+    # A browser allows only a few WebGL canvases.
+    clouds = drawn.select_traces({"type": "scattergl"})
+    if sum(len(trace.x) for trace in clouds if trace.x is not None) <= MOST_VECTOR_POINTS:
+        for trace in plain["data"]:
+            trace["type"] = trace["type"].replace("scattergl", "scatter")
+    return html.Div(style={"height": f"{height}px"}, **data(figure=to_json_plotly(plain)))
 
 
 def section(title: str, *content: Any) -> html.Section:
@@ -70,14 +83,18 @@ def static_html(node: Any) -> str:
     reads_as_text = {"link", "chip"} & set((props.get("className") or "").split())
     if plain["namespace"] != "dash_html_components" or (tag == "button" and not reads_as_text):
         return ""
-    attributes = {name: props[prop] for prop, name in _ATTRIBUTES.items() if props.get(prop)}
+    attributes = {name.removesuffix("Name").lower(): props[name] for name in _ATTRIBUTES if props.get(name)}
     if style := props.get("style"):
         attributes["style"] = ";".join(
             re.sub("([A-Z])", r"-\1", k).lower() + f":{v}" for k, v in style.items()
         )
-    if tag in ("button", "a"):
+    if tag == "img" and str(props.get("src")).startswith("data:image/"):
+        attributes["src"] = props["src"]
+    elif tag == "a" and is_web_address(str(props.get("href"))):
+        attributes |= {"href": props["href"], "target": "_blank", "rel": "noreferrer"}
+    elif tag in ("button", "a"):
         tag = "span"
     written = "".join(f' {name}="{escape(str(value))}"' for name, value in attributes.items())
-    if tag in ("br", "hr"):
-        return f"<{tag}>"
+    if tag in ("br", "hr", "img"):
+        return f"<{tag}{written}>"
     return f"<{tag}{written}{' open' * (tag == 'details')}>{static_html(props.get('children'))}</{tag}>"

@@ -1,18 +1,19 @@
-"""What a meeting adds to a page: the pin, the box for decisions, and the review's record."""
+"""What a meeting adds to a page: the pin, and its reviews."""
 
+import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
 from dash import html
 
-from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import (
     action_button,
+    address,
     ask,
     badge,
     change_button,
+    data,
     download_button,
     empty,
     link,
@@ -20,86 +21,60 @@ from screenroom.components.shared.widgets import (
     row,
     upload_button,
 )
-from screenroom.core.workspace.reviews.notes import Note, Subject, standing_verdict
-from screenroom.core.workspace.reviews.records import Review, Selection, View
+from screenroom.components.shared.wording import shortened
+from screenroom.core.plural import counted
+from screenroom.core.workspace.reviews.records import Review, Selection, View, data_of
 
-TONES = {"accepted": "good", "rejected": "bad", "follow up": "warn", "gained": "good", "lost": "bad"}
-NOTES_IN_BOX = 3
+TONES = {"gained": "good", "lost": "bad"}
+
+
+class Difference(NamedTuple):
+    label: str
+    before: str
+    now: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {shortened(self.before)} → {shortened(self.now)}"
 
 
 def when(written: str) -> str:
     return datetime.fromisoformat(written).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
-def setting_value(value: Any) -> str:
-    if isinstance(value, tuple | list):
-        return f"{len(value)} chosen" if len(value) > 3 else ", ".join(value) or "none"
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return "automatic" if value in (None, "") else f"{value:g}" if isinstance(value, float) else str(value)
-
-
 def tools(review: Review | None, pinned: bool) -> html.Div:
-    return row(
-        action_button(
-            "Pin again" if pinned else "Pin", "pin", help="Hold these settings, to see what a change does"
-        ),
-        download_button("Report", "report"),
-        review
-        and change_button(review.name, {"tab": "review"}, look="chip on review-name", help="The open review"),
+    """It also tells the browser's script which review the page is in."""
+    pin = action_button(
+        "Pin again" if pinned else "Pin", "pin", help="Hold these settings, to see what a change does"
     )
-
-
-def comparison(counts: Mapping[str, int], differences: Sequence[str], pinned: Mapping[str, Any]) -> html.Div:
-    if not differences:
-        summary: list[Any] = ["Move a control to see what is gained and lost."]
-    else:
-        summary = [
-            badge(f"{count:,} {change}", TONES.get(change, "warn")) for change, count in counts.items()
-        ]
-        summary.append(html.Span("; ".join(differences), className="soft"))
-    buttons = [
-        change_button("List them", {"tab": "changes"}) if differences else None,
-        change_button("Go back", pinned, look="quiet", help="Restore the pinned settings")
-        if differences
-        else None,
-        change_button("Unpin", {"pin": None}, look="quiet"),
-    ]
-    return notice(row(html.Strong("Against the pin"), *summary), row(*buttons), tone="info spread")
-
-
-def decision_head(subject: Subject, notes: Sequence[Note]) -> html.Div:
-    earlier = len(notes) - NOTES_IN_BOX
-    return html.Div(
-        [
-            _standing(subject, notes),
-            *([html.Div(f"{earlier} earlier, in the Review tab", className="soft")] if earlier > 0 else []),
-            *map(_note_line, notes[-NOTES_IN_BOX:]),
-        ]
+    chip = review and change_button(
+        review.name, {"tab": "review"}, look="chip on review-name", help=f"The current review: {review.name}"
     )
+    known = data(review=review.id, name=review.name) if review else {}
+    return html.Div([pin, download_button("Report", "report"), chip], className="row", **known)
 
 
-def decision_form(subject_settings: Sequence[str]) -> html.Div:
-    return ask(
-        "note",
-        "Why? Add a note",
-        action_button("Save note", "mark", ""),
-        action_button("Accept", "mark", "accepted", look="good"),
-        action_button("Reject", "mark", "rejected", look="bad"),
-        action_button("Follow up", "mark", "follow up", look="warn"),
-        change_button("×", dict.fromkeys(subject_settings), look="quiet", help="Clear the focus"),
+def comparison(
+    counts: Mapping[str, int],
+    settings: Sequence[Difference],
+    figures: Sequence[Difference],
+    way_back: Mapping[str, Any],
+) -> html.Div:
+    unpin = change_button("Unpin", {"pin": None}, look="quiet")
+    title = html.Strong("Against the pin")
+    if not way_back:
+        return notice(row(title, "Move a control to see what is gained and lost."), unpin, tone="info spread")
+    badges = [badge(f"{count:,} {change}", TONES.get(change, "warn")) for change, count in counts.items()]
+    if figures:
+        badges.append(badge(f"{counted(len(figures), 'headline figure')} changed", "warn"))
+    moved = html.Span("; ".join(map(str, settings)) or "The same values are in force.", className="soft")
+    results = "; ".join(str(each) for each in figures if each.label not in {s.label for s in settings})
+    buttons = row(
+        change_button("List them", {"tab": "changes"}),
+        change_button("Go back", way_back, look="quiet", help="Restore the pinned settings"),
+        unpin,
     )
-
-
-def _standing(subject: Subject, notes: Sequence[Note]) -> html.Div:
-    verdict = standing_verdict(notes)
-    mark = badge(verdict, TONES[verdict]) if verdict else None
-    return html.Div([html.Strong(subject.label), " ", mark], className="subject")
-
-
-def _note_line(note: Note) -> html.Div:
-    signature = " · ".join(filter(None, [when(note.written), note.author, note.verdict]))
-    return html.Div([html.Span(signature, className="soft"), " ", note.text], className="note")
+    words = html.Div([row(title, *badges, moved), html.Div(results, className="one-line", title=results)])
+    return notice(words, buttons, tone="info spread")
 
 
 def review_card(review: Review | None) -> html.Div:
@@ -107,69 +82,29 @@ def review_card(review: Review | None) -> html.Div:
     if review is None:
         words = "A review keeps the data, settings, marks and notes of a meeting. Any mark starts one."
         start = ask(
-            "review", "Name the review", action_button("Start a review", "name_review", look="primary")
+            "review", "Name the review", action_button("Start a review", "start_review", look="primary")
         )
         return html.Div([html.P(words, className="soft"), start, author], className="stack")
+    about = f"Started {when(review.created)}. Everyone on this data set is in it, and it saves itself."
+    rename = action_button("Rename", "rename_review", review.id)
     return html.Div(
         [
-            row(
-                html.H3(review.name),
-                html.Span(f"Started {when(review.created)}. Saves itself.", className="soft"),
-            ),
-            ask("review", "Another name for this review", action_button("Rename", "name_review")),
+            html.Div([html.H3(review.name), html.Span(about, className="soft")]),
             author,
+            ask("review", "Another name", rename, action_button("Start a new review", "start_review")),
             row(
-                download_button("Save as a file", "review"),
-                change_button("Leave this review", {"review": None}, look="quiet"),
+                download_button("Follow-up sheet", "follow-up", look="primary"),
+                download_button("Save as a file", "review", review.id),
+                _remove_button(review),
             ),
         ],
         className="stack",
     )
 
 
-def decisions_table(notes: Sequence[Note]) -> Table:
-    records = [
-        (
-            when(n.written),
-            n.subject.label,
-            n.verdict,
-            n.text,
-            n.author,
-            n.subject.kind,
-            n.subject.key,
-            n.subject.members,
-            n.id,
-        )
-        for n in reversed(notes)
-    ]
-    columns = ["when", "about", "decision", "note", "by", "kind", "identifier", "genes", "id"]
-    return Table(
-        pd.DataFrame(records, columns=columns),
-        action="recall",
-        key="id",
-        shown=["about", "note", "by", "when"],
-        wide=["about", "note"],
-        empty="Nothing is marked yet. Choose a guide, finding or sequence, and a bar for marks appears.",
-    )
-
-
-def decisions_in_full(notes: Sequence[Note]) -> Any:
-    if not notes:
-        return html.P("No marks or notes.", className="soft")
-    by_subject: dict[Subject, list[Note]] = {}
-    for note in notes:
-        by_subject.setdefault(note.subject, []).append(note)
-    blocks = [
-        html.Div(
-            [
-                _standing(subject, about),
-                *map(_note_line, about),
-                html.Small(", ".join(subject.members), className="soft"),
-            ]
-        )
-        for subject, about in by_subject.items()
-    ]
-    return html.Div(blocks, className="stack")
+def unknown_review() -> html.Div:
+    words = "This address names a review that is not in this workspace. Import its file on the home page."
+    return notice(words, change_button("Dismiss", {"review": None}, look="quiet"), tone="warn spread")
 
 
 def history(
@@ -179,7 +114,7 @@ def history(
 
     def line(title: str, entry: View | Selection, detail: str, **extra: str) -> html.Div:
         target = link(title, entry.page, {**entry.state, **extra, "review": review})
-        about = f"{when(entry.written)} · {names.get(entry.state.get('data', ''), '')}"
+        about = f"{when(entry.written)} · {names.get(data_of(entry), '')}"
         return html.Div([target, " ", html.Span(about, className="soft"), html.Div(detail, className="soft")])
 
     lines = [line(f"Selection “{s.name}”", s, f"{s.size:,} selected", selection=s.name) for s in selections]
@@ -199,23 +134,45 @@ def drift(saved: View, now: Mapping[str, str]) -> Any:
     return notice(html.Strong(words), "; ".join(differing), ".", tone="warn")
 
 
-def review_list(reviews: Sequence[Review], last_pages: Mapping[str, str]) -> html.Div:
-    lines = [
-        html.Div(
-            [
-                link(review.name, last_pages[review.id], {"review": review.id}),
-                html.Span(f"{review.notes} notes · last used {when(review.changed)}", className="soft"),
-                download_button("Save as a file", "review", review.id, look="quiet"),
-            ],
-            className="review-line",
-        )
-        for review in reviews
-    ]
+def review_list(reviews: Sequence[Review], removed: Sequence[Review]) -> html.Div:
+    """For the home page."""
+
+    def line(review: Review) -> html.Div:
+        asked = data(action="open_review", argument=json.dumps(review.id))
+        name = html.A(review.name, href=address("cells", {"review": review.id}), **asked)
+        save = download_button("Save as a file", "review", review.id, look="quiet")
+        return _review_line(review, name, save, _remove_button(review))
+
     none = html.P(
         "None yet. Mark a guide, finding or sequence on any page, and it is kept here.", className="soft"
     )
-    buttons = row(
-        ask("review", "Name a new review", action_button("Start a review", "start_review")),
-        upload_button("Import a review file", "import_review"),
-    )
-    return html.Div([html.Div(lines) if lines else none, buttons], className="stack")
+    listed = html.Div(list(map(line, reviews))) if reviews else none
+    importing = row(upload_button("Import a review file", "import_review"))
+    return html.Div([listed, _removed(removed), importing], className="stack")
+
+
+def other_reviews(reviews: Sequence[Review], removed: Sequence[Review], *, can_merge: bool) -> html.Div:
+    def line(review: Review) -> html.Div:
+        switch = action_button(
+            "Switch to it", "switch_review", review.id, help="Make it current, for everyone on this data set"
+        )
+        merge = action_button(
+            "Merge into this one", "merge_review", review.id, help="Bring its notes into the current review"
+        )
+        return _review_line(review, review.name, switch, merge if can_merge else None, _remove_button(review))
+
+    return html.Div([html.Div(list(map(line, reviews))), _removed(removed)], className="stack")
+
+
+def _removed(reviews: Sequence[Review]) -> html.Details | None:
+    lines = [_review_line(r, r.name, action_button("Restore", "restore_review", r.id)) for r in reviews]
+    return html.Details([html.Summary(f"Removed reviews ({len(reviews)})"), *lines]) if reviews else None
+
+
+def _remove_button(review: Review) -> html.Button:
+    return action_button("Remove", "remove_review", review.id, look="quiet", help="It can be restored")
+
+
+def _review_line(review: Review, name: Any, *buttons: html.Button | None) -> html.Div:
+    about = html.Span(f"{counted(review.notes, 'note')} · last used {when(review.changed)}", className="soft")
+    return html.Div([html.Strong(name), about, row(*buttons)], className="review-line")

@@ -3,23 +3,27 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, TypedDict
 
 import dash_ag_grid as dag
 import numpy as np
 import pandas as pd
 from dash import html
 
-from screenroom.components.shared.paging import as_text, is_number
+from screenroom.components.shared.widgets import is_web_address, outside_link
+from screenroom.core.plural import counted
 
 BLOCK_ROWS = 100
 LONGEST_CELL = 400
 MOST_COLUMNS = 60
+MEASURED_TEXTS = 5000  # how many of a column's first texts decide its width
+REVIEW_COLUMNS = ("decision", "notes")
 
 
 @dataclass(frozen=True)
 class Table:
-    """Sorted, filtered and exported in full by the framework."""
+    """The framework sorts, filters, pages and exports it."""
 
     rows: pd.DataFrame
     select: str = ""  # the setting that a click on a row changes
@@ -30,30 +34,50 @@ class Table:
     headers: Mapping[str, str] = field(default_factory=dict)
     help: Mapping[str, str] = field(default_factory=dict)
     formats: Mapping[str, str] = field(default_factory=dict)  # column: a format such as ".1%"
-    wide: Sequence[str] = ()  # columns of sentences, which wrap to two lines
+    wide: Sequence[str] = ()  # columns of sentences, which wrap; rows grow to hold them
     mono: Sequence[str] = ()  # columns of sequences
+    pinned: Sequence[str] = ()  # columns that stay in view when the rest scroll sideways
+    links: Mapping[str, str] = field(default_factory=dict)  # column: the column of its web addresses
     empty: str = "No rows."  # why there are none, and what to try
 
-    @property
+    @cached_property
     def positions(self) -> list[int]:
+        """Of the columns on screen. A review's marks and notes join them once a row has any."""
         names = list(self.rows.columns)
         if not self.shown:
             return list(range(min(len(names), MOST_COLUMNS)))
-        wanted = [self.shown[0], "decision", *self.shown[1:], "notes"]
+        decision, notes = ([name] * self._is_filled(name) for name in REVIEW_COLUMNS)
+        wanted = [self.shown[0], *decision, *self.shown[1:], *notes]
         return [names.index(name) for name in dict.fromkeys(wanted) if name in names]
 
     def header(self, position: int) -> str:
         name = self.rows.columns[position]
         return self.headers.get(name, str(name))
 
+    def _is_filled(self, name: str) -> bool:
+        return name in self.rows and bool((self.rows[name] != "").any())
 
-def grid(panel: str, table: Table, *, presenting: bool) -> dag.AgGrid:
-    """An empty grid. The browser gives it its columns and its source of rows."""
-    row_height = round((52 if table.wide else 32) * (1.25 if presenting else 1))
+
+class Column(TypedDict):
+    """What the browser needs to lay out a column."""
+
+    id: str  # its name, by which the address sorts and filters
+    field: str  # its position, which names it in a `block`
+    header: str
+    help: str
+    longest: list[str]  # the texts that it must have room for
+    number: bool
+    wide: bool
+    mono: bool
+    pinned: bool
+    linked: bool
+
+
+def grid(panel: str) -> dag.AgGrid:
+    """An empty grid. The browser gives it its columns, its row height and its source of rows."""
     options = {
         # dash-ag-grid asks its own source for rows before ours replaces it, and that request never ends.
         "maxConcurrentDatasourceRequests": -1,
-        "rowHeight": row_height,
         "cacheBlockSize": BLOCK_ROWS,
         "maxBlocksInCache": 20,
         "enableCellTextSelection": True,
@@ -62,7 +86,7 @@ def grid(panel: str, table: Table, *, presenting: bool) -> dag.AgGrid:
         "suppressMovableColumns": True,
     }
     return dag.AgGrid(
-        id=f"grid-{panel}-{row_height}",
+        id=f"grid-{panel}",
         rowModelType="infinite",
         columnDefs=[],
         dashGridOptions=options,
@@ -70,37 +94,68 @@ def grid(panel: str, table: Table, *, presenting: bool) -> dag.AgGrid:
     )
 
 
-def describe_columns(table: Table) -> list[dict[str, Any]]:
-    sample = block(table, np.arange(min(len(table.rows), 30)))
-    columns = []
-    for position in table.positions:
-        name = table.rows.columns[position]
-        columns.append(
-            {
-                "id": str(position),
-                "header": table.header(position),
-                "help": table.help.get(name, ""),
-                "number": is_number(table.rows.iloc[:, position]),
-                "wide": name in table.wide,
-                "mono": name in table.mono,
-                "letters": max((len(row[str(position)]) for row in sample), default=0),
-            }
+def describe_columns(table: Table) -> list[Column]:
+    names = table.rows.columns
+    return [
+        Column(
+            id=str(names[position]),
+            field=str(position),
+            header=table.header(position),
+            help=table.help.get(names[position], ""),
+            longest=_longest(table, position),
+            number=is_number(table.rows.iloc[:, position]),
+            wide=names[position] in table.wide,
+            mono=names[position] in table.mono,
+            pinned=names[position] in table.pinned,
+            linked=names[position] in table.links,
         )
-    return columns
+        for position in table.positions
+    ]
+
+
+def _longest(table: Table, position: int) -> list[str]:
+    column = table.rows.iloc[:MEASURED_TEXTS, position]
+    if is_number(column):
+        column = pd.Series([*column.iloc[:20], column.min(), column.max()], dtype=float, name=column.name)
+    elif column.dtype == object:
+        column = column.iloc[:BLOCK_ROWS]
+    else:
+        column = column.drop_duplicates()
+        column = column.iloc[np.argsort(column.astype(str).str.len().fillna(0).to_numpy())[-10:]]
+    return sorted(set(_texts(table, column)), key=len)[-5:]
 
 
 def block(table: Table, rows: np.ndarray) -> list[dict[str, str]]:
-    """These rows as text, by column position, with the value that a click on each selects."""
+    """These rows as text, by column position, with their links and the value that a click on each selects."""
     part = table.rows.iloc[rows]
     columns = {}
     for position in table.positions:
-        column = part.iloc[:, position]
-        spec = table.formats.get(part.columns[position], "")
-        texts = (number(value, spec) for value in column) if is_number(column) else map(as_text, column)
-        columns[str(position)] = [t if len(t) <= LONGEST_CELL else t[:LONGEST_CELL] + "…" for t in texts]
+        columns[str(position)] = _texts(table, part.iloc[:, position])
+        if addresses := table.links.get(part.columns[position]):
+            urls = map(as_text, part[addresses])
+            columns[f"link {position}"] = [url if is_web_address(url) else "" for url in urls]
     if table.key:
         columns["key"] = [as_text(value) for value in part[table.key]]
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def _texts(table: Table, column: pd.Series) -> list[str]:
+    spec = table.formats.get(str(column.name), "")
+    texts = (number(value, spec) for value in column) if is_number(column) else map(as_text, column)
+    return [text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…" for text in texts]
+
+
+def as_text(value: Any) -> str:
+    """A cell that is not a number, as the table shows it."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return ", ".join(map(str, value))
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return "" if pd.isna(value) else str(value)
+
+
+def is_number(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
 
 def number(value: Any, spec: str = "") -> str:
@@ -128,11 +183,16 @@ def static_table(table: Table, most_rows: int = 25) -> html.Div:
         for p in positions
     ]
     head = html.Tr([html.Th(table.header(p), className=c) for p, c in zip(positions, classes, strict=True)])
+
+    def cell(row: dict[str, str], position: int, look: str) -> html.Td:
+        return html.Td(outside_link(row[str(position)], row.get(f"link {position}", "")), className=look)
+
     body = [
-        html.Tr([html.Td(row[str(p)], className=c) for p, c in zip(positions, classes, strict=True)])
+        html.Tr([cell(row, p, c) for p, c in zip(positions, classes, strict=True)])
         for row in block(table, np.arange(min(len(table.rows), most_rows)))
     ]
-    rest = f"The first {most_rows} of {len(table.rows):,} rows." if len(table.rows) > most_rows else None
+    count = counted(len(table.rows), "row")
+    rest = f"The first {most_rows} of {count}." if len(table.rows) > most_rows else None
     return html.Div(
         [
             html.Table([html.Thead(head), html.Tbody(body)], className="plain"),

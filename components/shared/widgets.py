@@ -38,16 +38,21 @@ def row(*items: Any) -> html.Div:
     return html.Div([item for item in items if item is not None], className="row")
 
 
-def change_button(label: Any, change: Mapping[str, Any], *, look: str = "", help: str = "") -> html.Button:
-    """Changes settings; None restores a default. Looks: primary, quiet, chip, chip on, link."""
-    return _button(label, look, help, change=json.dumps(dict(change)))
+def change_button(
+    label: Any, change: Mapping[str, Any], *, look: str = "", help: str = "", key: str = ""
+) -> html.Button:
+    """Changes settings; None restores a default. Looks: primary, quiet, chip, chip on, link.
+
+    `key`, such as "ArrowRight" or "n", presses the button while it is on screen and nobody is typing.
+    """
+    return _button(label, look, help, change=json.dumps(dict(change)), key=key)
 
 
 def action_button(
-    label: Any, action: str, argument: Any = None, *, look: str = "", help: str = ""
+    label: Any, action: str, argument: Any = None, *, look: str = "", help: str = "", key: str = ""
 ) -> html.Button:
     """Runs one of the page's actions on the server."""
-    return _button(label, look, help, action=action, argument=json.dumps(argument))
+    return _button(label, look, help, action=action, argument=json.dumps(argument), key=key)
 
 
 def upload_button(
@@ -74,6 +79,15 @@ def link(label: Any, page: str, state: Mapping[str, Any] | None = None, *, look:
     return html.A(label, href=address(page, state), className=look, **data(go=""))
 
 
+def outside_link(label: Any, url: str) -> Any:
+    """Opens another site in a new tab. Nothing is sent there until it is clicked."""
+    return html.A(label, href=url, target="_blank", rel="noreferrer") if is_web_address(url) else label
+
+
+def is_web_address(url: str) -> bool:
+    return url.startswith(("https://", "http://"))
+
+
 def address(page: str, state: Mapping[str, Any] | None = None) -> str:
     pairs: Iterable[tuple[str, Any]] = (state or {}).items()
     query = urlencode({k: v if isinstance(v, str) else json.dumps(v) for k, v in pairs if v is not None})
@@ -85,4 +99,5 @@ def data(**attributes: str) -> dict[str, Any]:
 
 
 def _button(label: Any, look: str, help: str, **attributes: str) -> html.Button:
-    return html.Button(label, className=f"button {look}", title=help or None, **data(**attributes))
+    given = {name: value for name, value in attributes.items() if value}
+    return html.Button(label, className=f"button {look}", title=help or None, **data(**given))

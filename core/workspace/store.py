@@ -23,6 +23,16 @@ MIGRATIONS = (
            kind TEXT NOT NULL, written TEXT NOT NULL, record TEXT NOT NULL, members TEXT,
            PRIMARY KEY (review, kind, id))""",
     ),
+    (
+        "ALTER TABLE reviews ADD COLUMN removed INTEGER NOT NULL DEFAULT 0",
+        "CREATE TABLE lassos (id TEXT PRIMARY KEY, rows TEXT NOT NULL)",
+        """CREATE TABLE current_reviews (page TEXT NOT NULL, data TEXT NOT NULL,
+           review TEXT NOT NULL REFERENCES reviews, since TEXT NOT NULL, PRIMARY KEY (page, data))""",
+        # Each data set's current review is the one that it was last marked in or, failing that, seen in.
+        """INSERT OR REPLACE INTO current_reviews
+           SELECT json_extract(record, '$.page'), coalesce(json_extract(record, '$.state.data'), 'example'),
+           review, written FROM entries ORDER BY kind != 'view', written""",
+    ),
 )
 
 

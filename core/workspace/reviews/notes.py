@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-VERDICTS = ("accepted", "rejected", "follow up")
+VERDICTS = ("follow up", "accepted", "rejected")
 LEAST_OVERLAP = 0.5
 
 
@@ -20,6 +20,7 @@ class Subject:
     key: str  # its identifier; for a finding, its claim without the cluster's number
     label: str  # in words, to be read a month later
     members: tuple[str, ...] = ()  # a finding's genes
+    evidence: str = field(default="", compare=False)  # its numbers in one line, as they were when marked
 
     def is_same(self, key: str, members: Iterable[str] = ()) -> bool:
         """A finding on a new map is the same if it makes the same claim of at least half the same genes."""
@@ -41,6 +42,34 @@ class Note:
     text: str
     page: str
     state: dict[str, Any] = field(default_factory=dict)  # the data set and settings on screen at the time
+
+
+@dataclass(frozen=True)
+class Decision:
+    """All that was said of one subject in one data set."""
+
+    dataset: str  # its name
+    notes: list[Note]  # oldest first
+
+    @property
+    def standing(self) -> Note:
+        """The latest mark or, if there is none, the latest remark."""
+        return next((note for note in reversed(self.notes) if note.verdict), self.notes[-1])
+
+
+def decisions(notes_by_dataset: Iterable[tuple[str, Sequence[Note]]]) -> list[Decision]:
+    """One for each subject: those to follow up first, then the accepted, the rejected and the undecided."""
+    found: list[Decision] = []
+    for dataset, notes in notes_by_dataset:
+        by_key: dict[tuple[str, str], list[Decision]] = defaultdict(list)
+        for note in notes:
+            namesakes = by_key[note.subject.kind, note.subject.key]
+            if same := next((each for each in namesakes if notes_on(each.notes, note.subject)), None):
+                same.notes.append(note)
+            else:
+                namesakes.append(Decision(dataset, [note]))
+                found.append(namesakes[-1])
+    return sorted(found, key=lambda each: (*VERDICTS, "").index(each.standing.verdict))
 
 
 def notes_on(notes: Sequence[Note], subject: Subject) -> list[Note]:

@@ -4,11 +4,12 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from screenroom import __version__
 from screenroom.core.errors import InputError
+from screenroom.core.workspace.datasets import EXAMPLE
 from screenroom.core.workspace.reviews.notes import VERDICTS, Note, Subject
 from screenroom.core.workspace.store import Store, now
 
@@ -23,6 +24,7 @@ class Review:
     created: str
     changed: str
     notes: int
+    removed: bool  # off the lists, with all that it holds kept
 
 
 @dataclass(frozen=True)
@@ -52,30 +54,81 @@ Entry = Note | View | Selection
 KINDS: dict[type[Entry], str] = {Note: "note", View: "view", Selection: "selection"}
 
 _REVIEWS = """SELECT reviews.id, name, created, max(created, coalesce(max(written), '')) AS changed,
-    count(CASE WHEN kind = 'note' THEN 1 END) FROM reviews LEFT JOIN entries ON review = reviews.id"""
+    count(CASE WHEN kind = 'note' THEN 1 END), removed
+    FROM reviews LEFT JOIN entries ON review = reviews.id"""
 
 
 class Reviews:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def listed(self) -> list[Review]:
-        return [Review(*row) for row in self.store.rows(f"{_REVIEWS} GROUP BY 1 ORDER BY changed DESC")]
+    def listed(self, *, removed: bool = False) -> list[Review]:
+        """The most recently used first."""
+        query = f"{_REVIEWS} WHERE removed = ? GROUP BY 1 ORDER BY changed DESC"
+        return [Review(*row) for row in self.store.rows(query, removed)]
+
+    def find(self, review: str) -> Review | None:
+        rows = self.store.rows(f"{_REVIEWS} WHERE reviews.id = ? GROUP BY 1", review)
+        return Review(*rows[0]) if rows else None
 
     def get(self, review: str) -> Review:
-        for row in self.store.rows(f"{_REVIEWS} WHERE reviews.id = ? GROUP BY 1", review):
-            return Review(*row)
+        if found := self.find(review):
+            return found
         raise InputError(f"This workspace has no review {review!r}. Import its file on the home page.")
 
     def start(self, name: str) -> str:
-        review = secrets.token_hex(6)
         with self.store.changing() as database:
-            database.execute("INSERT INTO reviews VALUES (?, ?, ?)", [review, _name(name, "review"), now()])
-        return review
+            return insert_review(database, name)
+
+    def set_removed(self, review: str, removed: bool) -> None:
+        """Take a review off the lists, or put it back. Nothing is deleted."""
+        with self.store.changing() as database:
+            database.execute("UPDATE reviews SET removed = ? WHERE id = ?", [removed, review])
+
+    def merge(self, review: str, *, into: str) -> None:
+        """Copy all that `review` holds into the other, which takes its place. It can still be restored."""
+        if self.get(review).id == self.get(into).id:
+            raise InputError("A review cannot be merged with itself.")
+        with self.store.changing() as database:
+            members = {each.id: self.members(review, each.name) for each in self.selections(review)}
+            self.absorb(database, into, self.entries(review), members)
+            database.execute("UPDATE current_reviews SET review = ? WHERE review = ?", [into, review])
+            database.execute("UPDATE reviews SET removed = 1 WHERE id = ?", [review])
+
+    def absorb(
+        self,
+        database: sqlite3.Connection,
+        review: str,
+        entries: Sequence[Entry],
+        members: Mapping[str, Sequence[str]],
+    ) -> None:
+        """Add the entries that the review lacks. `members` holds each selection's, by its id."""
+        names = """SELECT json_extract(record, '$.name'), id FROM entries
+            WHERE review = ? AND kind = 'selection' """
+        taken = dict(database.execute(names, [review]))
+        renamed = {
+            each.name: f"{each.name} ({each.id[:4]})"
+            for each in entries
+            if isinstance(each, Selection) and taken.get(each.name, each.id) != each.id
+        }
+        for entry in entries:
+            if isinstance(entry, Selection):
+                entry = replace(entry, name=renamed.get(entry.name, entry.name))
+            if (shown := str(entry.state.get("selection"))) in renamed:
+                entry = replace(entry, state={**entry.state, "selection": renamed[shown]})
+            if isinstance(entry, View):
+                older = "DELETE FROM entries WHERE (review, kind, id) = (?, 'view', ?) AND written < ?"
+                database.execute(older, [review, entry.id, entry.written])
+            _insert_entry(database, review, entry, members.get(entry.id))
 
     def rename(self, review: str, name: str) -> None:
         with self.store.changing() as database:
             database.execute("UPDATE reviews SET name = ? WHERE id = ?", [_name(name, "review"), review])
+
+    def entries(self, review: str) -> list[Entry]:
+        """Views, notes and selections, oldest first."""
+        found: list[Entry] = [*self.views(review), *self.notes(review), *self.selections(review)]
+        return sorted(found, key=lambda entry: entry.written)
 
     def notes(self, review: str) -> tuple[Note, ...]:
         return self._entries(review, Note)
@@ -104,7 +157,7 @@ class Reviews:
             raise InputError(f"A note can hold {LONGEST_NOTE:,} characters; this one has {len(text):,}.")
         note = Note(secrets.token_hex(8), now(), author[:LONGEST_NAME], subject, verdict, text, page, state)
         with self.store.changing() as database:
-            insert_entry(database, review, note)
+            _insert_entry(database, review, note)
 
     def add_selection(
         self, review: str, name: str, members: Sequence[str], *, author: str, page: str, state: Any
@@ -116,7 +169,7 @@ class Reviews:
         with self.store.changing() as database:
             if any(earlier.name == name for earlier in self.selections(review)):
                 raise InputError(f"This review already has a selection named {name!r}. Choose another name.")
-            insert_entry(database, review, selection, members)
+            _insert_entry(database, review, selection, members)
 
     def save_view(
         self, review: str, visitor: str, page: str, state: dict[str, Any], summary: dict[str, str]
@@ -124,11 +177,12 @@ class Reviews:
         written = now()
         visit = f"{written[:10]} {page} {state.get('data')} {visitor}"
         view = View(visit, written, page, state, summary, __version__)
-        with self.store.changing(announce=False) as database:
-            database.execute(
-                "DELETE FROM entries WHERE (review, kind, id) = (?, 'view', ?)", [review, view.id]
-            )
-            insert_entry(database, review, view)
+        same = "entries WHERE (review, kind, id) = (?, 'view', ?)"
+        is_first = not self.store.rows(f"SELECT 1 FROM {same}", review, visit)
+        # Announcing every move of a control would redraw everyone's tables.
+        with self.store.changing(announce=is_first) as database:
+            database.execute(f"DELETE FROM {same}", [review, visit])
+            _insert_entry(database, review, view)
 
     def _entries(self, review: str, kind: type[Entry]) -> tuple[Any, ...]:
         query = "SELECT record FROM entries WHERE review = ? AND kind = ? ORDER BY written, rowid"
@@ -144,7 +198,18 @@ def entry_from(kind: type[Entry], record: Mapping[str, Any]) -> Entry:
     return kind(**record)
 
 
-def insert_entry(
+def data_of(entry: Entry) -> str:
+    """The id of the data set that was on screen."""
+    return entry.state.get("data", EXAMPLE)
+
+
+def insert_review(database: sqlite3.Connection, name: str) -> str:
+    review = secrets.token_hex(6)
+    database.execute("INSERT INTO reviews VALUES (?, ?, ?, 0)", [review, _name(name, "review"), now()])
+    return review
+
+
+def _insert_entry(
     database: sqlite3.Connection, review: str, entry: Entry, members: Sequence[str] | None = None
 ) -> None:
     listed = None if members is None else json.dumps(list(members))

@@ -1,7 +1,7 @@
 """A review as one JSON file, to take to another machine. It names its inputs, and holds none of them."""
 
 import json
-from dataclasses import asdict, fields, is_dataclass, replace
+from dataclasses import asdict, fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
@@ -10,25 +10,34 @@ from screenroom import __version__
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.errors import InputError
 from screenroom.core.workspace.datasets import EXAMPLE, Dataset, Datasets, insert_dataset
+from screenroom.core.workspace.reviews import lassos
+from screenroom.core.workspace.reviews.current import offer_review
 from screenroom.core.workspace.reviews.notes import VERDICTS, Note
 from screenroom.core.workspace.reviews.records import (
     Entry,
     Reviews,
     Selection,
     View,
+    data_of,
     entry_from,
-    insert_entry,
 )
 
-FORMAT, FORMAT_VERSION = "screenroom review", 1
+FORMAT, FORMAT_VERSION = "screenroom review", 2
 LARGEST_BYTES = 1_000_000_000
+HEAD_BYTES = 200
+
+
+def is_review_file(path: Path) -> bool:
+    """Whether the file begins as a saved review does, whatever its name."""
+    with path.open("rb") as file:
+        return f'"{FORMAT}"'.encode() in file.read(HEAD_BYTES)
 
 
 def export_review(reviews: Reviews, datasets: Datasets, review: str) -> bytes:
     heading = reviews.get(review)
     views, notes, selections = reviews.views(review), reviews.notes(review), reviews.selections(review)
     entries: list[Entry] = [*views, *notes, *selections]
-    used = sorted({entry.state.get("data", EXAMPLE) for entry in entries} - {EXAMPLE})
+    used = sorted({data_of(entry) for entry in entries} - {EXAMPLE})
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -41,6 +50,7 @@ def export_review(reviews: Reviews, datasets: Datasets, review: str) -> bytes:
         "notes": list(map(asdict, notes)),
         "selections": list(map(asdict, selections)),
         "members": {each.id: reviews.members(review, each.name) for each in selections},
+        "lassos": lassos.named_in(reviews.store, [entry.state for entry in entries]),
     }
     return json.dumps(document, indent=1).encode()
 
@@ -67,13 +77,14 @@ def import_review(reviews: Reviews, path: Path) -> str:
             for each in entries
             if isinstance(each, Selection)
         }
+        drawn = _checked(document.get("lassos", {}), dict[str, str])  # since version 2
         if not {*(each.analysis for each in datasets), *(each.page for each in entries)} <= ANALYSES.keys():
             raise ValueError("unknown page")
         if not {each.verdict for each in entries if isinstance(each, Note)} <= {*VERDICTS, ""}:
             raise ValueError("unknown verdict")
         for written in (heading[2], *(each.written for each in entries)):
             datetime.fromisoformat(written)
-        named = {each.state.get("data", EXAMPLE) for each in entries}
+        named = set(map(data_of, entries))
         if not named <= {EXAMPLE, *(each.id for each in datasets)}:
             raise ValueError("unknown data set")
     except InputError:
@@ -81,18 +92,15 @@ def import_review(reviews: Reviews, path: Path) -> str:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path.name} is not a Screenroom review, or it is damaged.") from None
     review = heading[0]
-    taken = {each.name: each.id for each in reviews.selections(review)}
     with reviews.store.changing() as database:
-        database.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?, ?)", heading)
+        database.execute(
+            "INSERT INTO reviews VALUES (?, ?, ?, 0) ON CONFLICT (id) DO UPDATE SET removed = 0", heading
+        )
         for dataset in datasets:
             insert_dataset(database, dataset)
-        for entry in entries:
-            if isinstance(entry, Selection) and taken.get(entry.name, entry.id) != entry.id:
-                entry = replace(entry, name=f"{entry.name} ({entry.id[:4]})")
-            if isinstance(entry, View):
-                older = "DELETE FROM entries WHERE (review, kind, id) = (?, 'view', ?) AND written < ?"
-                database.execute(older, [review, entry.id, entry.written])
-            insert_entry(database, review, entry, members.get(entry.id))
+        database.executemany("INSERT OR IGNORE INTO lassos VALUES (?, ?)", drawn.items())
+        reviews.absorb(database, review, entries, members)
+    offer_review(reviews, review)
     return review
 
 

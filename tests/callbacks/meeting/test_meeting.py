@@ -129,7 +129,7 @@ def test_two_browsers_keep_their_own_settings_and_both_their_notes(dashboard, br
         ann.press("Save note")
         for tab in (ann, bob):
             expect(tab.panel("subject").locator(".note")).to_contain_text(
-                ["first look", "contaminant", "half typed"]
+                ["half typed", "contaminant", "first look"]
             )
         assert flagged(bob) == before
 

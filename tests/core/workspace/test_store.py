@@ -22,9 +22,9 @@ WRITER = """
 import itertools, resource, sys
 from pathlib import Path
 from screenroom.core.errors import InputError
-from screenroom.core.reviews.notes import Subject
-from screenroom.core.reviews.records import Reviews
-from screenroom.core.store import Store
+from screenroom.core.workspace.reviews.notes import Subject
+from screenroom.core.workspace.reviews.records import Reviews
+from screenroom.core.workspace.store import Store
 
 path, review, largest = sys.argv[1:]
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(largest), int(largest)))

@@ -1,0 +1,99 @@
+"""What the browser and the server say to each other. docs/pages.md shows an exchange."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from screenroom.components.shared.tables import Column
+
+State = dict[str, Any]  # the address's parameters: settings by name, as text or as JSON values
+
+
+class Address(TypedDict):
+    """The browser asks for a page."""
+
+    number: int  # counts this tab's openings; the answer repeats it, so that a late one is ignored
+    page: str
+    state: State
+
+
+class Opened(TypedDict):
+    """The answer to an `Address`, which comes with the page's empty layout."""
+
+    number: int
+    page: str
+    title: str
+    state: State  # the address's, completed from the review that it names
+    tabs: list[str]
+    controls: dict[str, dict[str, Any]]  # by setting: see `describe_control`
+
+
+class Record(TypedDict):
+    """How a panel was last drawn. The browser keeps it and sends it back, so the server keeps nothing."""
+
+    reads: list[str]  # the names in the address that it used
+    stamp: str  # a hash of their values
+    awaited: list[str]  # keys of the stages that it waits for
+    errors: list[str]
+
+
+class Request(TypedDict):
+    """The browser asks which panels look different now. It has one request under way at a time."""
+
+    number: int
+    page: str
+    state: State
+    client: str  # names the tab, whose jobs this request replaces
+    drawn: dict[str, Record]  # by panel
+    refused: list[str]  # keys of the stages that the user has cancelled
+    retry: bool  # the user pressed Try again: rerun the failed stages that these panels need
+    settled: bool  # the controls are at rest, so slow panels are drawn too
+
+
+class TableUpdate(TypedDict):
+    columns: list[Column]
+    count: int  # before any filter
+    token: str  # names these rows in a `RowsRequest`
+    select: str
+    action: str
+    also: dict[str, Any]
+
+
+class Update(TypedDict):
+    """A panel's new content. A stale panel keeps what it shows; "controls" is for `Page.adapt`."""
+
+    kind: Literal["figure", "table", "html", "hidden", "stale", "controls"]
+    record: NotRequired[Record]  # in every reply
+    content: NotRequired[Any]  # Dash components
+    title: NotRequired[str]
+    caption: NotRequired[str]
+    file: NotRequired[str]  # a figure's name when saved
+    table: NotRequired[TableUpdate]
+    controls: NotRequired[dict[str, dict[str, Any]]]  # by setting: the fields of `Adapted`
+
+
+class Reply(TypedDict):
+    number: int
+    updates: dict[str, Update]  # by panel; one that is left out has not changed
+    deferred: list[str]  # slow panels that have changed, and need a settled request
+    waiting: bool  # a stage is under way, so ask again soon
+    jobs: list[dict[str, Any]]  # the fields of `Activity`
+    stopped: dict[str, str]  # the label of each cancelled stage that the page still needs, by key
+
+
+class Call(TypedDict):
+    """The body of a POST to /api/action, /api/download or /api/export. The rest become a `Press`."""
+
+    page: str
+    state: State
+    argument: NotRequired[Any]
+    text: NotRequired[str]
+    files: NotRequired[list[str]]
+    author: NotRequired[str]
+    about: NotRequired[str]
+
+
+class RowsRequest(Call):
+    """The body of a POST to /api/rows. The answer holds a block of `rows`, and the `count` that pass."""
+
+    token: str
+    start: int
+    arrangement: dict[str, Any]  # the grid's "filters" and "sorts"

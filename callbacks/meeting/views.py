@@ -1,0 +1,81 @@
+"""The views that a review keeps: saving what is on screen, returning to it, and checking its numbers."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from screenroom.components.shared import review as shown
+from screenroom.components.shared.page import Outcome, Page, PageRun, Press
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.engine.settings import Settings
+from screenroom.core.errors import InputError
+from screenroom.core.workspace.datasets import EXAMPLE
+from screenroom.core.workspace.reviews.current import current_review
+from screenroom.core.workspace.reviews.records import View, data_of
+from screenroom.core.workspace.reviews.reproduce import all_settings
+from screenroom.core.workspace.workspace import Workspace
+
+NOT_SAVED = ("review", "theme", "present")
+
+
+def resumed(workspace: Workspace, page: Page, state: Mapping[str, Any]) -> dict[str, Any]:
+    """The address that a page opens on. One that names a review and no data is as that review last had it."""
+    if page.name not in ANALYSES:
+        return dict(state)
+    reviews, opened = workspace.reviews, dict(state)
+    if "data" not in state:
+        entries = [each for each in reviews.entries(str(state.get("review"))) if each.page == page.name]
+        opened = {"data": EXAMPLE, **(entries[-1].state if entries else {}), **state}
+    if current_review(reviews, page.name, opened["data"]):
+        opened.pop("review", None)
+    return opened
+
+
+def state_to_save(run: PageRun) -> dict[str, Any]:
+    """The address with every default written out, as JSON holds it."""
+    state = {name: value for name, value in run.state.items() if name not in NOT_SAVED}
+    return json.loads(json.dumps({**state, **all_settings(run.page, state), "data": run.dataset.id}))
+
+
+def save_view(run: PageRun, press: Press) -> Outcome:
+    """The browser asks for this, naming itself, when the page has come to rest after a change."""
+    if run.review:
+        summary = ANALYSES[run.page].pipeline.summary(run)
+        run.workspace.reviews.save_view(run.review, press.argument, run.page, state_to_save(run), summary)
+    return Outcome()
+
+
+def drift(run: PageRun) -> Any:
+    """Says so if the settings of a saved view no longer give its numbers."""
+    if not run.review:
+        named = run.text("review")
+        return shown.unknown_review() if named and not run.workspace.reviews.find(named) else None
+    pipeline = ANALYSES[run.page].pipeline
+
+    def is_on_screen(view: View, groups: list[type[Settings]]) -> bool:
+        with suppress(InputError):  # a setting that an earlier release allowed
+            return all(group.from_state(view.state) == run.settings(group) for group in groups)
+        return False
+
+    views = [
+        view
+        for view in run.workspace.reviews.views(run.review)
+        if view.summary and (view.page, data_of(view)) == (run.page, run.dataset.id)
+        if is_on_screen(view, list(pipeline.COMMAND_SETTINGS))
+    ]
+    if not views:
+        return None
+    summary = pipeline.summary(run)  # which may also follow the sample in view
+    saved = next((view for view in views if is_on_screen(view, list(run.trail.groups))), None)
+    return saved and shown.drift(saved, summary)
+
+
+def history(run: PageRun) -> Any:
+    if not run.review:
+        return None
+    workspace = run.workspace
+    views, selections = workspace.reviews.views(run.review), workspace.reviews.selections(run.review)
+    used = {(data_of(each), each.page) for entries in (views, selections) for each in entries}
+    names = {data: workspace.datasets.get(data, page).name for data, page in used}
+    return shown.history(run.review, views, selections, names)

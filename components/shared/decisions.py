@@ -1,0 +1,137 @@
+"""The bar for marking what is in focus, and the lists of marks and notes."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from screenroom.components.shared.review import when
+from screenroom.components.shared.tables import Table
+from screenroom.components.shared.widgets import action_button, ask, badge, change_button, data
+from screenroom.core.plural import counted
+from screenroom.core.workspace.reviews.notes import Decision, Note, Subject, standing_verdict
+
+TONES = {"accepted": "good", "rejected": "bad", "follow up": "warn"}
+HEADERS = {
+    name: name.capitalize()
+    for name in ("decision", "subject", "evidence", "note", "author", "data set", "when")
+}
+NOTHING_MARKED = "Nothing is marked yet. Choose a guide, finding or sequence, and a bar for marks appears."
+
+
+def decision_head(subject: Subject, notes: Sequence[Note], draft_key: str) -> html.Div:
+    """The subject and its notes, the newest first. The browser keeps a half-typed note under `draft_key`."""
+    newest, earlier = [_note_line(note) for note in notes[-1:]], notes[:-1]
+    if earlier:
+        lines = [html.Summary(counted(len(earlier), "earlier note")), *map(_note_line, reversed(earlier))]
+        newest.append(html.Details(lines, className="earlier"))
+    notes_box = html.Div(newest, className="notes") if notes else None
+    head = _standing(subject, standing_verdict(notes))
+    return html.Div([head, notes_box], className="decision-head", **data(about=draft_key))
+
+
+def decision_form(subject_settings: Sequence[str]) -> html.Div:
+    return ask(
+        "note",
+        "Why? Add a note",
+        action_button("Save note", "mark", ""),
+        action_button("Accept", "mark", "accepted", look="good"),
+        action_button("Reject", "mark", "rejected", look="bad"),
+        action_button("Follow up", "mark", "follow up", look="warn"),
+        change_button("×", dict.fromkeys(subject_settings), look="quiet", help="Clear the focus"),
+    )
+
+
+def decisions_table(decisions: Sequence[Decision]) -> Table:
+    """A row for each subject. Downloaded, it is the follow-up sheet."""
+    records = [
+        {
+            "decision": each.standing.verdict or "undecided",
+            "subject": each.standing.subject.label,
+            "evidence": each.standing.subject.evidence,
+            "note": " | ".join(note.text for note in each.notes if note.text),
+            "author": ", ".join(dict.fromkeys(note.author for note in each.notes if note.author)),
+            "data set": each.dataset,
+            **_identity(each.standing),
+        }
+        for each in decisions
+    ]
+    several = len({each.dataset for each in decisions}) > 1
+    return Table(
+        pd.DataFrame(records),
+        action="recall",
+        key="id",
+        shown=["decision", "subject", "evidence", "note", "author", *["data set"] * several],
+        headers=HEADERS,
+        wide=["subject", "evidence", "note"],
+        empty=NOTHING_MARKED,
+    )
+
+
+def notes_table(notes: Sequence[Note]) -> Table:
+    records = [
+        {
+            "subject": n.subject.label,
+            "decision": n.verdict,
+            "note": n.text,
+            "author": n.author,
+            **_identity(n),
+        }
+        for n in reversed(notes)
+    ]
+    return Table(
+        pd.DataFrame(records),
+        action="recall",
+        key="id",
+        shown=["subject", "note", "author", "when"],
+        headers=HEADERS,
+        wide=["subject", "note"],
+    )
+
+
+def decisions_in_full(decisions: Sequence[Decision]) -> Any:
+    """For a report: under each data set's name, by verdict."""
+    if not decisions:
+        return html.P("No marks or notes.", className="soft")
+    parts: list[Any] = []
+    for dataset, on_it in groupby(
+        sorted(decisions, key=lambda each: each.dataset), lambda each: each.dataset
+    ):
+        parts += [html.H3(f"On {dataset}"), *map(_in_full, on_it)]
+    return html.Div(parts, className="stack")
+
+
+def _in_full(decision: Decision) -> html.Div:
+    subject = decision.standing.subject
+    evidence = f"When marked: {subject.evidence}" if subject.evidence else None
+    return html.Div(
+        [
+            _standing(subject, decision.standing.verdict),
+            html.Div(evidence, className="soft"),
+            *map(_note_line, decision.notes),
+            html.Small(", ".join(subject.members), className="soft"),
+        ]
+    )
+
+
+def _identity(note: Note) -> dict[str, Any]:
+    subject = note.subject
+    return {
+        "when": when(note.written),
+        "kind": subject.kind,
+        "identifier": subject.key,
+        "genes": subject.members,
+        "id": note.id,
+    }
+
+
+def _standing(subject: Subject, verdict: str) -> html.Div:
+    mark = badge(verdict, TONES[verdict]) if verdict else None
+    return html.Div([html.Strong(subject.label, title=subject.label), " ", mark], className="subject")
+
+
+def _note_line(note: Note) -> html.Div:
+    signature = " · ".join(filter(None, [when(note.written), note.author, note.verdict]))
+    return html.Div([html.Span(signature, className="soft"), " ", note.text], className="note")
