@@ -12,6 +12,7 @@ UPLOAD_BYTES = 2 * GB  # one file sent from the browser; larger ones open from t
 UNPACKED_BYTES = 100 * GB  # one file, after decompression
 WORKBOOK_BYTES = 2 * GB  # an Excel workbook after decompression: its sheets are read whole
 LINE_BYTES = 8_000_000
+BLANK_LINES = 5_000_000  # in a run; a spreadsheet saves up to a million
 COLUMNS = 20_000
 ROWS = 100_000_000  # in any one table
 CELLS = 25_000_000

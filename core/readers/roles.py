@@ -10,7 +10,8 @@ from screenroom.core.readers.screens.cells import PARTS, SCORE, WHOLE_NAME
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import COUNT, GENE, GUIDE
 from screenroom.core.readers.screens.features import not_a_cell_feature
-from screenroom.core.readers.screens.wells import parse_well, well_columns
+from screenroom.core.readers.screens.vendors.cellprofiler import is_settings
+from screenroom.core.readers.screens.wells import well_columns, wells_in
 from screenroom.core.readers.tables.names import find, words
 from screenroom.core.readers.tables.table import Table
 
@@ -25,6 +26,8 @@ def guess_role(path: Path) -> str:
         return "sets"
     table = open_sequence_table(path, path.name, FileChoices(), Account())
     columns = table.columns
+    if is_settings(table):
+        return "cells"
     in_wells = well_columns(columns, ScreenChoices()).found
     of_cells = find(columns, f"{PARTS['object']} ImageNumber {WHOLE_NAME.split(' id ')[0]}")
     measured = [each for each in table.numeric if not not_a_cell_feature(each) and not find([each], COUNT)]
@@ -33,25 +36,21 @@ def guess_role(path: Path) -> str:
         return "clean" if "clean" in named else "reference" if named & {"reference", "ref"} else "query"
     if in_wells and not of_cells and not find(columns, SCORE) and _holds_reads(table, measured):
         return "counts"
-    if in_wells or of_cells or path.suffix.lower() == ".h5ad":
+    if in_wells or of_cells or (find(columns, SCORE) and find(columns, "path png_path")):
         return "scores" if find(columns, SCORE) and not measured else "cells"
-    if _are_wells(measured):
+    if _are_wells(measured, of_guides=bool(find(columns, GUIDE))):
         return "counts"
     if find(columns, GUIDE) and find(columns, GENE):
         return "library"
     return "sets" if is_table_of_sets(table) else "genes" if table.numeric else "join"
 
 
-def _are_wells(headers: list[str]) -> bool:
+def _are_wells(headers: list[str], *, of_guides: bool) -> bool:
     """Replicates (`liver_r1`) and times (`t12`) read as wells too, but do not fill rows of a plate."""
-    places = [place for each in headers if isinstance(place := parse_well(each).place, tuple)]
+    places = [well.place for well in wells_in(headers, ()) if isinstance(well.place, tuple)]
     rows = {row for row, _ in places}
-    return (
-        2 * len(places) > len(headers)
-        and len(set(places)) >= FEWEST_WELLS
-        and len(rows) > 1
-        and min(rows) <= 3
-    )
+    fills_rows = len(set(places)) >= FEWEST_WELLS and len(rows) > 1 and min(rows) <= 3
+    return 2 * len(places) > len(headers) and (of_guides or fills_rows)
 
 
 def _holds_receptors(table: Table) -> bool:

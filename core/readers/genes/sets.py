@@ -16,7 +16,7 @@ from screenroom.core.readers.data import GeneSet
 from screenroom.core.readers.genes.identifiers import GENE, GeneIndex
 from screenroom.core.readers.tables.formats import open_table
 from screenroom.core.readers.tables.names import distinct, find, words
-from screenroom.core.readers.tables.sources import kind_of, stem, text_blocks
+from screenroom.core.readers.tables.sources import Source, kind_of, stem, text_blocks
 from screenroom.core.readers.tables.table import Table, as_frame
 
 SET_NAME = (
@@ -29,26 +29,28 @@ _YES, _NO = {"1", "true", "yes", "y", "x", "+"}, {"0", "false", "no", "n"}
 
 
 def read_members(
-    path: Path, name: str, index: GeneIndex, choices: FileChoices, account: Account
+    source: Source, name: str, index: GeneIndex, choices: FileChoices, account: Account
 ) -> pd.DataFrame:
     """A row for each `member` of each `set` in a file."""
-    members = members_in_lines(path, name, index, choices)
+    members = members_in_lines(source, name, index, choices)
     if members is None:
-        table = open_table(path, name, choices, account, lambda row: len(index.match(row)) > 0)
+        table = open_table(source, name, choices, account, lambda row: len(index.match(row)) > 0)
         members = members_in_table(table, index)
     return members
 
 
-def members_in_lines(path: Path, name: str, index: GeneIndex, choices: FileChoices) -> pd.DataFrame | None:
+def members_in_lines(
+    source: Source, name: str, index: GeneIndex, choices: FileChoices
+) -> pd.DataFrame | None:
     """The members of a GMT file or a plain list. None if the file is neither."""
-    if kind_of(path, name) != "text":
+    if not isinstance(source, Path) or kind_of(source, name) != "text":
         return None
-    first = _lines(next(text_blocks(path, name, choices.encoding, 2_000_000), (b"", 1))[0])[:LINES_JUDGED]
+    first = _lines(next(text_blocks(source, name, choices.encoding, 2_000_000), (b"", 1))[0])[:LINES_JUDGED]
     is_gmt = ".gmt" in name.lower() or _is_gmt([line.split("\t") for line in first], index)
     if not is_gmt and not _is_list(list(map(_words, first)), index):
         return None
     text = bytearray()
-    for block, _ in text_blocks(path, name, choices.encoding):
+    for block, _ in text_blocks(source, name, choices.encoding):
         text += block
         limits.check_limit(len(text), limits.SETS_BYTES, "bytes of gene sets", name)
     lines = _lines(bytes(text))

@@ -26,9 +26,9 @@ from screenroom.core.readers.genes.sets import (
 from screenroom.core.readers.tables.features import corrected, not_a_gene_feature
 from screenroom.core.readers.tables.formats import open_table, open_tables
 from screenroom.core.readers.tables.names import check_chosen, distinct, find, find_all, key, named, pick
-from screenroom.core.readers.tables.sources import Paths, as_paths, names_of, stem
+from screenroom.core.readers.tables.sources import Source, Sources, named_sources, stem
 from screenroom.core.readers.tables.table import Table, as_frame
-from screenroom.core.readers.tables.values import as_series, holds_numbers, one_spelling
+from screenroom.core.readers.tables.values import as_series, one_spelling
 
 CLUSTER = "cluster clusters cluster_id cluster_label leiden louvain hdbscan seurat_clusters"
 COORDINATES = (
@@ -46,9 +46,9 @@ SHORT_RUN = 3
 
 
 def read_genes(
-    genes: Paths,
-    join: Paths = (),
-    sets: Paths = (),
+    genes: Sources,
+    join: Sources = (),
+    sets: Sources = (),
     *,
     choices: GeneChoices = GeneChoices(),  # noqa: B008
 ) -> GeneTable:
@@ -85,9 +85,9 @@ def read_genes(
     )
     symbols = symbol_columns(frame)
     gene_sets: list[GeneSet] = []
-    index, paths = GeneIndex(frame, symbols), as_paths(sets)
-    for path, source in zip(paths, names_of(paths), strict=True):
-        members[source] = read_members(path, source, index, beside, account)
+    index = GeneIndex(frame, symbols)
+    for file, source in named_sources(sets, "sets"):
+        members[source] = read_members(file, source, index, beside, account)
     for source, listed in members.items():
         gene_sets += matched(listed, source, index, account)
     if frame.shape[1] == 1:
@@ -140,14 +140,14 @@ def _named_apart(sets: list[GeneSet]) -> tuple[GeneSet, ...]:
 
 
 def _with_joined(
-    frame: pd.DataFrame, opened: list[Table], join: Paths, choices: GeneChoices, account: Account
+    frame: pd.DataFrame, opened: list[Table], join: Sources, choices: GeneChoices, account: Account
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """The genes with the tables joined on; and by file, the members of those that hold gene sets instead."""
-    members, columns, paths = {}, [], as_paths(join)
-    files: list[tuple[Table | Path, str]] = [(table, table.name) for table in opened]
-    for file, name in [*files, *zip(paths, names_of(paths), strict=True)]:
+    members, columns = {}, []
+    files: list[tuple[Table | Source, str]] = [(table, table.name) for table in opened]
+    for file, name in [*files, *named_sources(join, "joined")]:
         index = GeneIndex(frame, symbol_columns(frame))
-        if isinstance(file, Path):
+        if not isinstance(file, Table):
             if (listed := members_in_lines(file, name, index, choices)) is not None:
                 members[name] = listed
                 continue
@@ -170,7 +170,7 @@ def _read_stacked(tables: list[Table], identifier: str | None) -> pd.DataFrame:
 
 def _read(table: Table, identifier: str | None) -> pd.DataFrame:
     """Every column, as numbers if all its rows bear that out, and otherwise as text."""
-    limits.check_limit(table.rows, limits.GENES, "genes", table.name)
+    table.limit_rows(limits.GENES, "genes")
     as_text = {pick(table.columns, identifier, ""), *find_all(table.columns, GENE)}
     stored = table.head.schema
     typed = [
@@ -181,7 +181,7 @@ def _read(table: Table, identifier: str | None) -> pd.DataFrame:
     read = table.read(numeric=typed)
     columns = {}
     for name, column in zip(table.columns, read.columns, strict=True):
-        if name not in typed and name not in as_text and holds_numbers(column, table.decimal or "."):
+        if name not in typed and name not in as_text and table.holds_numbers(column, name):
             column = table.numbers_or_gaps(column, name)
         columns[name] = column
     table.report_strays()

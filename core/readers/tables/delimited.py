@@ -1,216 +1,218 @@
-"""CSV, TSV and their relatives, parsed by Arrow a block at a time."""
+"""CSV, TSV and their relatives: CleverCSV finds the separator, and Arrow parses the rows as they stream."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, shortened, some
-from screenroom.core.readers.choices import FileChoices, ask
-from screenroom.core.readers.tables.headers import Row, find_header, find_separator, is_footer, split_rows
+from screenroom.core.readers.account import shortened
+from screenroom.core.readers.choices import ask
+from screenroom.core.readers.tables.headers import FOOTER_ROWS, LaidOutTable, Row, is_footer
 from screenroom.core.readers.tables.sources import text_blocks
-from screenroom.core.readers.tables.table import HEAD_ROWS, Table
-from screenroom.core.readers.tables.values import NUMBER_GAPS
+from screenroom.core.readers.tables.table import HEAD_ROWS, without_empty_rows
 
 HEAD_BYTES = 2_000_000
-FOOTER_LINES = 30
+SEPARATORS = "\t;,| "
+_END = "\x04"  # starts a line after the last, which arrives unless an open quote swallows it
+
+csv.field_size_limit(limits.LINE_BYTES)
 
 
-class DelimitedTable(Table):
-    def __init__(
-        self,
-        path: Path,
-        name: str,
-        choices: FileChoices,
-        account: Account,
-        is_data: Callable[[Row], bool] | None = None,
-    ) -> None:
-        super().__init__(path, name, choices, account)
-        start, done = next(self._whole_lines(HEAD_BYTES), (b"", 1.0))
-        text = start.decode()
-        if len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:4096])) > max(len(text[:4096]) // 20, 2):
-            raise InputError(
-                f"{name} is not a table: it holds binary data. Use CSV, TSV, Excel or Parquet, "
-                f"or if it is text, give its {ask('encoding')}."
-            )
-        if text.lstrip().startswith(("{", "[{")):
-            raise InputError(f"{name} is JSON, not a table. Use CSV, TSV, Excel or Parquet.")
-        try:
-            self.separator = self.separator or find_separator(text)
-            self.header = find_header(text, self.separator, name, choices.header_row, is_data)
-        except csv.Error as error:
-            raise InputError(f"{name} cannot be read as a table: {error}.") from None
-        self.names, self.has_header = self.header.names, self.header.present
-        # Arrow knows neither quotes that follow a space nor runs of spaces.
-        self.irregular = self.separator == " " or f'{self.separator} "' in text
-        body = self._below_header(start)
-        body = self._above_footer(body, report=False) if done == 1 else body
-        head = self._parse(body, self.names, (), self.header.lines, done == 1)
-        self.rows = round(len(head) / done)
-        self.columns = [
-            column
-            for column in self.names
-            if done < 1 or not re.fullmatch(r"column \d+", column) or any(head[column].unique().to_pylist())
-        ]
-        self.head = head.select(self.columns)[:HEAD_ROWS]
+class DelimitedTable(LaidOutTable):
+    path: Path
 
-    def rename(self, names: dict[str, str]) -> None:
-        self.names = [names.get(each, each) for each in self.names]
-        self.columns = [names.get(each, each) for each in self.columns]
-        self.head = self.head.rename_columns(self.columns)
+    def open(self) -> None:
+        blocks, done = [b""], 1.0
+        for block, done in self.blocks(HEAD_BYTES):
+            blocks.append(block)
+            if done < 1:
+                break
+        text = b"".join(blocks).decode()
+        self.separator = self.separator or find_separator(text)
+        self.spaced_quotes = f'{self.separator} "' in text
+        reader = self._reader(io.StringIO(text))
+        first = [([field.strip() for field in row], reader.line_num) for row in islice(reader, 2 * HEAD_ROWS)]
+        lines = text.count("\n") + (not text.endswith("\n"))
+        whole = done == 1 and reader.line_num >= lines
+        self.lay_out([row for row, _ in first], [line for _, line in first], whole=whole)
+        self.rows = len(self.head) if whole and len(self.head) < HEAD_ROWS else round(lines / done)
 
     def blocks(self, size: int | None) -> Iterator[tuple[bytes, float]]:
         return text_blocks(self.path, self.name, self.choices.encoding, size)
 
-    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[tuple[pa.Table, float]]:
-        if skipped := self.header.skipped:
-            self.account.note(
-                f"{self.name}: skipped {counted(len(skipped), 'line')} of titles, comments or units "
-                f"({some(skipped, 1)})."
-            )
-        blocks, line = self._whole_lines(), self.header.lines
-        with ThreadPoolExecutor(1) as ahead:  # unpacks the next block while this one is parsed
-            current = next(blocks, None)
-            if current:
-                current = self._below_header(current[0]), current[1]
-            while current:
-                block, done = current
-                following = ahead.submit(next, blocks, None)
-                if done == 1:
-                    block = self._above_footer(block, report=True)
-                batch = self._parse(block, columns, numeric, line, done == 1)
-                line += len(batch)
-                yield batch, done
-                current = following.result()
-
-    def _whole_lines(self, size: int | None = None) -> Iterator[tuple[bytes, float]]:
-        """Blocks that end where a row ends. Only the last has 1 as the part done."""
-        rest, waited = b"", 0
-        for block, done in self.blocks(size):
-            rest += block
-            if done == 1:
-                continue
-            end = max(rest.rfind(b"\n"), rest.rfind(b"\r", 0, -1)) + 1
-            limits.check_limit(len(rest) - end, limits.LINE_BYTES, "letters on one line", self.name)
-            end = _outside_quotes(rest, end, waited)
-            waited = 0 if end else waited + 1
-            if end:
-                yield rest[:end], done
-                rest = rest[end:]
-        yield rest, 1.0
-
-    def _below_header(self, block: bytes) -> bytes:
-        ends = [found.end() for found in islice(re.finditer(rb"\r\n?|\n|\Z", block), self.header.lines)]
-        return block[ends[-1] :] if ends else block
-
-    def _above_footer(self, block: bytes, *, report: bool) -> bytes:
-        end = len(block)
-        footer: list[str] = []
-        while end and len(footer) < FOOTER_LINES:
-            last = end - 1
-            while last and block[last] in b"\r\n":
-                last -= 1
-            start = block.rfind(b"\n", 0, last) + 1
-            start = max(start, block.rfind(b"\r", start, last) + 1)
-            line = block[start:end].decode()
-            row = (split_rows(line, self.separator, 1)[0] or [[]])[0]
-            if line.count('"') % 2 or not is_footer(row, len(self.names)):
+    def counted_rows(self) -> int:
+        lines = 0
+        for block in self._checked_blocks():
+            lines += block.count(b"\n")
+            if lines > limits.ROWS:
                 break
-            end = start
-            footer += [" ".join(filter(None, row))] if any(row) else []
-        if footer and report:
-            self.account.set_aside("Totals and notes below the table", len(footer))
-            self.account.note(
-                f"{self.name}: skipped totals or notes below the table ({some(footer[::-1], 1)})."
-            )
-        return block[:end]
+        return lines - self.header.lines - 1
 
-    def _parse(
-        self, block: bytes, columns: Sequence[str], numeric: Collection[str], line: int, last: bool
-    ) -> pa.Table:
-        """The fast way if the block allows it; then with numbers as text; then row by row."""
-        quoted = b'"' in block
-        closed = not quoted or block.count(b'"') % 2 == 0
-        attempts = [numeric, ()] if numeric else [()]
-        for typed in attempts if closed and not self.irregular else []:
-            types = {name: pa.float64() if name in typed else pa.large_string() for name in columns}
-            try:
-                return pa.csv.read_csv(
-                    pa.py_buffer(block),
-                    pa.csv.ReadOptions(column_names=self.names, block_size=4_000_000),
-                    pa.csv.ParseOptions(delimiter=self.separator, newlines_in_values=quoted),
-                    pa.csv.ConvertOptions(
-                        column_types=types,
-                        include_columns=list(columns),
-                        null_values=NUMBER_GAPS,
-                        decimal_point=(self.decimal if typed else None) or ".",
-                        check_utf8=False,
-                    ),
-                )
-            except pa.ArrowInvalid:
-                continue
-        return self._parse_uneven(block.decode(), columns, line, last)
-
-    def _parse_uneven(self, text: str, columns: Sequence[str], line: int, last: bool) -> pa.Table:
-        width, rows = len(self.names), []
-        reader = csv.reader(
-            io.StringIO(text + "\n\0", newline=""), delimiter=self.separator, skipinitialspace=True
-        )
-        try:
-            numbered = [(row, line + reader.line_num) for row in reader if any(map(str.strip, row))]
-        except csv.Error:
-            numbered = [([text], line)]
-        if numbered.pop()[0] != ["\0"]:  # the mark after the text was swallowed by a quote
-            opened = numbered[-1][1] + 1 if numbered else line + 1
-            raise InputError(
-                f"{self.name}: a quote opened near line {opened:,} is never closed. Is the file cut short?"
-            )
-        short = 0
-        for row, number in numbered:
-            if len(row) > width and any(map(str.strip, row[width:])):
-                raise InputError(
-                    f"{self.name}: line {number:,} has {len(row)} fields, and the header has {width} "
-                    f"(“{shortened(self.separator.join(row))}”). Put quotes around values that hold a "
-                    f"separator, or give the {ask('header_row')}."
-                )
-            short += len(row) < width
-            rows.append(row + [""] * (width - len(row)))
-        if last and short == 1 and self.has_header and len(numbered[-1][0]) < width:
-            row, number = numbered[-1]
-            if not text.endswith(("\n", "\r")):
-                raise InputError(
-                    f"{self.name} is cut short: its last line, {number:,}, has {len(row)} of {width} fields. "
-                    "Copy or export it again."
-                )
-        if short and self.has_header:
+    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        # The first columns tell whether a row is a total or a footnote.
+        wanted = {*columns, *self.names[:4]}
+        held: list[pa.Table] = []
+        short: list[Row] = []
+        for batch in self._parsed([name for name in self.names if name in wanted], short):
+            batch = pa.concat_tables([*held, without_empty_rows(batch)])
+            if len(batch) > 10 * FOOTER_ROWS:
+                yield batch[:-FOOTER_ROWS].select(columns)
+                batch = batch[-FOOTER_ROWS:]
+            held = [batch]
+        last = held[0] if held else self.head[:0]
+        rows = zip(*(column.to_pylist() for column in last[-FOOTER_ROWS:].columns), strict=True)
+        footer = self.footer([[field.strip() for field in row] for row in rows])
+        self.report_skipped(footer)
+        if self.has_header and len(short) > len(footer):
             self.account.warn(
                 f"{self.name}: some lines end early; the fields that they lack were read as gaps."
             )
-        places = {name: place for place, name in enumerate(self.names)}
-        return pa.table(
-            {name: pa.array([row[places[name]] for row in rows], pa.large_string()) for name in columns}
+        yield last[: len(last) - len(footer)].select(columns)
+
+    def _reader(self, lines: Any) -> Any:
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+
+    def _checked_blocks(self) -> Generator[bytes, None, None]:
+        blank, block = 0, b""
+        for block, _ in filter(lambda each: each[0], self.blocks(None)):
+            if not block[-1000:].strip(b"\n\t;, "):
+                blank += block.count(b"\n")
+                limits.check_limit(blank, limits.BLANK_LINES, "blank lines", self.name)
+            yield block
+        self.ends_in_a_line = not block.endswith(b"\n")
+        yield ("\n" * self.ends_in_a_line + _END + f'{self.separator}""' * len(self.names)).encode()
+
+    def _parsed(self, columns: list[str], short: list[Row]) -> Iterator[pa.Table]:
+        """Batches of text. Arrow hands back rows of another width, which are put in their places."""
+        uneven: deque[Any] = deque()
+        seen = self.header.lines
+
+        def keep(row: Any) -> str:
+            uneven.append(row)
+            return "skip"
+
+        def with_uneven(batch: pa.Table) -> pa.Table:
+            nonlocal seen
+            rows: list[Any] = []
+            while uneven and uneven[0].number <= seen + len(batch) + len(rows) + 1:
+                if uneven[0].text.startswith(_END):
+                    break
+                rows.append(uneven.popleft())
+            places = [row.number - seen - 1 - before for before, row in enumerate(rows)]
+            seen += len(batch) + len(rows)
+            if not rows:
+                return batch
+            fields = self.text_table([self._fields(row, uneven, short) for row in rows]).select(columns)
+            order = np.insert(np.arange(len(batch)), places, len(batch) + np.arange(len(rows)))
+            return pa.concat_tables([batch, fields]).take(order)
+
+        try:
+            with io.BufferedReader(_Stream(self._checked_blocks())) as stream, ThreadPoolExecutor(1) as ahead:
+                reader = pa.csv.open_csv(
+                    stream,
+                    pa.csv.ReadOptions(
+                        column_names=self.names,
+                        skip_rows=self.header.lines,
+                        block_size=min(max(20_000 * len(self.names), HEAD_BYTES), limits.LINE_BYTES),
+                        use_threads=False,  # with threads, uneven rows come without their numbers
+                    ),
+                    pa.csv.ParseOptions(
+                        delimiter=self.separator, newlines_in_values=True, invalid_row_handler=keep
+                    ),
+                    pa.csv.ConvertOptions(
+                        column_types=dict.fromkeys(columns, pa.large_string()),
+                        include_columns=columns,
+                        check_utf8=False,
+                    ),
+                )
+                following = ahead.submit(next, reader, None)
+                while (batch := following.result()) is not None:
+                    following = ahead.submit(next, reader, None)
+                    yield with_uneven(self._unquoted(pa.table(batch)))
+            yield with_uneven(reader.schema.empty_table())
+        except pa.ArrowInvalid:  # a row ran on for more than a block
+            raise self._open_quote(seen + 1) from None
+        if not uneven:
+            raise self._open_quote(seen)
+
+    def _unquoted(self, batch: pa.Table) -> pa.Table:
+        """Arrow takes a quote that follows a space as part of the value."""
+        if not self.spaced_quotes:
+            return batch
+        bare = (pc.replace_substring_regex(column, '^ +"(.*)" *$', r"\1") for column in batch.columns)
+        return pa.table([pc.replace_substring(each, '""', '"') for each in bare], batch.column_names)
+
+    def _fields(self, row: Any, later: deque[Any], short: list[Row]) -> Row:
+        if _END in row.text:
+            raise self._open_quote(row.number)
+        fields, width = [field.strip() for field in next(self._reader([row.text]), [])], len(self.names)
+        if any(fields[width:]) and not is_footer(fields, width):
+            raise InputError(
+                f"{self.name}: line {row.number:,} has {len(fields)} fields, and the header has {width} "
+                f"(“{shortened(row.text)}”). Put quotes around values that hold a separator, or give the "
+                f"{ask('header_row')}."
+            )
+        if any(fields) and len(fields) < width:
+            last = later and later[0].number == row.number + 1 and later[0].text.startswith(_END)
+            if last and self.ends_in_a_line and self.has_header and not (short or is_footer(fields, width)):
+                raise InputError(
+                    f"{self.name} is cut short: its last line, {row.number:,}, has {len(fields)} of {width} "
+                    "fields. Copy or export it again."
+                )
+            short += [fields] if len(short) <= FOOTER_ROWS else []
+        return fields
+
+    def _open_quote(self, line: int) -> InputError:
+        return InputError(
+            f"{self.name}: a quote opened near line {line:,} is never closed. Is the file cut short?"
         )
 
 
-def _outside_quotes(text: bytes, end: int, waited: int) -> int:
-    """The last line end at or before `end` that is not inside quotes; 0 to wait for more text."""
-    if text.find(b'"', 0, end) < 0 or text.count(b'"', 0, end) % 2 == 0:
-        return end
-    # Far from any quote, the odd one was a stray, as in 5" end.
-    if end - text.rfind(b'"', 0, end) > 100_000 or waited:
-        return end
-    cut = end
-    for _ in range(1000):
-        start = max(text.rfind(mark, 0, max(cut - 2, 0)) for mark in (b"\n", b"\r")) + 1
-        if text.count(b'"', start, cut) % 2:
-            return start
-        cut = start
-    return end
+def find_separator(text: str) -> str:
+    """The separator that a `sep=` line declares, or else that of the first lines. A list gets the tab."""
+    import clevercsv
+
+    if declared := re.match(rf'"?sep=([{SEPARATORS}:])', text):
+        return declared[1]
+    lines = [line for line in text.replace("\0", "").split("\n", 200)[:200] if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    most = min(max(20_000 // max(map(len, lines), default=1), 2), 25)  # CleverCSV is slow on long lines
+    lines = lines[: most // 5] + lines[most // 5 :][-most:]
+    worded = lines and set(lines[0]) & set(SEPARATORS.strip(" "))  # then spaces only part words
+    dialect = clevercsv.Detector().detect(
+        "\n".join(lines), delimiters=SEPARATORS.strip(" " if worded else "")
+    )
+    separator = (dialect and dialect.delimiter) or "\t"
+    # In a list, only a title or a stray line has spaces or commas.
+    return separator if 3 * sum(separator in line.strip(" ") for line in lines) > len(lines) else "\t"
+
+
+class _Stream(io.RawIOBase):
+    """Blocks of bytes as a file."""
+
+    def __init__(self, blocks: Generator[bytes, None, None]) -> None:
+        self.blocks, self.block = blocks, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (size := self.block.readinto(buffer)):
+            self.block = io.BytesIO(next(self.blocks, b""))
+        return size or self.block.readinto(buffer)
+
+    def close(self) -> None:
+        self.blocks.close()
+        super().close()

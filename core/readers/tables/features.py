@@ -8,17 +8,17 @@ from screenroom.core.readers.choices import FeatureChoices
 from screenroom.core.readers.tables.names import key, matching, words
 
 # Each pattern is searched for in a name's words, joined by single spaces.
-_IDENTIFIER = (
+IDENTIFIER = (
     r"\b(id|ids|idx|index|uid|barcode|unnamed)$|^(unnamed|column) \d+$|^level \d$"
     r"|^(no|nr|number|row|rank|order)$"
 )
-_CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
+CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
 
 _NOT_OF_GENES = {
-    "identifier": _IDENTIFIER + r"|\b(entrez|taxid|taxon|pmid|cluster)\b",
+    "identifier": IDENTIFIER + r"|\b(entrez|taxid|taxon|pmid|cluster)\b",
     "position": r"^(gene |tx |genomic )?(chr|chrom|chromosome|start|end|stop|strand|position|pos)$"
     r"|^(umap|tsne) ?\w$",
-    "prediction": _CALL + r"|\b(svm|tagm|knn|confidence)\b|^scores?$",
+    "prediction": CALL + r"|\b(svm|tagm|knn|confidence)\b|^scores?$",
     "significance": r"\b([pq] ?val(ue)?s?|padj|adj p|p adj|fdr)\b|^[pq]$",
     "known label": r"^(truth|true \w+|class|label|markers?)$",
 }

@@ -1,76 +1,106 @@
-"""Where the table is among a file's lines: its separator, its column names, and the notes around it."""
+"""Where the table is among the rows of a text file or a sheet: its column names, and the notes around it."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import takewhile, zip_longest
+
+import pyarrow as pa
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import shortened
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, shortened, some
+from screenroom.core.readers.choices import FileChoices
 from screenroom.core.readers.tables.names import distinct
+from screenroom.core.readers.tables.sources import Source
+from screenroom.core.readers.tables.table import HEAD_ROWS, Table
 from screenroom.core.readers.tables.values import NUMBER_GAPS, looks_like_number
 
 Row = list[str]
 
-SEPARATORS = "\t;,| "
-LINES_SEARCHED = 200
+ROWS_SEARCHED = 200
+FOOTER_ROWS = 30
 _GAPS = frozenset(NUMBER_GAPS)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\s*:?", re.IGNORECASE)
-
-csv.field_size_limit(limits.LINE_BYTES)
 
 
 @dataclass(frozen=True)
 class Header:
     names: list[str]
     lines: int  # above the first row of data
-    skipped: list[str]  # titles, comments and units
+    skipped: list[Row]  # titles, comments and units
     present: bool = True
 
 
-def split_rows(text: str, separator: str, most: int | None = None) -> tuple[list[Row], list[int]]:
-    """Rows of trimmed fields, and the line on which each ends."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows, lines = [], []
-    for row in islice(reader, most):
-        rows.append([field.strip() for field in row])
-        lines.append(reader.line_num)
-    return rows, lines
+class LaidOutTable(Table):
+    """A table as people lay it out, with titles above and totals below."""
 
+    def __init__(
+        self,
+        source: Source,
+        name: str,
+        choices: FileChoices,
+        account: Account,
+        is_data: Callable[[Row], bool] | None = None,
+    ) -> None:
+        self.is_data = is_data
+        super().__init__(source, name, choices, account)
 
-def find_separator(text: str) -> str:
-    """The separator that gives most lines the same number of fields."""
-    if declared := re.match(r'"?sep=(.)', text):
-        return declared[1]
-    shares = {}
-    for separator in SEPARATORS:
-        rows = [row for row in split_rows(text, separator, LINES_SEARCHED)[0] if any(row)]
-        rows = [row for row in rows if not _is_comment(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            continue
-        width, usual = widths.most_common(1)[0]
-        # Decimal commas split every row of data alike, but not the header; so do spaces in sentences.
-        named = any(len(row) >= width - 1 and not any(map(looks_like_number, row[1:])) for row in rows)
-        share = (usual + widths.total()) / (2 * len(rows))
-        if separator != " " and share > 0.3:
-            shares[separator] = share + 0.1 * named + 0.25 * (separator in "\t;")
-        elif share > 0.9 and not rows[-1][0].endswith((",", ";")):
-            shares[separator] = share + 0.1 * named - 0.03
-    return max(shares, key=shares.__getitem__, default="\t")
+    def lay_out(self, rows: list[Row], lines: Sequence[int], *, whole: bool) -> None:
+        """Sets the columns and the head from the first rows, and the line on which each ends."""
+        searched = rows[: ROWS_SEARCHED + (self.choices.header_row or 0)]
+        self.header = find_header(
+            searched, lines[: len(searched)], self.name, self.choices.header_row, self.is_data
+        )
+        self.names, self.has_header = self.header.names, self.header.present
+        self.preamble = {row[0]: row[1] for row in self.header.skipped if len(row) > 1 and row[0] and row[1]}
+        body = [row for row, line in zip(rows, lines, strict=True) if line > self.header.lines and any(row)]
+        head = self.text_table(body[: len(body) - len(self.footer(body))] if whole else body)
+        self.columns = [
+            name
+            for name in self.names
+            if not re.fullmatch(r"column \d+", name) or any(head[name].unique().to_pylist()) or not whole
+        ]
+        self.head = head.select(self.columns)[:HEAD_ROWS]
+
+    def text_table(self, rows: list[Row]) -> pa.Table:
+        columns = list(zip_longest(self.names, *rows, fillvalue=""))[: len(self.names)]
+        return pa.table({name: pa.array(fields, pa.large_string()) for name, *fields in columns})
+
+    def rename(self, names: dict[str, str]) -> None:
+        self.names = [names.get(each, each) for each in self.names]
+        self.columns = [names.get(each, each) for each in self.columns]
+        self.head = self.head.rename_columns(self.columns)
+
+    def footer(self, rows: list[Row]) -> list[Row]:
+        """Those of the last rows that are totals or notes."""
+        return list(takewhile(lambda row: is_footer(row, len(self.names)), rows[: -FOOTER_ROWS - 1 : -1]))[
+            ::-1
+        ]
+
+    def report_skipped(self, footer: list[Row]) -> None:
+        if above := _texts(self.header.skipped):
+            self.account.note(
+                f"{self.name}: skipped {counted(len(above), 'line')} of titles, comments or units "
+                f"({some(above, 1)})."
+            )
+        if below := _texts(footer):
+            self.account.set_aside("Totals and notes below the table", len(below))
+            self.account.note(f"{self.name}: skipped totals or notes below the table ({some(below, 1)}).")
 
 
 def find_header(
-    text: str, separator: str, name: str, chosen: int | None, is_data: Callable[[Row], bool] | None
+    rows: list[Row],
+    lines: Sequence[int],
+    name: str,
+    chosen: int | None,
+    is_data: Callable[[Row], bool] | None,
 ) -> Header:
     """`is_data` recognises the first row of a file that may have no header."""
-    rows, lines = split_rows(text, separator, LINES_SEARCHED + (chosen or 0))
     used = [index for index, row in enumerate(rows) if any(row) and not _is_comment(row)]
-    if not used or not text.strip(SEPARATORS + "\r\n"):
+    if not used or not any("".join(row).strip(",;| ") for row in rows):
         raise InputError(f"{name} is empty.")
     if chosen:
         first = next((index for index, line in enumerate(lines) if line >= chosen), len(rows))
@@ -83,7 +113,7 @@ def find_header(
         if first_data <= block[0] and first_data < len(rows):
             width = max(len(rows[index]) for index in used if index >= first_data)
             above = lines[first_data - 1] if first_data else 0
-            return Header(_named([""] * width), above, _texts(rows[:first_data]), present=False)
+            return Header(_named([""] * width), above, rows[:first_data], present=False)
         # A list has no numbers by which to tell its title from its header, but an empty row parts them.
         if block[0] + 2 < first_data < len(rows) and not any(rows[first_data - 2]):
             block = [first_data - 1] if _filled(rows[first_data - 1]) == 1 == len(rows[first_data]) else block
@@ -93,7 +123,7 @@ def find_header(
         names = ["", *names]  # R writes no name above its row names
     limits.check_limit(len(names), limits.COLUMNS, "columns", name)
     skipped = [row for index, row in enumerate(rows[: block[-1] + 1]) if index not in naming]
-    return Header(_named(names), lines[block[-1]], _texts(skipped))
+    return Header(_named(names), lines[block[-1]], skipped)
 
 
 def is_footer(row: Row, width: int) -> bool:

@@ -1,66 +1,77 @@
-"""What kind of file a path is, judged by its contents, and its bytes once unpacked."""
+"""What was given to be read: a file, whose kind is told from its contents, or a table in memory."""
 
-import bz2
-import codecs
-import gzip
-import lzma
+import io
 import os
+import sys
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 
-import charset_normalizer
+import pandas as pd
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers.choices import ask
+from screenroom.core.readers.tables.names import distinct
 
-Paths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Source: TypeAlias = Union[Path, pd.DataFrame, "AnnData"]
+Sources: TypeAlias = Source | str | os.PathLike[str] | Sequence[Source | str | os.PathLike[str]]
 
 BLOCK_BYTES = 16_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_TABLES = {
+_KINDS = {
     b"PAR1": "parquet",
     b"SQLite format 3\0": "database",
     b"\x89HDF": "anndata",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
-_OTHERS = {
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"II*\0": "an image",
-    b"MM\0*": "an image",
-    b"GIF8": "an image",
-    b"{\\rtf": "a word processor's document",
-    b"\x80\x04\x95": "a Python pickle",
-    b"\x80\x05\x95": "a Python pickle",
-    b"X\n\0\0": "an R data file",
-    b"RDX": "an R data file",
-    b"BAM\1": "a file of aligned reads",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "an XML document",
-    b"version https://git-lfs": "a Git LFS pointer",
+# What people pick or download by mistake.
+_MISTAKES = {
+    "a PDF document": (b"%PDF",),
+    "an image": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"),
+    "an R data file": (b"X\n\0\0", b"RDX"),
+    "a web page or XML document": (b"<!doctype", b"<!DOCTYPE", b"<html", b"<?xml"),
+    "JSON": (b"{", b"[{"),
+    "a Git LFS pointer": (b"version https://git-lfs",),
 }
 
 
-def as_paths(given: Paths | None) -> list[Path]:
-    single = isinstance(given, str | os.PathLike)
-    paths = [Path(each) for each in ([given] if single else given or ())]  # type: ignore[arg-type, union-attr]
+def named_sources(given: Sources | None, role: str = "") -> list[tuple[Source, str]]:
+    """Each file or table, and a name that tells it from the others. `role` helps to name those in memory."""
+    listed = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    sources = list(map(_checked, listed))
+    paths = [each for each in sources if isinstance(each, Path)]
     for index, path in enumerate(paths):
-        if not path.is_file():
-            problem = "is a folder: choose the files in it" if path.is_dir() else "does not exist"
-            raise InputError(f"{path.name or path} {problem}.")
         if any(path.samefile(earlier) for earlier in paths[:index]):
             raise InputError(f"{path.name} is given twice.")
-    return paths
+    of_paths = iter(names_of(paths))
+    names = (
+        next(of_paths) if isinstance(each, Path) else f"{role} {type(each).__name__}" for each in sources
+    )
+    return list(zip(sources, distinct(map(str.strip, names)), strict=True))
+
+
+def _checked(given: Any) -> Source:
+    if isinstance(given, pd.Series):
+        return given.to_frame()
+    if isinstance(given, pd.DataFrame | getattr(sys.modules.get("anndata"), "AnnData", pd.DataFrame)):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"A {type(given).__name__} cannot be read. Give a path, a pandas DataFrame or an AnnData object, "
+            "or a list of them."
+        )
+    path = Path(given).expanduser()
+    if not os.path.isfile(path):
+        problem = "is a folder: choose the files in it" if os.path.isdir(path) else "does not exist"
+        raise InputError(f"{path.name[:200] or path} {problem}.")
+    return path
 
 
 def names_of(paths: Sequence[Path]) -> list[str]:
@@ -73,44 +84,36 @@ def names_of(paths: Sequence[Path]) -> list[str]:
 
 
 def stem(name: str) -> str:
-    for endings in ((".gz", ".bz2", ".xz", ".zip"), None):
+    """A file's name without its endings. That of `plate1.5` is no ending."""
+    for endings in ((".gz", ".bz2", ".xz", ".zst", ".zip"), None):
         ending = Path(name).suffix
         if ending and (ending.lower() in endings if endings else ending[1:2].isalpha()):
             name = name.removesuffix(ending)
     return name
 
 
-def kind_of(path: Path, name: str) -> str:
-    """One of text, workbook, parquet, database and anndata."""
-    with refusing_damage(name), open(path, "rb") as file:
+def kind_of(source: Source, name: str) -> str:
+    """One of text, workbook, parquet, database, anndata and frame."""
+    if not isinstance(source, Path):
+        return "frame" if isinstance(source, pd.DataFrame) else "anndata"
+    with refusing_damage(name), open(source, "rb") as file:
         start = file.read(16)
         if start.startswith(b"PK\3\4"):
-            with zipfile.ZipFile(file) as archive:
-                if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
-                    size = sum(member.file_size for member in archive.infolist())
-                    limits.check_limit(size, limits.WORKBOOK_BYTES, "bytes of sheets", name)
-                    limits.check_memory(3 * size, f"Reading {name}", "Save the sheet as CSV")
-                    return "workbook"
-    return next((kind for mark, kind in _TABLES.items() if start.startswith(mark)), "text")
+            members = set(zipfile.ZipFile(file).namelist())
+            return "workbook" if members & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} else "text"
+    return next((kind for mark, kind in _KINDS.items() if start.startswith(mark)), "text")
 
 
 @contextmanager
 def refusing_damage(name: str, *errors: type[Exception]) -> Iterator[None]:
-    damage: tuple[type[Exception], ...] = (
-        OSError,
-        EOFError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-        *errors,
-    )
+    """Turns a library's complaints about a file into one that names it."""
     try:
         yield
     except PermissionError:
         raise InputError(f"{name} cannot be read: permission denied.") from None
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except damage as error:
+    except (OSError, zipfile.BadZipFile, *errors) as error:
         cause = " ".join(str(error).split())[:120].rstrip(".")
         raise InputError(f"{name} is damaged or cut short ({cause}). Copy or export it again.") from None
 
@@ -118,69 +121,79 @@ def refusing_damage(name: str, *errors: type[Exception]) -> Iterator[None]:
 def text_blocks(
     path: Path, name: str, encoding: str | None, size: int | None = None
 ) -> Iterator[tuple[bytes, float]]:
-    """The file's text as UTF-8, block by block, each with the part of the file that has been read."""
-    size = size or BLOCK_BYTES
-    with refusing_damage(name), ExitStack() as opened:
-        file = opened.enter_context(open(path, "rb"))
+    """The file's lines as UTF-8 with Unix line ends, a block at a time, each with the part of the file read.
+
+    Only the last block has 1 as its part.
+    """
+    size, letters = size or BLOCK_BYTES, 0
+    with refusing_damage(name, Exception), _File(path) as file, ExitStack() as opened:
         stream = opened.enter_context(_unpacked(file, name))
-        block, total, unpacked = stream.read(size), max(path.stat().st_size, 1), 0
-        decoder = _decoder(block, name, encoding, whole=len(block) < size)
-        while block:
-            unpacked += len(block)
-            done = file.tell() / total if len(block) == size else 1.0
-            limits.check_limit(unpacked / done, limits.UNPACKED_BYTES, "bytes unpacked", name)
-            yield decoder(block), done
-            block = stream.read(size)
+        encoding = _encoding(stream.read(size), name, encoding)
+        stream.seek(0)
+        try:
+            text = io.TextIOWrapper(stream, encoding)
+            while block := text.read(size):
+                block += (rest := text.readline(limits.LINE_BYTES + 1))
+                limits.check_limit(len(rest), limits.LINE_BYTES, "letters on one line", name)
+                done = min(file.tell() / path.stat().st_size, 0.999) if rest else 1.0
+                letters += len(block)
+                limits.check_limit(letters / done, limits.UNPACKED_BYTES, "bytes unpacked", name)
+                yield block.removeprefix("\ufeff").encode(), done
+        except LookupError:
+            raise InputError(f"“{encoding}” is not a known {ask('encoding')}. Try utf-8 or cp1252.") from None
+        except UnicodeError:
+            raise _unreadable(name) from None
+
+
+class _File(io.FileIO):
+    """Nameless, so that its contents say how it is packed; read in small steps, so that `tell` is close."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.name = ""
+
+    def readinto(self, buffer: Any) -> int | None:
+        return super().readinto(memoryview(buffer)[:16_384])
 
 
 def _unpacked(file: IO[bytes], name: str) -> IO[bytes]:
-    start = file.read(16)
+    from xopen import xopen
+
+    zipped = zipfile.is_zipfile(file)
     file.seek(0)
-    if not start.startswith(b"PK\3\4"):
-        return next((unpack(file) for mark, unpack in _PACKED.items() if start.startswith(mark)), file)
+    if not zipped:
+        return xopen(file, "rb", threads=0)
     archive = zipfile.ZipFile(file)
-    members = [
-        each for each in archive.infolist() if not (each.is_dir() or each.filename.startswith("__MACOSX"))
-    ]
-    if "[Content_Types].xml" in archive.namelist():
-        raise InputError(f"{name} is an Office document, not a table. Save the table as CSV or Excel.")
+    members = [each for each in archive.infolist() if not (each.is_dir() or "__MACOSX" in each.filename)]
     if len(members) != 1 or members[0].flag_bits & 1:
-        raise InputError(f"{name} is a zip archive with several files or a password. Unpack it first.")
+        raise InputError(f"{name} is a document, or a zip with several files or a password. Give one table.")
     return archive.open(members[0])
 
 
-def _decoder(start: bytes, name: str, encoding: str | None, *, whole: bool) -> Any:
-    for mark, what in _OTHERS.items():
-        if start.startswith(mark):
+def _encoding(start: bytes, name: str, chosen: str | None) -> str:
+    import chardet
+
+    for what, marks in _MISTAKES.items():
+        if start.startswith(marks):
             raise InputError(f"{name} is {what}, not a table. Use CSV, TSV, Excel or Parquet.")
-    if start.startswith((*_TABLES, *_PACKED, b"PK\3\4")) or start[257:262] == b"ustar":
+    if start.startswith((*_KINDS, b"PK\3\4")) or start[257:262] == b"ustar":
         raise InputError(f"{name} is packed, and holds something other than text. Unpack it first.")
-    if not encoding:
-        # A block may end in the middle of a letter.
-        sample = start if whole else start.rstrip(bytes(range(128, 256)))
-        fitting = charset_normalizer.from_bytes(
-            sample, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-        )
-        encoding = min((each.encoding for each in fitting), key=ENCODINGS.index, default=None)
-    unreadable = InputError(
+    start = start.replace(b"\x1b", b"")  # chardet takes a terminal's colour codes for binary data
+    found = chosen or chardet.detect(start, max_bytes=len(start) + 1, include_encodings=ENCODINGS)["encoding"]
+    if not found:
+        raise _unreadable(name)
+    return found
+
+
+def _unreadable(name: str) -> InputError:
+    return InputError(
         f"{name} is not a table, or its text is in another encoding. "
-        f"Save it as UTF-8, or give its {ask('encoding')}."
+        f"Save it as UTF-8 text, Excel or Parquet, or give its {ask('encoding')}."
     )
-    if not encoding:
-        raise unreadable
-    try:
-        "a".encode(encoding)  # refuses codecs that are not for text
-        decoder = codecs.getincrementaldecoder(encoding)()
-    except (LookupError, ValueError):
-        raise InputError(f"“{encoding}” is not a known {ask('encoding')}. Try utf-8 or cp1252.") from None
-    as_is = codecs.lookup(encoding).name in ("utf-8", "cp1252")
 
-    def decode(block: bytes) -> bytes:
-        if as_is and block.isascii():
-            return block
-        try:
-            return decoder.decode(block).encode().removeprefix(codecs.BOM_UTF8)
-        except UnicodeError:
-            raise unreadable from None
 
-    return decode
+Paths = Sources
+
+
+def as_paths(given: Sources | None) -> list[Any]:
+    return [source for source, _ in named_sources(given)]

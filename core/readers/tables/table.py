@@ -14,15 +14,21 @@ import pyarrow.compute as pc
 from screenroom.core import limits
 from screenroom.core.engine.progress import progress
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, counted, shortened, some
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import Account, shortened, some
 from screenroom.core.readers.choices import FileChoices, ask
+from screenroom.core.readers.tables.names import named
+from screenroom.core.readers.tables.sources import Source
 from screenroom.core.readers.tables.values import (
     Text,
     as_series,
+    as_text,
     decimal_mark,
     holds_numbers,
+    is_number,
     only_digits,
-    tidy_text,
+    plain_numbers,
+    reads_either_way,
     to_numbers,
     without_gaps,
 )
@@ -32,7 +38,7 @@ BATCH_VALUES = 2_000_000
 
 
 class Table(ABC):
-    """Subclasses set `columns`, `head` and `rows` cheaply, so that a file is judged before it is read."""
+    """`open` sets `columns`, `head` and `rows` cheaply, so that a file is judged before it is read."""
 
     columns: list[str]
     head: pa.Table  # the first rows, as the format stores them
@@ -40,38 +46,68 @@ class Table(ABC):
     has_header = True
     separator = ""
 
-    def __init__(self, path: Path, name: str, choices: FileChoices, account: Account) -> None:
-        self.path, self.name, self.choices, self.account = path, name, choices, account
+    def __init__(self, source: Source, name: str, choices: FileChoices, account: Account) -> None:
+        self.source, self.name, self.choices, self.account = source, name, choices, account
+        self.path = source if isinstance(source, Path) else None
+        self.preamble: dict[str, str] = {}  # lines above the header that name a value: Plate Name, SCR001
         self.strays: Counter[str] = Counter()  # column of numbers: values of other text found in it
         self.stray_example = ""
+        self.row_limit = limits.ROWS, "rows"
+        self.open()
+        limits.check_limit(len(self.columns), limits.COLUMNS, "columns", name)
+        if not self.columns:
+            raise InputError(f"{name} is empty.")
 
     @abstractmethod
-    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[tuple[pa.Table, float]]:
-        """Batches of these columns, in any types, each with the part of the table that has been read."""
+    def open(self) -> None: ...
+
+    @abstractmethod
+    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """Batches of these columns, in any types."""
+
+    def counted_rows(self) -> int:
+        """The rows, counted without keeping them."""
+        return self.rows
+
+    def chosen_sheet(self, sheets: list[str]) -> str | None:
+        chosen = self.choices.sheet
+        if len(sheets) == 1:
+            return sheets[0]
+        if chosen and not named(sheets, chosen):
+            raise InputError(
+                f"{self.name} has no {ask('sheet')} called “{chosen}”. It has: {some(sheets, 8)}"
+            )
+        return named(sheets, chosen) if chosen else None
+
+    def limit_rows(self, most: int, what: str) -> None:
+        """Refuse a table of more rows, such as "cells", now if that can be told and else while reading."""
+        self.row_limit = min(self.row_limit, (most, what))
+        if most / 2 < self.rows < 2 * most:
+            self.rows = self.counted_rows()
+        limits.check_limit(self.rows, *self.row_limit, self.name)
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[pa.Table]:
         """Batches in which `numeric` columns are floats with null gaps, and the rest text with "" gaps."""
         numeric, rows = set(numeric), 0
         self.strays, self.stray_example = Counter(), ""
-        limits.check_limit(self.rows, limits.ROWS, "rows", self.name)
+        limits.check_limit(self.rows, *self.row_limit, self.name)
         progress(f"Reading {self.name}", 0)
-        for batch, done in self.stored(columns, numeric):
-            converted = []
-            for name, column in zip(columns, batch.columns, strict=True):
-                if name not in numeric:
-                    column = _as_text(column)
-                elif _is_number(column.type):
-                    column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
-                else:
-                    column = self.numbers_or_gaps(_as_text(column), name)
-                converted.append(column)
-            batch = _without_empty_rows(pa.table(converted, names=list(columns)))
+        for batch in self.stored(columns):
+            converted = [
+                self.numbers_or_gaps(column, name) if name in numeric else as_text(column)
+                for name, column in zip(columns, batch.columns, strict=True)
+            ]
+            batch = without_empty_rows(pa.table(converted, names=list(columns)))
             rows += len(batch)
-            limits.check_limit(rows, limits.ROWS, "rows", self.name)
-            progress(f"Reading {self.name}", done)
-            yield batch
+            if rows > 2 * self.rows + BATCH_VALUES:  # the first rows misled the estimate
+                self.rows = self.counted_rows()
+            limits.check_limit(max(rows, self.rows), *self.row_limit, self.name)
+            progress(f"Reading {self.name}", rows / max(rows + 1, self.rows))
+            if len(batch):
+                yield batch
         if not rows:
             raise InputError(f"{self.name} has column names but no rows.")
+        progress(f"Reading {self.name}", 1)
 
     def read(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> pa.Table:
         columns = list(dict.fromkeys(self.columns if columns is None else columns))
@@ -83,12 +119,12 @@ class Table(ABC):
         return self.rows * (per_row + 4 * len(columns))
 
     def check_memory(self, needed: float) -> None:
-        limits.check_limit(self.rows, limits.ROWS, "rows", self.name)
+        limits.check_limit(self.rows, *self.row_limit, self.name)
         limits.check_memory(1.3 * needed, f"Reading {self.name}")
 
     def first(self, column: str) -> Text:
         """A column's first rows, as text."""
-        return _as_text(self.head[column])
+        return as_text(self.head[column])
 
     def head_as_text(self) -> pa.Table:
         return pa.table({column: self.first(column) for column in self.columns})
@@ -96,37 +132,44 @@ class Table(ABC):
     @cached_property
     def numeric(self) -> list[str]:
         """The columns whose first rows are numbers, or empty."""
-        return [
-            name
-            for name, column in zip(self.columns, self.head.columns, strict=True)
-            if _is_number(column.type) or holds_numbers(_as_text(column), self.decimal or ".")
-        ]
+        return [name for name in self.columns if self.holds_numbers(self.head[name], name)]
+
+    def holds_numbers(self, column: Text, name: str) -> bool:
+        """Whether these values of a column are numbers. Categories stay so, even if they are 0, 1 and 2."""
+        if is_number(column.type) or pa.types.is_dictionary(self.head[name].type):
+            return is_number(column.type)
+        text = as_text(column)
+        return holds_numbers(text, (self.choices.decimal and decimal_mark(text)) or self.decimal or ".")
 
     @cached_property
     def decimal(self) -> str | None:
-        """The decimal mark that the first rows prove, or else the user's, or None."""
-        head = self.head[: max(20_000 // max(len(self.columns), 1), 20)]
-        text = (column for column in head.columns if not _is_number(column.type))
-        proven = decimal_mark(value for column in text for value in _as_text(column).to_pylist())
-        return proven or {"point": ".", "comma": ","}.get(self.choices.decimal or "")
+        """The user's decimal mark, or else the one that the first rows prove, or None."""
+        if self.choices.decimal:
+            return {"point": ".", "comma": ","}[self.choices.decimal]
+        head = self.head[: max(20_000 // len(self.columns), 20)]
+        columns = [each.cast(pa.large_string()) for each in head.columns if "string" in str(each.type)]
+        proven = decimal_mark(
+            pa.chunked_array([part for each in columns for part in each.chunks], pa.large_string())
+        )
+        if proven == "." and self.separator != "," and (open_to_doubt := sum(map(reads_either_way, columns))):
+            # Semicolons go with decimal commas, and a version such as 1.0 proves nothing of other columns.
+            with_points = sum(decimal_mark(each) == "." for each in columns)
+            return None if self.separator == ";" or open_to_doubt >= with_points else proven
+        return proven
 
     def numbers(self, text: Text, column: str, *, whole: bool = False) -> tuple[Text, Text]:
         """`to_numbers` with this file's decimal mark. `whole` says that 1,234 would be a count."""
         if only_digits(text):
             return text.cast(pa.int64()).cast(pa.float64()), text[:0]
-        return to_numbers(
-            text,
-            self.decimal or self._decimal_of(text, column, whole),
-        )
+        # The user's mark is for every file, and 0.25 is a quarter even if another file has decimal commas.
+        proven = decimal_mark(text) if self.choices.decimal or not self.decimal else None
+        return to_numbers(text, proven or self.decimal or self._unproven_decimal(text, column, whole))
 
-    def _decimal_of(self, text: Text, column: str, whole: bool) -> str:
-        marked = text.filter(pc.match_substring_regex(text, r"^[-+−]?[\d.,]*[.,]\d+$"))[:5000].to_pylist()
-        if proven := decimal_mark(marked) if marked else ".":
-            return proven
-        with_comma = [value for value in marked if "," in value]
+    def _unproven_decimal(self, text: Text, column: str, whole: bool) -> str:
+        with_comma = text.filter(pc.match_substring_regex(text, r"^[-+−]?[\d.,]*,\d+$"))
         if whole:
-            return "." if with_comma or self.separator == "," else ","
-        if with_comma and self.separator != ",":
+            return "." if len(with_comma) or self.separator == "," else ","
+        if len(with_comma) and self.separator != ",":
             raise InputError(
                 f"{self.name}: {with_comma[0]} in column {column} could have a decimal comma or a thousands "
                 f"separator. Say which with {ask('decimal')}: comma or point."
@@ -148,9 +191,11 @@ class Table(ABC):
             f"data row {row + 1:,}, {problem}."
         )
 
-    def numbers_or_gaps(self, text: Text, column: str) -> Text:
+    def numbers_or_gaps(self, values: Text, column: str) -> Text:
         """Numbers, with a gap at any other text, which `report_strays` then tells of."""
-        numbers, others = self.numbers(text, column)
+        if (is_number(values.type) or self.decimal != ",") and (plain := plain_numbers(values)) is not None:
+            return plain
+        numbers, others = self.numbers(as_text(values), column)
         if len(others):
             self.strays[column] += len(others)
             self.stray_example = self.stray_example or others[0].as_py()
@@ -172,7 +217,7 @@ class Table(ABC):
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
     """Text columns get NaN at their gaps."""
-    columns = (each if _is_number(each.type) else without_gaps(each) for each in table.columns)
+    columns = (each if is_number(each.type) else without_gaps(each) for each in table.columns)
     return pd.DataFrame(
         dict(zip(table.column_names, map(as_series, columns), strict=True)),
         index=pd.RangeIndex(len(table)),
@@ -180,24 +225,10 @@ def as_frame(table: pa.Table) -> pd.DataFrame:
     )
 
 
-def _is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind))
-
-
-def _as_text(column: Text) -> Text:
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    if pa.types.is_nested(column.type):
-        listed = (";".join(map(str, each)) if each is not None else None for each in column.to_pylist())
-        column = pa.chunked_array([pa.array(listed, pa.large_string())])
-    column = column.cast(pa.large_string())
-    return tidy_text(pc.fill_null(column, "") if column.null_count else column)
-
-
-def _without_empty_rows(batch: pa.Table) -> pa.Table:
+def without_empty_rows(batch: pa.Table) -> pa.Table:
     empty = None
     for column in batch.columns:
-        gaps = column.is_null() if _is_number(column.type) else pc.equal(column, "")
+        gaps = column.is_null(nan_is_null=True) if is_number(column.type) else pc.equal(column, "")
         empty = gaps if empty is None else pc.and_(empty, gaps)
         if not pc.any(empty).as_py():
             return batch

@@ -1,8 +1,7 @@
 """Text as people and spreadsheets write it, turned into numbers, gaps and tidy labels."""
 
 import re
-from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,22 +28,74 @@ NUMBER_GAPS = _spellings(_NUMBER_GAPS)
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _NUMBER_LIKE = re.compile(r"[-+−–(]?[.,]?\d[\d.,]*([eE][-+−]?\d+)?[-%)]?")
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(%s\d{3})+(%s\d*)?$"
-_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-_DECIMAL = re.compile(r"[-+−]?(?:\d*|[1-9]\d{0,2}(?:[.,]\d{3})+)([.,])\d+(?:[eE][-+]?\d+)?%?")
+_EITHER_WAY = r"^[-+−]?[1-9]\d{0,2}%s\d{3}$"
+_DECIMAL = r"^[-+−]?(\d*|[1-9]\d{0,2}(%s\d{3})+)%s\d+([eE][-+]?\d+)?%%?$"
 
 
 def looks_like_number(text: str) -> bool:
     return bool(_NUMBER_LIKE.fullmatch(text))
 
 
-def decimal_mark(values: Iterable[str]) -> str | None:
+def decimal_mark(text: Text) -> str | None:
     """The mark that most of these values prove, or None if none proves one: 1,234 proves nothing."""
-    votes = {".": 0, ",": 0}
-    for value in values:
-        found = _DECIMAL.fullmatch(value)
-        if found and value.count(found[1]) == 1 and not _EITHER_WAY.fullmatch(value):
-            votes[found[1]] += 1
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+    text = pc.utf8_trim_whitespace(text.filter(pc.match_substring_regex(text, "[.,]"))[:20_000])
+
+    def matches(pattern: str) -> int:
+        return pc.sum(pc.match_substring_regex(text, pattern), min_count=0).as_py()
+
+    point = matches(_DECIMAL % (",", "[.]")) - matches(_EITHER_WAY % "[.]")
+    comma = matches(_DECIMAL % ("[.]", ",")) - matches(_EITHER_WAY % ",")
+    return None if not point + comma else "." if point >= comma else ","
+
+
+def reads_either_way(text: Text) -> bool:
+    """Whether most values are like 1,250, and none shows whether its comma is a decimal mark."""
+    doubtful = pc.sum(pc.match_substring_regex(text, _EITHER_WAY % ","), min_count=0).as_py()
+    return bool(2 * doubtful > len(text) and not decimal_mark(text))
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind))
+
+
+def from_values(values: Any) -> Text:
+    """Python's, NumPy's or pandas' values as a column; as text if they are of several types."""
+    if isinstance(getattr(values, "dtype", None), pd.SparseDtype):
+        values = values.to_numpy()
+    try:
+        column = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array(
+            pd.Series(values, dtype=object).map(str, na_action="ignore"), pa.string(), from_pandas=True
+        )
+    return pa.nulls(len(column), pa.float64()) if column.type in (pa.null(), pa.binary()) else column
+
+
+def as_text(column: Text) -> Text:
+    """Any column as tidy text, with "" at its gaps."""
+    if pa.types.is_floating(column.type):
+        # Arrow would write the identifier 12345678901 as 1.2345678901e+10.
+        column = plain_numbers(column)
+        whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
+        digits = pc.if_else(whole, column, None).cast(pa.int64()).cast(pa.large_string())
+        column = pc.coalesce(digits, column.cast(pa.large_string()))
+    if pa.types.is_nested(column.type):
+        listed = (";".join(map(str, each)) if each is not None else None for each in column.to_pylist())
+        column = pa.chunked_array([pa.array(listed, pa.large_string())])
+    column = column.cast(pa.large_string())
+    return tidy_text(pc.fill_null(column, "") if column.null_count else column)
+
+
+def plain_numbers(values: Text) -> Text | None:
+    """The values as floats with null gaps, or None unless Arrow reads every one as a number."""
+    if "string" not in str(values.type) and not is_number(values.type):
+        return None
+    try:
+        numbers = values.cast(pa.float64(), safe=False)
+    except pa.ArrowException:
+        return None
+    gaps = pc.is_nan(numbers)
+    return pc.if_else(gaps, None, numbers) if pc.any(gaps).as_py() else numbers
 
 
 def only_digits(text: Text) -> bool:
@@ -55,13 +106,10 @@ def only_digits(text: Text) -> bool:
 def to_numbers(text: Text, decimal: str) -> tuple[Text, Text]:
     """The numbers, null at gaps and at other text; and that other text."""
     text = without_gaps(text, NUMBER_GAPS)
-    try:
-        if decimal == ".":
-            return text.cast(pa.float64()), text[:0]
-        if not pc.any(pc.match_substring(text, ".")).as_py():
-            return pc.replace_substring(text, ",", ".").cast(pa.float64()), text[:0]
-    except pa.ArrowInvalid:
-        pass
+    if decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
+        numbers = plain_numbers(text if decimal == "." else pc.replace_substring(text, ",", "."))
+        if numbers is not None:
+            return numbers, text[:0]
     plain = _respelled(text, decimal)
     valid = pc.match_substring_regex(plain, _PLAIN)
     return pc.if_else(valid, plain, None).cast(pa.float64()), text.filter(pc.invert(valid))

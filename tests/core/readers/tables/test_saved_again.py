@@ -136,10 +136,11 @@ def test_encoding_and_header_row_can_be_given(tmp_path):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_file_read_in_many_blocks(tmp_path, monkeypatch, ending, encoding):
-    table = gene_table(300, 2).assign(Description=['two\nlines, é "quoted"', "β", "plain"] * 100)
+    table = gene_table(3000, 2).assign(Description=['two\nlines, é "quoted"', "β", "plain"] * 1000)
     path = write(tmp_path / "genes.csv", text(table, lineterminator=ending).encode(encoding))
     monkeypatch.setattr(sources, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(delimited, "HEAD_BYTES", 1500)
+    monkeypatch.setattr(limits, "LINE_BYTES", 1500)
     steps = []
     with listening(lambda step, done: steps.append(done)):
         genes = read_genes(path).genes
