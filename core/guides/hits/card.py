@@ -78,16 +78,27 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
     claim = f"{'Raises' if found.effect > 0 else 'Lowers'} {found.label} by {abs(found.effect):.2g}{unit}"
     if found.without.empty:
         return f"{claim} ({interval}), but always shares its wells with another hit.", "fragile"
-    holding, plates = found.plates["holds"].sum(), len(found.plates)
-    where = f"holds on {holding} of {plates} plates" if plates > 1 else "is on one plate only"
-    against = found.plates["effect_high"] < 0 if found.effect > 0 else found.plates["effect_low"] > 0
-    if against.any():
-        where += f", reverses on {_listed(found.plates.index[against].tolist())}"
+    plates, reproduces = _across_plates(found)
     if rests_on := found.rests_on:
         wells = f"well {rests_on[0]}" if len(rests_on) == 1 else f"any one of {len(rests_on):,} wells"
-        return f"{claim} ({interval}); {where}, but is unsure without {wells}.", "fragile"
-    sentence = f"{claim} ({interval}); {where}, and {'' if plates > 1 else 'holds '}without any one well."
-    return sentence, "fragile" if against.any() or about.non_targeting else "firm"
+        return f"{claim} ({interval}); {plates}, but is unsure without {wells}.", "fragile"
+    sentence = f"{claim} ({interval}); {plates}, and {'holds ' * (not plates.endswith('plates'))}without any one well."
+    return sentence, "firm" if reproduces and not about.non_targeting else "fragile"
+
+
+def _across_plates(found: Readout) -> tuple[str, bool]:
+    """How the plates bear an effect out, and whether most go its way and none clearly against it."""
+    plates, sign = found.plates, np.sign(found.effect)
+    if len(plates) == 1:
+        return "is on one plate only", True
+    holding, along = plates["holds"].sum(), (sign * plates["effect"] > 0).sum()
+    against = plates.index[(sign * plates[INTERVAL] < 0).all(axis=1)].tolist()
+    words = f"holds on {holding} of {len(plates)} plates"
+    if along > holding:
+        words += f" (and leans that way on {along - holding} more)"
+    if against:
+        words += f", reverses on {', '.join(map(str, against[:NAMED]))}{', …' * (len(against) > NAMED)}"
+    return words, 2 * along > len(plates) and not against
 
 
 def agreement(guides: pd.DataFrame) -> str:
@@ -152,7 +163,3 @@ def _readout(
     used = wells[wells["used"]]
     baseline = float(np.median(used["value"] - effect * used["share"]))
     return Readout(label, effect, low, high, q, baseline, wells, plates, without, guides)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(str, names[:NAMED])) + ", …" * (len(names) > NAMED)

@@ -8,6 +8,8 @@ import pytest
 from scipy import sparse
 
 from screenroom.core.guides.hits.effects import guide_effects
+from screenroom.core.guides.hits.nontargeting import is_non_targeting
+from screenroom.core.guides.hits.robustness import breakdown
 from screenroom.core.guides.screen.controls import find_controls
 from screenroom.core.guides.screen.wells import shares_from_reads, summarise_wells
 from screenroom.core.guides.simulate import simulate_screen
@@ -136,3 +138,71 @@ def test_the_seed_and_not_the_units_of_the_score_decides_p():
     )
     assert list(plain.guide) == list(rescaled.guide)
     assert plain.p.to_numpy() == pytest.approx(rescaled.p.to_numpy(), rel=0.02, nan_ok=True)
+
+
+def on_plates(plates=4):
+    plate, row, column = np.unravel_index(np.arange(plates * 96), (plates, 8, 12))
+    return {"plates": plate, "row": row + 1, "column": column + 1}
+
+
+@pytest.mark.parametrize("line", ["edge", "one plate's row", "one plate's column"])
+def test_a_guide_dealt_along_a_line_is_a_hit_for_its_own_effect_and_not_the_lines(line):
+    rng, place = np.random.default_rng(4), on_plates()
+    on_line = {
+        "edge": np.isin(place["row"], [1, 8]) | np.isin(place["column"], [1, 12]),
+        "one plate's row": (place["row"] == 3) & (place["plates"] == 1),
+        "one plate's column": (place["column"] == 5) & (place["plates"] == 2),
+    }[line]
+    share = on_line * rng.uniform(0.1, 0.9, 384) * (rng.random(384) < 30 / on_line.sum())
+    matrix = np.column_stack([share, dealt(rng, 384, 30) * (1 - share)[:, None]])
+    scores = 2 * on_line + matrix[:, 1] + rng.normal(0, 0.1, 384)
+
+    def hits(scores, **options):
+        return set(by_hand(matrix, scores, **place, **options).guides.query("q <= 0.02").guide)
+
+    assert "g00" in hits(scores, position=False)
+    assert hits(scores) == {"g01"}
+    assert hits(scores + 2 * share) == {"g00", "g01"}
+
+
+def test_intervals_cover_the_true_effects_of_hits_and_of_the_rest():
+    rng, covered = np.random.default_rng(5), []
+    truth = np.r_[1.5, 1, 0.7, -1.5, -1, -0.7, np.zeros(24)]
+    for _ in range(25):
+        matrix, cells = dealt(rng, 192, 30), 10 + rng.poisson(50, 192)
+        carried = rng.multinomial(cells, matrix / matrix.sum(axis=1, keepdims=True)) / cells[:, None]
+        scores = carried @ truth + rng.normal(0, 0.05, 192) + rng.normal(size=192) / np.sqrt(cells)
+        table = by_hand(matrix, scores, cells=cells, **on_plates(2)).guides.sort_values("guide")
+        covered.append((table.effect_low <= truth) & (truth <= table.effect_high))
+    covered = np.array(covered)
+    assert 0.92 <= covered[:, :6].mean() <= 0.99
+    assert 0.93 <= covered[:, 6:].mean() <= 0.985
+
+
+def test_leaving_a_well_out_and_taking_one_plate_equal_least_squares():
+    rng = np.random.default_rng(6)
+    matrix, plate = dealt(rng, 100, 12), np.repeat([0, 1], 50)
+    scores = 3 * matrix[:, 0] - 2 * matrix[:, 1] + plate + rng.normal(0, 0.1, 100)
+    fit = by_hand(matrix, scores, plates=plate).fits["guide"]
+    for guide, beside in ((0, [1]), (5, [0, 1])):
+        terms = np.column_stack([matrix[:, [guide, *beside]], plate, 1 - plate])
+        plates, without = breakdown(fit, f"g{guide:02d}", pd.RangeIndex(100))
+        assert list(without.index) == list(np.flatnonzero(matrix[:, guide]))
+        refitted = [
+            np.linalg.lstsq(np.delete(terms, n, 0), np.delete(scores, n))[0][0] for n in without.index
+        ]
+        assert without.effect.to_numpy() == pytest.approx(refitted)
+        alone = [np.linalg.lstsq(terms[plate == n], scores[plate == n])[0][0] for n in (0, 1)]
+        assert plates.effect.to_numpy() == pytest.approx(alone, abs=0.03)
+
+
+def test_non_targeting_guides_are_known_by_their_own_name_or_their_genes():
+    null = ["NTC_1", "Non-Targeting_12", "NonTargetingControlGuideForHuman_0001", "sgNT3", "NO_SITE_7"]
+    null += ["TGGT1_000000_4", "negative control", "Safe-harbor", "scrambled", "CONTROL_2", "neg_ctrl1"]
+    genes = ["NT5E", "NTRK1_2", "NEGR1", "SAFB", "TGGT1_200000", "positive control", "ANT1", "Scr", "SCRIB"]
+    assert is_non_targeting(null).all()
+    assert not is_non_targeting(genes).any()
+    rng = np.random.default_rng(7)
+    effects = by_hand(dealt(rng, 60, 5), rng.normal(size=60), genes={"g01": "NTC", "g03": "NTC"})
+    assert sorted(effects.guides.query("non_targeting").guide) == ["g01", "g03"]
+    assert list(effects.genes.query("non_targeting").gene) == ["NTC"]
