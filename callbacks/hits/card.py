@@ -5,11 +5,10 @@ from functools import wraps
 from typing import Any
 
 from screenroom.callbacks.cells import focus
-from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.callbacks.hits.view import CardReadout, Level
 from screenroom.components.hits import card as shown
 from screenroom.components.hits.phenotypes import feature_bars, look_alike_bars
-from screenroom.components.shared.page import Captioned
+from screenroom.components.shared.page import Captioned, PageRun
 from screenroom.core.guides.hits import outputs
 from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.card import SCORE, Card, Readout, agreement, card, verdict

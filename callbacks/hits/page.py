@@ -1,7 +1,86 @@
-"""Adds hits' cards and phenotypes to the Cells page."""
+"""Adds the guide table, hits' cards and phenotypes to the Cells page."""
 
-from screenroom.components.shared.page import Page
+from collections.abc import Iterator
+from dataclasses import replace
+
+from screenroom.callbacks.hits import card, tables
+from screenroom.callbacks.hits.view import Level
+from screenroom.components.shared.page import Control, Page, PageRun, Panel, ReportSection, Tab
+from screenroom.components.shared.widgets import notice
+from screenroom.core.guides.calls import calling
+from screenroom.core.guides.hits import outputs
+
+REPORTED_HITS = 100
+CARD_ROW = 170  # pixels: two rows of figures fit a projector
+
+GUIDES = [
+    Panel("volcano", tables.draw_volcano, "Effects on the score", width=5, height=340, report=True),
+    Panel(
+        "effects",
+        tables.draw_effects,
+        "Guide table",
+        "Click a row, or a point of the plot, for its card.",
+        width=7,
+        height=360,
+        controls=[Control(Level, "level", buttons=True)],
+        report=True,
+    ),
+]
+CARD = [
+    Panel("hit", card.draw_heading),
+    Panel("hit-wells", card.draw_wells, "Wells", width=4, height=CARD_ROW),
+    Panel("hit-plates", card.draw_plates, "Effect by plate (wells)", width=3, height=CARD_ROW),
+    Panel("hit-left-out", card.draw_left_out, "Without each well", width=2, height=CARD_ROW),
+    Panel("hit-guides", card.draw_guides, "The gene's guides", width=3, height=CARD_ROW),
+    Panel("hit-phenotype", card.draw_phenotype, "Phenotype", width=4, height=CARD_ROW),
+    Panel("hit-alike", card.draw_look_alikes, "Looks most like", width=2, height=CARD_ROW),
+]
+PHENOTYPES = [
+    Panel("heat-map", tables.draw_heat_map, "Hits by features", width=6, height=480, report=True),
+    Panel(
+        "phenotypes",
+        tables.draw_phenotypes,
+        "Phenotypes",
+        "The features that each one changes, tested across wells.",
+        width=6,
+        height=480,
+        report=True,
+    ),
+    Panel("send", tables.draw_sending),
+]
 
 
 def with_hits(page: Page) -> Page:
-    return page
+    tabs = [tab for tab in page.tabs if tab.id != "guides"]
+    place = 1 + [tab.id for tab in tabs].index("cells")
+    tabs[place:place] = [
+        Tab("guides", "Guides", GUIDES),
+        Tab("card", "Card", CARD),
+        Tab("phenotypes", "Phenotypes", PHENOTYPES),
+    ]
+    return replace(
+        page,
+        tabs=tabs,
+        actions={**page.actions, "send_profiles": tables.send_profiles},
+        downloads={**page.downloads, "profiles": tables.download_profiles},
+        subject=card.subject,
+        subject_settings=["guide"],
+        report_sections=[*page.report_sections, _report_cards],
+    )
+
+
+def _report_cards(run: PageRun) -> Iterator[ReportSection]:
+    """A card for each hit, and for each guide or gene that was marked."""
+    guides = outputs.hit_names(run, "guide")
+    genes = run.result(run.data).genes
+    shown_by_a_guide = {genes.get(guide, guide) for guide in guides}
+    hits = [*guides, *(gene for gene in outputs.hit_names(run, "gene") if gene not in shown_by_a_guide)]
+    marked = [note.subject.key for note in run.notes() if note.subject.kind in ("guide", "gene")]
+    on_paper = [replace(panel, width=6 if panel.width < 6 else 12) for panel in CARD]
+    for name in dict.fromkeys([*hits[:REPORTED_HITS], *marked]):
+        if guides_of_it := calling.guides_of(run, name):
+            level = "Guide" if guides_of_it == (name,) else "Gene"
+            yield ReportSection(f"{level} {name}", {"guide": name, "readout": None}, on_paper)
+    if rest := len(set(hits[REPORTED_HITS:]) - set(marked)):
+        more = notice(f"{rest:,} weaker hits have no card here. Mark any of them to add its card.")
+        yield ReportSection("Other hits", {}, [Panel("hit-more", lambda _: more)])

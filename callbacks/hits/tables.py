@@ -7,11 +7,10 @@ import numpy as np
 from dash import html
 
 from screenroom.callbacks.cells import focus
-from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.callbacks.hits.view import Level
 from screenroom.components.hits.effects import effects_table, volcano
 from screenroom.components.hits.phenotypes import heat_map, phenotypes_table
-from screenroom.components.shared.page import Captioned, Outcome, Press
+from screenroom.components.shared.page import Captioned, Outcome, PageRun, Press
 from screenroom.components.shared.widgets import action_button, address, download_button, empty, row, stat
 from screenroom.core.guides import stages
 from screenroom.core.guides.hits import outputs

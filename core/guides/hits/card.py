@@ -17,7 +17,7 @@ from screenroom.core.guides.settings import Significance
 from screenroom.core.plural import counted
 
 SCORE = "the score"
-NAMED = 3
+NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -82,23 +82,26 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
     if rests_on := found.rests_on:
         wells = f"well {rests_on[0]}" if len(rests_on) == 1 else f"any one of {len(rests_on):,} wells"
         return f"{claim} ({interval}); {plates}, but is unsure without {wells}.", "fragile"
-    sentence = f"{claim} ({interval}); {plates}, and {'holds ' * (not plates.endswith('plates'))}without any one well."
-    return sentence, "firm" if reproduces and not about.non_targeting else "fragile"
+    last = "without" if plates.endswith(" plates") else "holds without"
+    strength = "firm" if reproduces and not about.non_targeting else "fragile"
+    return f"{claim} ({interval}); {plates}, and {last} any one well.", strength
 
 
 def _across_plates(found: Readout) -> tuple[str, bool]:
     """How the plates bear an effect out, and whether most go its way and none clearly against it."""
-    plates, sign = found.plates, np.sign(found.effect)
-    if len(plates) == 1:
+    if len(found.plates) == 1:
         return "is on one plate only", True
-    holding, along = plates["holds"].sum(), (sign * plates["effect"] > 0).sum()
-    against = plates.index[(sign * plates[INTERVAL] < 0).all(axis=1)].tolist()
-    words = f"holds on {holding} of {len(plates)} plates"
-    if along > holding:
-        words += f" (and leans that way on {along - holding} more)"
+    along, holding = np.sign(found.effect) * found.plates[INTERVAL] > 0, found.plates["holds"].sum()
+    against = along.index[~along["effect"]].tolist()
+    notes = []
+    if leaning := along["effect"].sum() - holding:
+        notes.append(f"the same way but unsure on {leaning}")
     if against:
-        words += f", reverses on {', '.join(map(str, against[:NAMED]))}{', …' * (len(against) > NAMED)}"
-    return words, 2 * along > len(plates) and not against
+        notes.append(
+            f"the other way on {', '.join(map(str, against)) if len(against) <= NAMED else len(against)}"
+        )
+    words = f"holds on {holding} of {len(along)} plates" + (f" ({'; '.join(notes)})" if notes else "")
+    return words, along["effect"].mean() > 0.5 and along.any(axis=1).all()
 
 
 def agreement(guides: pd.DataFrame) -> str:

@@ -147,9 +147,7 @@ def test_a_verdict_tells_of_one_well_one_contrary_plate_and_one_dead_guide():
     scores = rng.normal(size=len(truth)) + (truth == "GENE01_1") * np.where(plate == "plate2", -2, 5)
     richest = pd.Series(truth == "GENE02_1").groupby(np.asarray(screen.wells)).mean().idxmax()
     run = run_on(replace(screen, scores=scores + 6 * np.asarray(screen.wells == richest)))
-    sentence, strength = verdict(card(run, "GENE01_1"), 0.05)
-    assert "holds on 3 of 4 plates" in sentence
-    assert card(run, "GENE01_1").readout.plates.effect["plate2"] < 0
+    assert "holds on 3 of 4 plates (the other way on plate2)" in verdict(card(run, "GENE01_1"), 0.05)[0]
     assert agreement(card(run, "GENE01").readout.guides) == "GENE01_1 and GENE01_2 disagree"
     lucky = card(run, "GENE02_1").readout
     assert lucky.without.effect.idxmin() == richest
