@@ -10,4 +10,6 @@ def register_uploads(server: Flask, workspace: Workspace) -> None:
     @server.put("/api/upload")
     def upload() -> dict[str, str]:
         request.max_content_length = UPLOAD_BYTES
-        return {"place": workspace.folders.receive(request.args["name"], request.stream)}
+        *folders, name = request.args["name"].split("/")
+        batch = request.args.get("batch", "")
+        return {"place": workspace.folders.receive(name, request.stream, batch=batch, folders=folders)}

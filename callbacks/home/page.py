@@ -1,15 +1,17 @@
 """The home page. The files picked so far are in its address, as `role:place`."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from dash import html
 
 from screenroom.callbacks.framework.page_run import PageRun
+from screenroom.callbacks.meeting.reviews import import_file
 from screenroom.components.home import front
 from screenroom.components.home.front import Picked
 from screenroom.components.shared.page import Outcome, Page, Panel, Press, Section
@@ -17,13 +19,17 @@ from screenroom.components.shared.widgets import address, change_button, notice
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.settings import Settings, setting
 from screenroom.core.errors import InputError
+from screenroom.core.plural import counted
 from screenroom.core.readers.roles import guess_role, settle_roles
 from screenroom.core.readers.templates import TEMPLATES, template
 from screenroom.core.results.exports import csv_chunks
 from screenroom.core.workspace.folders import Folders
+from screenroom.core.workspace.reviews.transfer import is_review_file
 
 MOST_FILES = 200
 ANALYSIS_OF = {role: analysis.name for analysis in ANALYSES.values() for role in analysis.roles}
+MAIN_ROLES = {next(iter(analysis.roles)) for analysis in ANALYSES.values()}
+PICTURES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".npy")
 
 
 @dataclass(frozen=True)
@@ -42,12 +48,13 @@ def _guess(folders: Folders, place: str) -> Picked:
         path = folders.file(place)
     except InputError as error:
         return Picked("", place, str(error))
-    role, problem = _judged(path, path.stat().st_mtime_ns)
+    status = path.stat()
+    role, problem = _judged(path, status.st_mtime_ns, status.st_ctime_ns)
     return Picked(role, place, problem)
 
 
 @lru_cache(maxsize=4 * MOST_FILES)
-def _judged(path: Path, _version: int) -> tuple[str, str]:
+def _judged(path: Path, *_version: int) -> tuple[str, str]:
     try:
         return guess_role(path), ""
     except InputError as error:
@@ -88,7 +95,42 @@ def _adding(run: PageRun, places: list[str]) -> Outcome:
 
 
 def _add(run: PageRun, press: Press) -> Outcome:
-    return _adding(run, list(press.files) or [str(press.argument)])
+    """Files or whole folders, dropped or picked. A review file is imported."""
+    folders, places, passed_over = run.workspace.folders, [], 0
+    chosen = press.files or (str(press.argument),)
+    reviews = tuple(
+        each for each in chosen if folders.path(each).is_file() and is_review_file(folders.path(each))
+    )
+    if reviews:
+        # Files that came with a review are among the uploads now, where its data sets will find them.
+        return import_file(run, replace(press, files=reviews))
+    for place in chosen:
+        if folders.path(place).is_dir():
+            tables, others = _tables_in(folders, place)
+            places += tables
+            passed_over += others
+        else:
+            places.append(place)
+    note = f"Left out {counted(passed_over, 'file')} that did not seem to belong." if passed_over else ""
+    return replace(_adding(run, places), message=note)
+
+
+def _tables_in(folders: Folders, folder: str) -> tuple[list[str], int]:
+    """The files in a folder that are for the analysis that most are for, and how many other tables it has."""
+    places = (place for place in folders.below(folder) if not place.casefold().endswith(PICTURES))
+    found = list(islice(places, MOST_FILES + 1))
+    if len(found) > MOST_FILES:
+        raise InputError(
+            f"This folder holds over {MOST_FILES} tables. Add one of its folders, or some files."
+        )
+    guesses = [guess for place in found if (guess := _guess(folders, place)).role]
+    # Any stray table passes for one to join on, so only an analysis's main files have a vote.
+    votes = Counter(ANALYSIS_OF[each.role] for each in guesses if each.role in MAIN_ROLES)
+    if not votes:
+        raise InputError(f"{folder.rpartition('/')[2]} holds no table of cells, genes or receptor sequences.")
+    analysis = "cells" if votes["cells"] else max(ANALYSES, key=votes.__getitem__)
+    kept = [each.place for each in guesses if ANALYSIS_OF[each.role] == analysis]
+    return kept, len(found) - len(kept)
 
 
 def _add_matching(run: PageRun, press: Press) -> Outcome:

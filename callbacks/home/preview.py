@@ -1,8 +1,9 @@
 """The preview page. Corrections are tried out in its address, and saved with the data set on leaving."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
+from urllib.parse import parse_qsl
 
 from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.components.home import preview as shown
@@ -17,6 +18,8 @@ from screenroom.core.readers import GeneChoices, RepertoireChoices, Repertoires,
 from screenroom.core.readers.account import some
 from screenroom.core.readers.choices import NONE
 from screenroom.core.readers.glance import Glance, glance_at
+from screenroom.core.workspace.corrections import FOR_EACH_FILE, ROLES_OF
+from screenroom.core.workspace.reviews.current import Versions
 
 ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",
@@ -28,16 +31,6 @@ ENCODINGS = {
     "cp932": "Japanese",
     "gb18030": "Chinese",
     "cp949": "Korean",
-}
-# Which files a choice picks its column from, where that is not all of them.
-CHOSEN_FROM = {
-    "guide_column": ("counts", "library"),
-    "count_column": ("counts", "query", "reference", "clean"),
-    "gene_column": ("counts", "library", "genes"),
-    "join_column": ("join",),
-    "identifier_columns": ("cells",),
-    "score_column": ("cells", "scores"),
-    "truth_column": ("cells", "scores"),
 }
 NEVER_NONE = ("well_column", "guide_column", "join_column", "sequence_column")
 
@@ -71,16 +64,14 @@ def _about_data(draw: Callable[[Any], Any]) -> Callable[[PageRun], Any]:
 
 
 def _glances(run: PageRun) -> list[Glance]:
-    run.data  # noqa: B018  (finds files that have moved, and refuses those that have changed)
-    workspace, choices = run.workspace, _choices(run)
-    sources = workspace.datasets.get(run.dataset.id).sources
-    files = [(source.role, str(workspace.folders.file(source.place))) for source in sources]
-    versions = [source.sha256 for source in sources]
+    located, choices = run.workspace.datasets.files(run.dataset), _choices(run)
+    files = [(role, str(path)) for role, paths in located.items() for path in paths]
+    versions = [source.sha256 for source in run.dataset.sources]
     return run.result(task("Looking at the files", glance_at, files, choices.for_opening(), versions))
 
 
 def _heading(run: PageRun) -> Any:
-    choices, dataset = _choices(run), run.dataset
+    choices, dataset = _choices(run), run.workspace.datasets.get(run.dataset.id)  # it may be renamed
     return shown.heading(dataset, choices != type(choices).from_state(dataset.choices))
 
 
@@ -94,7 +85,11 @@ def _headlines(run: PageRun) -> Any:
 
 def _files(run: PageRun) -> Any:
     glances, data = _glances(run), _read_if_possible(run)
-    return shown.files(run.dataset, glances, data.reading if data else None)
+    return shown.files(
+        replace(run.dataset, sources=run.workspace.datasets.located(run.dataset)),
+        glances,
+        data.reading if data else None,
+    )
 
 
 def _controls(run: PageRun) -> dict[str, Adapted]:
@@ -106,7 +101,7 @@ def _controls(run: PageRun) -> dict[str, Adapted]:
     for name in own & adapted.keys():
         options: Any = None
         if name.endswith(("_column", "_columns")):
-            files = [each for each in glances if each.role in CHOSEN_FROM.get(name, roles)]
+            files = [each for each in glances if each.role in ROLES_OF.get(name, roles)]
             columns = {column: column for each in files for column in each.rows.columns}
             options = columns if name in NEVER_NONE or not columns else {NONE: "No column", **columns}
         elif name.endswith("sheet"):
@@ -150,10 +145,17 @@ def _worked_out(run: PageRun) -> dict[str, Adapted]:
     return adapted
 
 
-def _accept(run: PageRun, _: Press) -> Outcome:
+def _accept(run: PageRun, press: Press) -> Outcome:
+    """Go to the analysis page, with the settings that this tab last had there for these files."""
     _read(run)  # stays here, with the reason, if the files cannot be read this way
-    dataset = run.workspace.datasets.correct(run.dataset, _choices(run))
-    return Outcome(go=address(dataset.analysis, {"data": dataset.id}))
+    datasets = run.workspace.datasets
+    dataset, left = (
+        datasets.correct(run.dataset, _choices(run)),
+        dict(parse_qsl(str(press.argument or ""), True)),
+    )
+    versions = Versions(run.workspace.store)
+    origins = {versions.origin(dataset.analysis, data) for data in (dataset.id, left.get("data", ""))}
+    return Outcome(go=address(dataset.analysis, {**(left if len(origins) == 1 else {}), "data": dataset.id}))
 
 
 def _forget(run: PageRun, _: Press) -> Outcome:
@@ -167,14 +169,14 @@ def _rename(run: PageRun, press: Press) -> Outcome:
     name = " ".join(press.text.split())[:120]
     if not name:
         raise InputError("Type the new name first.")
-    dataset = run.workspace.datasets.correct(run.dataset, _choices(run), name)
-    return Outcome(go=address("preview", {"data": dataset.id}))
+    run.workspace.datasets.rename(run.dataset, name)
+    return Outcome("Renamed.")
 
 
 def _set_plate(run: PageRun, press: Press) -> Outcome:
     sources = run.dataset.sources
     role = sources[press.argument].role
-    name = "cell_plates" if role == "cells" else "count_plates"
+    name = FOR_EACH_FILE[role]
     same_role = [index for index, source in enumerate(sources) if source.role == role]
     plates = list(asdict(_choices(run))[name]) or [""] * len(same_role)
     plates[same_role.index(press.argument)] = press.text.strip()

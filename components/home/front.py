@@ -13,6 +13,7 @@ from screenroom.components.shared.widgets import (
     ask,
     badge,
     change_button,
+    data,
     download_button,
     link,
     row,
@@ -24,7 +25,7 @@ from screenroom.core.plural import counted
 from screenroom.core.readers.account import some
 from screenroom.core.readers.templates import TEMPLATES
 from screenroom.core.workspace.datasets import EXAMPLE, Dataset
-from screenroom.core.workspace.folders import Entry
+from screenroom.core.workspace.folders import Entry, relative_path
 
 MOST_ENTRIES = 300
 
@@ -41,7 +42,7 @@ class Picked:
 
     @property
     def name(self) -> str:
-        return self.place.split("/", 2 if self.place.startswith("uploads/") else 1)[-1]
+        return relative_path(self.place)
 
 
 def welcome() -> html.Div:
@@ -80,12 +81,15 @@ def own_data(analysis: str, dataset: Dataset) -> html.Div:
     return html.Div([preview, link("Open other files", "home"), templates(analysis)], className="stack")
 
 
-def drop_zone() -> html.Button:
+def drop_zone() -> html.Div:
     label = [
-        html.Strong("Drop files here, or choose them"),
+        html.Strong("Drop files or a folder here, or choose files"),
         html.Span(f"CSV, TSV, Excel, Parquet, FASTA, .db or .h5ad, up to {size_in_words(UPLOAD_BYTES)} each"),
     ]
-    return upload_button(label, "add", look="drop-zone", several=True)
+    folder = html.Button(
+        "Choose a folder", className="button link", **data(upload="folder", action="add", argument="null")
+    )
+    return html.Div([upload_button(label, "add", look="drop-zone", several=True), folder], className="drop")
 
 
 def no_data_folder() -> html.P:
@@ -108,6 +112,7 @@ def folder_listing(place: str, top: str, entries: Sequence[Entry], picked: set[s
             html.P(f"And {len(entries) - MOST_ENTRIES:,} more: type a name above.", className="soft")
         )
     pattern = ask("pattern", "A name or pattern, such as plate*", action_button("Add", "add_matching"))
+    trail.append(action_button("Add all", "add", place, look="link whole", help="Every table in this folder"))
     return html.Div(
         [
             html.Div([html.Div(trail, className="trail"), pattern], className="folder-head"),
@@ -128,7 +133,7 @@ def _entry(entry: Entry, picked: bool) -> Any:
 def nothing_picked() -> html.Div:
     needs = {
         "cells": "A cell table, and the reads of each well.",
-        "discovery": "A row for each gene, with measurements and annotations.",
+        "discovery": "A row for each gene, with measurements, and annotations or gene sets.",
         "repertoire": "One or more samples, and a reference if you have one.",
     }
     kinds = [
@@ -151,6 +156,8 @@ def picked_files(analysis: str, files: Sequence[Picked]) -> html.Div:
     hint = ""
     if missing:
         hint = f"Still needed: {' and '.join(missing)}."
+    elif analysis == "cells" and "counts" not in roles:
+        hint = "With no read counts, cells can be explored, but get no guides."
     elif analysis == "repertoire" and "reference" not in roles:
         hint = "With no reference, the samples are screened against themselves."
     buttons = row(
@@ -193,7 +200,7 @@ def data_sets(datasets: Sequence[Dataset]) -> html.Div:
 
 def _data_set(dataset: Dataset) -> html.Div:
     size = size_in_words(sum(source.size for source in dataset.sources))
-    files = f"{counted(len(dataset.sources), 'file')}, {size}: {some(each.name for each in dataset.sources)}"
+    files = f"{counted(len(dataset.sources), 'file')}, {size}: {some(each.path for each in dataset.sources)}"
     return html.Div(
         [
             badge(INTRODUCTIONS[dataset.analysis].title, "info"),

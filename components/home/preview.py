@@ -8,6 +8,7 @@ import pandas as pd
 from dash import html
 
 from screenroom.components.home.wording import INTRODUCTIONS, ROLES
+from screenroom.components.shared import widgets
 from screenroom.components.shared.tables import Table, static_table
 from screenroom.components.shared.widgets import (
     action_button,
@@ -46,7 +47,11 @@ def heading(dataset: Dataset, unsaved: bool) -> html.Div:
         html.H1(dataset.name),
         html.P("This is how the files were read. Correct anything that is wrong."),
     ]
-    return html.Div([html.Div(words, className="heading"), buttons], className="page-head")
+    return html.Div(
+        [html.Div(words, className="heading"), buttons],
+        className=f"page-head{' unsaved' * unsaved}",
+        **widgets.data(analysis=dataset.analysis),
+    )
 
 
 def refusal(message: str) -> html.Div:
@@ -130,9 +135,7 @@ def files(dataset: Dataset, glances: Sequence[Glance], reading: Reading | None) 
         if plate or (reading is None and source.role in ("cells", "counts")):
             hint = f"Plate: {plate[0]}" if plate else "Plate, if the file has none"
             box = ask(f"plate-{index}", hint, action_button("Set", "set_plate", index))
-        name = html.Span(
-            source.name if source.place.startswith("uploads/") else glance.name, className="name"
-        )
+        name = html.Span(source.path, className="name")
         size = html.Span(size_in_words(source.size), className="soft")
         lines.append(html.Div([badge(ROLES[source.role], "info"), name, size, box], className="source"))
     change = link(

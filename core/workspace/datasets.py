@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,8 @@ from screenroom.core.engine.fingerprint import fingerprint
 from screenroom.core.engine.settings import Settings, changed
 from screenroom.core.engine.tasks import Task, digest
 from screenroom.core.errors import InputError
-from screenroom.core.workspace.folders import Folders
+from screenroom.core.workspace.corrections import inherited
+from screenroom.core.workspace.folders import Folders, below_common_folder, relative_path
 from screenroom.core.workspace.store import Store, now
 
 EXAMPLE = "example"
@@ -25,7 +28,12 @@ class Source:
     name: str
     sha256: str
     size: int
-    place: str = field(default="", compare=False)  # where it was last seen
+    place: str = field(default="", compare=False)  # where it was when the data set was opened
+
+    @property
+    def path(self) -> str:
+        """Its name, with the folders that it came in. Those can name its plate, and tie tables together."""
+        return relative_path(self.place) or self.name
 
     @classmethod
     def of(cls, role: str, path: Path, place: str = "") -> "Source":
@@ -45,6 +53,9 @@ class Dataset:
         files = [(each.role, each.name, each.sha256) for each in self.sources]
         return digest([self.analysis, files, self.choices])[:12] if files else EXAMPLE
 
+    def in_role(self, role: str) -> list[Source]:
+        return [source for source in self.sources if source.role == role]
+
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Dataset":
         sources = tuple(Source(**source) for source in record["sources"])
@@ -58,6 +69,7 @@ def example(analysis: str) -> Dataset:
 class Datasets:
     def __init__(self, store: Store, folders: Folders) -> None:
         self._store, self._folders = store, folders
+        self._moved: dict[tuple[Source, str], str] = {}  # where files that had left their places were found
 
     def listed(self, analysis: str = "") -> list[Dataset]:
         """The user's own data sets, newest first."""
@@ -83,19 +95,32 @@ class Datasets:
         sources = tuple(
             Source.of(role, self._folders.file(place), place)
             for role in wanted.roles
-            for place in places.get(role, ())
+            for place in sorted(places.get(role, ()), key=relative_path)
         )
-        dataset = Dataset(analysis, name or sources[0].name, sources)
-        for (record,) in self._store.rows("SELECT record FROM datasets ORDER BY opened"):
-            earlier = Dataset.from_record(json.loads(record))
-            if earlier.analysis == analysis and set(earlier.sources) == set(sources):
-                dataset = replace(dataset, name=name or earlier.name, choices=earlier.choices)
+        rows = self._store.rows("SELECT record FROM datasets ORDER BY opened DESC")
+        earlier = [Dataset.from_record(json.loads(record)) for (record,) in rows]
+        earlier = [each for each in earlier if each.analysis == analysis]
+        dataset = Dataset(analysis, "", sources)
+        for each in earlier:
+            if same := _same_data_set(each, sources):
+                dataset = same
+                break
+        else:
+            dataset = replace(dataset, choices=inherited(dataset, earlier))
+        if name or not dataset.name:
+            dataset = replace(dataset, name=self._unused(name or name_for(sources), dataset))
         return self._save(dataset)
 
-    def correct(self, dataset: Dataset, choices: Settings, name: str = "") -> Dataset:
+    def correct(self, dataset: Dataset, choices: Settings) -> Dataset:
         """The same files read another way. Reviews and links that name the old reading keep it."""
-        corrected = replace(dataset, name=name or dataset.name, choices=changed(choices))
-        return self._save(corrected, instead_of=dataset.id)
+        return self._save(replace(dataset, choices=changed(choices)), instead_of=dataset.id)
+
+    def rename(self, dataset: Dataset, name: str) -> None:
+        with self._store.changing() as database:
+            database.execute(
+                "UPDATE datasets SET record = json_set(record, '$.name', ?) WHERE id = ?",
+                [self._unused(name, dataset), dataset.id],
+            )
 
     def unlist(self, identifier: str) -> None:
         """Take a data set off the lists. Its files stay, as reviews may need them."""
@@ -107,23 +132,33 @@ class Datasets:
         analysis = ANALYSES[dataset.analysis]
         if not dataset.sources:
             return analysis.example()
-        sources = tuple(replace(source, place=self._locate(source)) for source in dataset.sources)
-        if [each.place for each in sources] != [each.place for each in dataset.sources]:
-            record = json.dumps(asdict(replace(dataset, sources=sources)))
-            with self._store.changing(announce=False) as database:
-                database.execute("UPDATE datasets SET record = ? WHERE id = ?", [record, dataset.id])
-        files = {
-            role: [self._folders.file(each.place) for each in sources if each.role == role]
-            for role in analysis.roles
+        return analysis.read(self.files(dataset), choices or analysis.choices.from_state(dataset.choices))
+
+    def located(self, dataset: Dataset) -> tuple[Source, ...]:
+        """The data set's sources at the places where they are now."""
+        return tuple(replace(source, place=self._locate(source)) for source in dataset.sources)
+
+    def files(self, dataset: Dataset) -> dict[str, list[Path]]:
+        """The files by role, in the folders that they had when the data set was opened."""
+        return {
+            role: self._folders.arranged([(self._locate(each), each.path, each.sha256) for each in sources])
+            for role in ANALYSES[dataset.analysis].roles
+            if (sources := dataset.in_role(role))
         }
-        return analysis.read(files, choices or analysis.choices.from_state(dataset.choices))
+
+    def _unused(self, name: str, dataset: Dataset) -> str:
+        taken = {each.name for each in self.listed(dataset.analysis) if each.id != dataset.id}
+        names = chain([name], (f"{name} ({number})" for number in count(2)))
+        return next(each for each in names if each not in taken)
 
     def _locate(self, source: Source) -> str:
-        if self._holds(source.place, source):
-            return source.place
-        namesakes = list(self._folders.named(source.name))
+        for place in (source.place, self._moved.get((source, source.place), "")):
+            if self._holds(place, source):
+                return place
+        namesakes = sorted(self._folders.named(source.name), key=lambda each: not each.endswith(source.path))
         for place in namesakes:
             if self._holds(place, source):
+                self._moved[source, source.place] = place
                 return place
         if source.place in namesakes:
             raise InputError(
@@ -148,6 +183,30 @@ class Datasets:
             database.execute("DELETE FROM datasets WHERE id = ?", [dataset.id])
             insert_dataset(database, dataset)
         return dataset
+
+
+def name_for(sources: Sequence[Source]) -> str:
+    """The main file with its folders or, if there are several, their folder or the first of them."""
+    paths = [source.path for source in sources if source.role == sources[0].role]
+    if len(paths) == 1:
+        return paths[0]
+    folder = paths[0].removesuffix(below_common_folder(paths)[0]).rstrip("/")
+    return folder or f"{paths[0]} and {len(paths) - 1} more"
+
+
+def _same_data_set(earlier: Dataset, sources: tuple[Source, ...]) -> Dataset | None:
+    """`earlier` at the new places, if these are its files, in the same folders or in none."""
+    if Counter(earlier.sources) != Counter(sources):
+        return None
+    old, new = _by_folder(earlier.sources), _by_folder(sources)
+    if old.keys() == new.keys() and len(old) == len(sources):
+        return replace(earlier, sources=tuple(new[key] for key in old))
+    return earlier if all(source.path == source.name for source in sources) else None
+
+
+def _by_folder(sources: Sequence[Source]) -> dict[tuple[Source, str], Source]:
+    paths = below_common_folder([source.path for source in sources])
+    return {(source, path): source for source, path in zip(sources, paths, strict=True)}
 
 
 def insert_dataset(database: sqlite3.Connection, dataset: Dataset) -> None:

@@ -1,21 +1,26 @@
 """The only two places whose files a browser can name: the --data folder, and the workspace's uploads.
 
-A file's place is `data/<path in the folder>` or `uploads/<fingerprint>/<name>`.
+A file's place is `data/<path in the folder>` or `uploads/<batch>/<path in what was dropped>`.
 """
 
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from screenroom.core.engine.fingerprint import fingerprint
+from screenroom.core.engine.tasks import digest
 from screenroom.core.errors import InputError
 
 LONGEST_NAME_BYTES = 200
+DEEPEST_FOLDERS = 20
+_UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
+_RESERVED = re.compile(r"^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", re.IGNORECASE)  # devices, on Windows
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,8 @@ class Entry:
 
 
 class Folders:
-    def __init__(self, uploads: Path, data: Path | None) -> None:
+    def __init__(self, uploads: Path, data: Path | None, images: Sequence[Path] = ()) -> None:
+        self.images = tuple(folder.resolve() for folder in images)  # only pictures are served from these
         self.uploads = uploads.resolve()
         self.data = data.resolve() if data else None
 
@@ -60,6 +66,17 @@ class Folders:
                 continue
         return sorted(entries, key=lambda entry: (entry.size is not None, entry.name.casefold()))
 
+    def below(self, place: str, depth: int = DEEPEST_FOLDERS) -> Iterator[str]:
+        """The places of all files in a folder, those nearest its top first."""
+        level = [place]
+        for _ in range(depth):
+            folders, level = level, []
+            for entry in (entry for folder in folders for entry in self.listing(folder)):
+                if entry.size is None:
+                    level.append(entry.place)
+                else:
+                    yield entry.place
+
     def named(self, name: str) -> Iterator[str]:
         """The places of all files with this name."""
         for top, root in (("uploads", self.uploads), ("data", self.data)):
@@ -67,11 +84,14 @@ class Folders:
                 if root and name in names:
                     yield f"{top}/{(Path(folder) / name).relative_to(root).as_posix()}"
 
-    def receive(self, name: str, content: IO[bytes]) -> str:
-        """Keep an upload, whole or not at all, under its own name. Returns its place."""
-        name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ")
-        if not name or len(name.encode()) > LONGEST_NAME_BYTES:
-            raise InputError(f"A file needs a name of 1 to {LONGEST_NAME_BYTES} characters.")
+    def receive(self, name: str, content: IO[bytes], *, batch: str = "", folders: Sequence[str] = ()) -> str:
+        """Keep an upload, whole or not at all, and never in place of another. Returns its place.
+
+        Files of one `batch` share a folder, in which each keeps its `folders`.
+        """
+        if len(folders) > DEEPEST_FOLDERS:
+            raise InputError(f"{name} is more than {DEEPEST_FOLDERS} folders deep.")
+        relative = "/".join(map(_safe, [*folders, name]))
         self.uploads.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.uploads, prefix=".") as scratch:
             partial = Path(scratch) / "partial"
@@ -79,9 +99,69 @@ class Folders:
                 shutil.copyfileobj(content, file)
                 file.flush()
                 os.fsync(file.fileno())
-            place = f"uploads/{fingerprint(partial)[:20]}/{name}"
+            sha256 = fingerprint(partial)
+            place = f"uploads/{digest(batch)[:20]}/{relative}"
+            if not batch or (self.path(place).exists() and fingerprint(self.path(place)) != sha256):
+                place = f"uploads/{sha256[:20]}/{relative}"
             path = self.path(place)
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
                 partial.replace(path)
         return place
+
+    def arranged(self, files: Sequence[tuple[str, str, str]]) -> list[Path]:
+        """Files, each a place, a relative path and a SHA-256, lying at those paths under one folder.
+
+        Readers take plates from folders' names, and join the tables of one folder. Files that came one by
+        one, or have moved, are linked into a folder of the uploads.
+        """
+        places, paths, _ = zip(*files, strict=True)
+        tails = below_common_folder(paths) if all(map(_is_data, places)) else paths
+        tops = {
+            place.removesuffix(tail) if place.endswith(f"/{tail}") else None
+            for place, tail in zip(places, tails, strict=True)
+        }
+        if (len(tops) == 1 and None not in tops) or len(set(paths)) < len(paths):
+            return list(map(self.file, places))
+        top = f"uploads/{digest([file[1:] for file in files])[:20]}"
+        linked = [self.path("/".join([top, *map(_safe, path.split("/"))])) for path in paths]
+        for place, path in zip(places, linked, strict=True):
+            if not path.exists():
+                self._link(place, path)
+        return linked
+
+    def _link(self, place: str, path: Path) -> None:
+        """Uploads never change, so they can share their bytes. A user's own file is copied."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.uploads, prefix=".") as scratch:
+            partial = Path(scratch) / "partial"
+            if not _is_data(place):
+                with suppress(OSError):  # some file systems have no links
+                    partial.hardlink_to(self.file(place))
+            if not partial.exists():
+                shutil.copyfile(self.file(place), partial)
+            if not path.exists():
+                partial.replace(path)
+
+
+def relative_path(place: str) -> str:
+    """A place's path within the --data folder, or within what was dropped."""
+    return place.split("/", 1 if _is_data(place) else 2)[-1]
+
+
+def below_common_folder(paths: Sequence[str]) -> list[str]:
+    """Relative paths without the folders that they all share."""
+    shared = len(os.path.commonprefix([path.split("/")[:-1] for path in paths]))
+    return ["/".join(path.split("/")[shared:]) for path in paths]
+
+
+def _is_data(place: str) -> bool:
+    return place.startswith("data/")
+
+
+def _safe(name: str) -> str:
+    """One file's or folder's name, as every system can store it."""
+    safe = _RESERVED.sub("_", _UNSAFE.sub("_", name).rstrip(". ").lstrip())
+    if not safe or len(safe.encode()) > LONGEST_NAME_BYTES:
+        raise InputError(f"A file needs a name of 1 to {LONGEST_NAME_BYTES} characters.")
+    return safe

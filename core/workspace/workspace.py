@@ -1,5 +1,6 @@
 """The folder where a server keeps things, and the objects that look after its parts."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,12 @@ class Workspace:
         *,
         cache_gb: float = CACHE_GB,
         scheduler: str = "",
+        images: Sequence[Path] = (),
     ) -> None:
         self.folder = (folder or platformdirs.user_data_path("screenroom")).resolve()
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.store = Store(self.folder / "screenroom.sqlite")
-        self.folders = Folders(self.folder / "uploads", data)
+        self.folders = Folders(self.folder / "uploads", data, images)
         self.datasets = Datasets(self.store, self.folders)
         self.reviews = Reviews(self.store)
         self.jobs = Jobs(Cache(self.folder / "cache", cache_gb * 1e9, cache_salt()), scheduler)
