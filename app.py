@@ -7,6 +7,7 @@ import sys
 import webbrowser
 from collections.abc import Sequence
 from contextlib import closing
+from importlib.metadata import entry_points
 
 import waitress
 from dash import Dash
@@ -84,6 +85,5 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 
 if __name__ == "__main__":
-    from screenroom.cli import main
-
-    main()
+    (command,) = entry_points(group="console_scripts", name="screenroom")
+    command.load()()

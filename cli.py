@@ -1,29 +1,27 @@
 """The `screenroom` command: the dashboard, and a subcommand generated from each analysis's settings."""
 
-import json
+import io
+import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from screenroom import __version__
 from screenroom.core.analyses import ANALYSES, Analysis
 from screenroom.core.engine.parallel import on_cluster
-from screenroom.core.engine.progress import listening, progress
-from screenroom.core.engine.settings import Setting, changed, describe
+from screenroom.core.engine.progress import listening
+from screenroom.core.engine.settings import Setting, describe
 from screenroom.core.errors import InputError, explain
-
-if TYPE_CHECKING:
-    from screenroom.core.workspace.datasets import Dataset
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SCHEDULER_HELP = "Send folds, blocks of guides and search candidates to this dask scheduler."
+TERMINATED = 143
 BY_COMMAND = {analysis.command: analysis for analysis in ANALYSES.values()}
 
 
@@ -96,83 +94,26 @@ def _option(setting: Setting) -> click.Option:
 def _analyse(
     analysis: Analysis, out: Path, report: bool, example: bool, scheduler: str | None, **given: Any
 ) -> None:
-    from screenroom.core.engine.run import Run
-    from screenroom.core.workspace.reviews.reproduce import all_settings, command_line
-
-    files = {role: given.pop(role) for role in analysis.roles}
-    state = {
+    files = {role: paths for role in analysis.roles if (paths := given.pop(role))}
+    options = {
         name: () if value == ("[]",) else value for name, value in given.items() if value not in (None, ())
     }
-    settings, choices = all_settings(analysis.name, state), analysis.choices.from_state(state)
-    if example and any(files.values()):
+    if example and files:
         raise InputError("Give files or --example, not both.")
-    for position, role in enumerate(analysis.required):
-        if not example and not files[role]:
-            raise InputError(
-                f"{f'--{role}' if position else role.upper()} is missing. {analysis.roles[role]}"
-            )
-    run = Run(analysis.example() if example else analysis.read(files, choices), state)
-    with _progress_bar(), on_cluster(scheduler):
-        reading = run.result(run.data).reading
-        results: dict[str, Any] = dict(analysis.pipeline.outputs(run))
-        summary = analysis.pipeline.summary(run)
-        dataset = _describe(analysis, files, changed(choices))
-        record = {
-            "version": __version__,
-            "command": command_line(dataset, state),
-            "inputs": list(map(asdict, dataset.sources)),
-            "reading": {"choices": dataset.choices, **asdict(reading)},
-            "settings": settings,
-            "summary": summary,
-        }
-        results["settings.json"] = json.dumps(record, indent=2, ensure_ascii=False, default=str).encode()
-        if report:
-            from screenroom.callbacks.meeting.report import build_report
-            from screenroom.callbacks.pages import ANALYSIS_PAGES
+    if not example and analysis.main_role not in files:
+        raise InputError(f"{analysis.main_role.upper()} is missing. {analysis.roles[analysis.main_role]}")
+    from screenroom.callbacks.notebook import save
+    from screenroom.core.results.finished import finish
+    from screenroom.core.results.folder import claimed
 
-            progress("Drawing the report")
-            results["report.html"] = build_report(ANALYSIS_PAGES[analysis.name], run, dataset).encode()
-        _write(results, out, inputs=[path for paths in files.values() for path in paths])
-    for line in (
-        *reading.notes,
-        *(f"Set aside, {why}: {rows:,} rows" for why, rows in reading.set_aside.items()),
-    ):
+    with claimed(out), _progress_bar(), on_cluster(scheduler):
+        finished = finish(analysis, files, options)
+        written = save(finished, out, report=report)
+    for line in finished.remarks:
         click.echo(line, err=True)
-    for label, value in summary.items():
-        click.echo(f"{label}: {value}")
-    click.echo(f"Wrote {', '.join(results)} to {out}")
-
-
-def _describe(analysis: Analysis, files: dict[str, list[Path]], choices: dict[str, Any]) -> "Dataset":
-    from screenroom.core.workspace.datasets import Dataset, Source, example
-
-    sources = tuple(Source.of(role, path, f"data/{path}") for role, paths in files.items() for path in paths)
-    return Dataset(analysis.name, sources[0].name, sources, choices) if sources else example(analysis.name)
-
-
-def _write(results: dict[str, Any], out: Path, inputs: list[Path]) -> None:
-    """All files appear together, and whole: a run that fails leaves the earlier results as they were."""
-    from screenroom.core.results.exports import write_csv
-
-    for name, content in list(results.items()):
-        if (out / name).exists() and any(map((out / name).samefile, inputs)):
-            if not isinstance(content, bytes):
-                raise InputError(f"{out / name} is an input, and would be overwritten. Choose another --out.")
-            del results[name]
-    out.mkdir(parents=True, exist_ok=True)
-    partials = {name: out / f".partial.{name}" for name in results}
-    try:
-        for name, content in results.items():
-            progress(f"Writing {name}")
-            if isinstance(content, bytes):
-                partials[name].write_bytes(content)
-            else:
-                write_csv(content, partials[name])
-        for name, path in partials.items():
-            path.replace(out / name)
-    finally:
-        for path in partials.values():
-            path.unlink(missing_ok=True)
+    for label, value in finished.summary.items():
+        click.secho(f"{label}: {value}", fg="red" if label.startswith("Failed") else None)
+    click.echo(f"Wrote {', '.join(written)} to {out}")
 
 
 @contextmanager
@@ -210,6 +151,12 @@ def _progress_bar() -> Iterator[None]:
     help="A folder whose files the home page may open.",
 )
 @click.option(
+    "--images",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of cells' images, if they are not in the --data folder.",
+)
+@click.option(
     "--workspace",
     type=click.Path(file_okay=False, path_type=Path),
     help="Where reviews, uploads and the cache live.",
@@ -232,7 +179,11 @@ def screenroom(ctx: click.Context, **options: Any) -> None:
     from screenroom.core.workspace.workspace import Workspace
 
     workspace = Workspace(
-        options["workspace"], options["data"], cache_gb=options["cache_gb"], scheduler=options["scheduler"]
+        options["workspace"],
+        options["data"],
+        cache_gb=options["cache_gb"],
+        scheduler=options["scheduler"],
+        images=options["images"],
     )
     workspace.jobs.warm_up()  # the worker loads its libraries while the server loads its own
     from screenroom.app import serve
@@ -247,6 +198,11 @@ def screenroom(ctx: click.Context, **options: Any) -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a redirected stream the system's code page, which lacks such letters as ≤.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # so that partial files are removed
     try:
         sys.exit(screenroom.main(prog_name="screenroom", standalone_mode=False))
     except click.ClickException as error:

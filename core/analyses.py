@@ -56,8 +56,12 @@ class Analysis:
     command: str
     purpose: str
     roles: Mapping[str, str]  # role of a file: help. The first is the command's argument
-    required: tuple[str, ...]
     load: Callable[[], Pipeline]  # imports on first use, so that a command loads only its own analysis
+
+    @property
+    def main_role(self) -> str:
+        """The one role of file that is required."""
+        return next(iter(self.roles))
 
     @property
     def pipeline(self) -> Pipeline:
@@ -117,7 +121,6 @@ ANALYSES = {
                 "scores": "Classifier scores, if the cell tables lack them.",
                 "library": "A table of guides and their genes.",
             },
-            required=("cells",),
             load=_guides,
         ),
         Analysis(
@@ -129,7 +132,6 @@ ANALYSES = {
                 "join": "Tables to join on by gene identifier.",
                 "sets": "Gene sets: GMT, a list of genes, a gene-and-term table, or a row for each set.",
             },
-            required=("genes",),
             load=_discovery,
         ),
         Analysis(
@@ -142,7 +144,6 @@ ANALYSES = {
                 "clean": "Sequences known to be clean, to calibrate on.",
                 "calibration": "A saved calibration, from Screenroom or LZGraphs.",
             },
-            required=("query",),
             load=_repertoire,
         ),
     )

@@ -28,7 +28,7 @@ from screenroom.core.workspace.reviews.transfer import is_review_file
 
 MOST_FILES = 200
 ANALYSIS_OF = {role: analysis.name for analysis in ANALYSES.values() for role in analysis.roles}
-MAIN_ROLES = {next(iter(analysis.roles)) for analysis in ANALYSES.values()}
+MAIN_ROLES = {analysis.main_role for analysis in ANALYSES.values()}
 PICTURES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".npy")
 
 
@@ -74,8 +74,8 @@ def _with_roles(folders: Folders, places: list[str], analysis: str = "") -> list
     analysis = analysis or max(ANALYSES, key=votes.__getitem__)
     roles = settle_roles([role if ANALYSIS_OF.get(role) == analysis else "" for role in guesses])
     for index in (index for index, role in enumerate(roles) if not role):
-        lacking = (role for role in ANALYSES[analysis].required if role not in roles)
-        roles[index] = next(lacking, list(ANALYSES[analysis].roles)[1])
+        main, second, *_ = ANALYSES[analysis].roles
+        roles[index] = second if main in roles else main
     return list(map(Picked, roles, places))
 
 

@@ -152,10 +152,10 @@ def picked_files(analysis: str, files: Sequence[Picked]) -> html.Div:
         for name, each in INTRODUCTIONS.items()
     ]
     roles = {each.role for each in files}
-    missing = [ROLES[role].lower() for role in ANALYSES[analysis].required if role not in roles]
+    missing = (main := ANALYSES[analysis].main_role) not in roles
     hint = ""
     if missing:
-        hint = f"Still needed: {' and '.join(missing)}."
+        hint = f"Still needed: {ROLES[main].lower()}."
     elif analysis == "cells" and "counts" not in roles:
         hint = "With no read counts, cells can be explored, but get no guides."
     elif analysis == "repertoire" and "reference" not in roles:

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ import pyarrow.csv
 
 LIST_SEPARATOR = ";"
 CHUNK_VALUES = 500_000
+SHEET_COLUMNS = 16_384
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 CELL_LETTERS = 32_000  # just under Excel's limit
 COLUMN_WIDTH = 16
@@ -43,7 +45,7 @@ def write_csv(table: pd.DataFrame, path: str | Path) -> None:
 
 
 def write_excel(table: pd.DataFrame, target: str | Path | IO[bytes]) -> None:
-    """An .xlsx workbook. Rows past a sheet's limit go on to more sheets, and long text to more columns."""
+    """An .xlsx workbook. What is past a sheet's limits goes on to more sheets, and long text to more columns."""
     import xlsxwriter
 
     names, columns = [], []
@@ -52,19 +54,25 @@ def write_excel(table: pd.DataFrame, target: str | Path | IO[bytes]) -> None:
             names.append(f"{name} (continued {number})" if number else str(name))
             columns.append(piece)
     with xlsxwriter.Workbook(target, {"constant_memory": True, "use_zip64": True}) as book:
-        for start in range(0, max(len(table), 1), SHEET_ROWS):
+        for start, part in product(range(0, max(len(table), 1), SHEET_ROWS), _sheet_columns(len(names))):
             sheet = book.add_worksheet()
             sheet.add_write_handler(str, _write_text)
             sheet.add_write_handler(float, _write_infinity)
             sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(names), COLUMN_WIDTH)
-            sheet.write_row(0, 0, names)
-            chunks = _chunks(columns, start, min(start + SHEET_ROWS, len(table)))
+            sheet.set_column(0, max(len(part) - 1, 0), COLUMN_WIDTH)
+            sheet.write_row(0, 0, [names[at] for at in part])
+            chunks = _chunks([columns[at] for at in part], start, min(start + SHEET_ROWS, len(table)))
             rows = (
                 row for chunk in chunks for row in zip(*(each.to_pylist() for each in chunk), strict=True)
             )
             for number, row in enumerate(rows, 1):
                 sheet.write_row(number, 0, row)
+
+
+def _sheet_columns(count: int) -> list[list[int]]:
+    """The columns of each sheet. The first column, which names the rows, is on all."""
+    starts = range(1, max(count, 2), SHEET_COLUMNS - 1)
+    return [[0, *range(start, min(start + SHEET_COLUMNS - 1, count))][:count] for start in starts]
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *_: Any) -> int:

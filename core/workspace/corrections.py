@@ -29,7 +29,7 @@ FOR_EACH_FILE = {"cells": "cell_plates", "counts": "count_plates"}
 
 def inherited(dataset: "Dataset", earlier: Sequence["Dataset"]) -> dict[str, Any]:
     """The corrections last made for `dataset`'s files, among `earlier` data sets listed newest first."""
-    main = next(iter(ANALYSES[dataset.analysis].roles))
+    main = ANALYSES[dataset.analysis].main_role
     choices: dict[str, Any] = {}
     for name in {name for each in earlier for name in each.choices} - set(FOR_EACH_FILE.values()):
         files = {source for source in dataset.sources if source.role in ROLES_OF.get(name, (main,))}

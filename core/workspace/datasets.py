@@ -89,9 +89,8 @@ class Datasets:
     def open(self, analysis: str, places: Mapping[str, Sequence[str]], name: str = "") -> Dataset:
         """Register files by role. Files that were opened before come back with their corrections."""
         wanted = ANALYSES[analysis]
-        for role in wanted.required:
-            if not places.get(role):
-                raise InputError(f"The {role} file is missing. {wanted.roles[role]}")
+        if not places.get(role := wanted.main_role):
+            raise InputError(f"The {role} file is missing. {wanted.roles[role]}")
         sources = tuple(
             Source.of(role, self._folders.file(place), place)
             for role in wanted.roles

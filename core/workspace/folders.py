@@ -121,7 +121,8 @@ class Folders:
             place.removesuffix(tail) if place.endswith(f"/{tail}") else None
             for place, tail in zip(places, tails, strict=True)
         }
-        if (len(tops) == 1 and None not in tops) or len(set(paths)) < len(paths):
+        mixed = len(set(map(_is_data, places))) > 1  # these never lay in one folder
+        if (len(tops) == 1 and None not in tops) or mixed or len(set(paths)) < len(paths):
             return list(map(self.file, places))
         top = f"uploads/{digest([file[1:] for file in files])[:20]}"
         linked = [self.path("/".join([top, *map(_safe, path.split("/"))])) for path in paths]
@@ -151,7 +152,7 @@ def relative_path(place: str) -> str:
 
 def below_common_folder(paths: Sequence[str]) -> list[str]:
     """Relative paths without the folders that they all share."""
-    shared = len(os.path.commonprefix([path.split("/")[:-1] for path in paths]))
+    shared = len(os.path.commonprefix([path.split("/")[:-1] for path in paths]))  # noqa: RUF071
     return ["/".join(path.split("/")[shared:]) for path in paths]
 
 

@@ -1,0 +1,98 @@
+"""An analysis run to its end outside the dashboard, for a command or a notebook."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from screenroom import __version__
+from screenroom.core.analyses import Analysis
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.settings import Settings, changed, describe
+from screenroom.core.engine.tasks import task
+from screenroom.core.errors import InputError
+from screenroom.core.workspace.datasets import Dataset, Source, example, name_for
+from screenroom.core.workspace.reviews.reproduce import all_settings, command_line
+
+
+@dataclass(frozen=True)
+class Finished:
+    run: Run
+    dataset: Dataset
+    files: Mapping[str, pd.DataFrame | bytes]
+    summary: dict[str, str]
+    inputs: tuple[Path, ...]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the reader assumed or set aside."""
+        reading = self.run.result(self.run.data).reading
+        return [*reading.notes, *(f"Set aside, {why}: {rows:,}" for why, rows in reading.set_aside.items())]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What it takes to repeat the run."""
+        run, dataset = self.run, self.dataset
+        return {
+            "version": __version__,
+            "command": command_line(dataset, run.state),
+            "inputs": list(map(asdict, dataset.sources)),
+            "reading": {"choices": dataset.choices, **asdict(run.result(run.data).reading)},
+            "settings": all_settings(dataset.analysis, run.state),
+            "summary": self.summary,
+        }
+
+
+def finish(analysis: Analysis, inputs: Mapping[str, Any], options: Mapping[str, Any]) -> Finished:
+    """Run on `inputs`, which are paths or tables in memory by role; with none, on the simulated example."""
+    _check_names(analysis, options)
+    all_settings(analysis.name, options)  # a wrong value is refused before any file is read
+    choices = analysis.choices.from_state(options)
+    if inputs:
+        run, dataset, paths = _opened(analysis, inputs, choices, options)
+    else:
+        run, dataset, paths = Run(analysis.example(), options), example(analysis.name), ()
+    pipeline = analysis.pipeline
+    return Finished(run, dataset, pipeline.outputs(run), pipeline.summary(run), paths)
+
+
+def _opened(
+    analysis: Analysis, inputs: Mapping[str, Any], choices: Settings, state: Mapping[str, Any]
+) -> tuple[Run, Dataset, tuple[Path, ...]]:
+    files = {role: paths for role, given in inputs.items() if (paths := _as_files(given))}
+    sources: list[Source] = []
+    for role in inputs:
+        described = [Source.of(role, path, f"data/{path.as_posix()}") for path in files.get(role, ())]
+        sources += described or [Source(role, f"{role} in memory", "", 0, f"data/{role} in memory")]
+    if files.keys() == inputs.keys():
+        run = Run(analysis.read(files, choices), state)
+    else:
+        # Tables in memory cannot name a stage, and need not: these results are shared with no other run.
+        data = task("Reading the tables", analysis.pipeline.read)
+        run = Run(data, state, {data.key: analysis.pipeline.read(**inputs, choices=choices)})
+    dataset = Dataset(analysis.name, name_for(sources), tuple(sources), changed(choices))
+    return run, dataset, tuple(path for paths in files.values() for path in paths)
+
+
+def _as_files(given: Any) -> list[Path]:
+    """The files that `given` names; none if it is a table, or a list of sequences or genes."""
+    if isinstance(given, str | os.PathLike):
+        if not os.path.isfile(given):
+            raise InputError(f"There is no file at {os.fspath(given)}.")
+        return [Path(given)]
+    if isinstance(given, Sequence) and all(isinstance(each, str | os.PathLike) for each in given):
+        return list(map(Path, given)) if all(map(os.path.isfile, given)) else []
+    return []
+
+
+def _check_names(analysis: Analysis, options: Mapping[str, Any]) -> None:
+    groups = (*analysis.pipeline.COMMAND_SETTINGS, analysis.choices)
+    known = [each.name for group in groups for each in describe(group)]
+    for name in options.keys() - set(known):
+        close = get_close_matches(name, known, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"Its options are {', '.join(sorted(known))}."
+        raise InputError(f"{analysis.command} has no option {name}. {hint}")
