@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -17,9 +18,11 @@ def screenroom(tmp_path):
     (tmp_path / "reference.txt").write_text("\n".join(REFERENCE))
     (tmp_path / "it's mine.txt").write_text("\n".join(QUERY))
 
-    def run(*words):
+    def run(*words, **environment):
         command = [sys.executable, "-c", "from screenroom.cli import main; main()", *words]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8", env=os.environ | environment
+        )
 
     return run
 
@@ -51,8 +54,10 @@ def test_the_command_matches_python_and_the_recorded_command_repeats_it(screenro
     ],
 )
 def test_each_command_writes_its_tables_and_a_report(screenroom, tmp_path, words, tables):
-    done = screenroom(*words, "--example", "--out", "out", "--report")
+    done = screenroom(*words, "--example", "--out", "out", "--report", PYTHONIOENCODING="cp1252")
     assert done.returncode == 0, done.stderr
+    summary = json.loads((tmp_path / "out/settings.json").read_bytes())["summary"]
+    assert all(f"{label}: {value}" in done.stdout for label, value in summary.items())
     assert all(len(pd.read_csv(tmp_path / "out" / name)) for name in tables)
     report = (tmp_path / "out/report.html").read_text("utf-8")
     assert report.count("<div data-figure=") >= 2
@@ -64,7 +69,7 @@ def test_each_command_writes_its_tables_and_a_report(screenroom, tmp_path, words
     [
         (["scale", "absent.txt"], "absent.txt"),
         (["scale", "reference.txt", "--fpr", "7"], "fpr must be at most"),
-        (["assign", "reference.txt"], "--counts is missing"),
+        (["assign", "--counts", "reference.txt"], "CELLS is missing"),
         (["discover", "--example", "--layer", "colour"], "colour"),
     ],
 )

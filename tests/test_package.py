@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import urllib.request
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,20 @@ def test_imports_point_one_way(layer):
     ]
     assert sources
     assert wrong == []
+
+
+def test_the_app_does_not_import_the_command():
+    assert not [name for name in imports_of(ROOT / "app.py") if name.startswith("screenroom.cli")]
+
+
+def test_no_folder_holds_many_more_than_a_dozen_modules():
+    folders = Counter(path.parent for part in PARTS for path in (ROOT / part).rglob("[!_]*.py"))
+    assert {folder.name: count for folder, count in folders.items() if count > 15} == {}
+
+
+def test_importing_the_package_loads_no_library():
+    code = "import sys, screenroom; sys.exit(bool({'numpy', 'pandas', 'dash'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_the_server_does_not_import_umap():
@@ -78,7 +93,7 @@ def test_the_wheel_holds_one_whole_package_that_serves_its_pages(tmp_path):
     ) as server:
         try:
             url = re.search(r"http://\S+", server.stdout.readline()).group()
-            assert "assets/drawing.js" in urllib.request.urlopen(f"{url}cells").read().decode()
+            assert "assets/address.js" in urllib.request.urlopen(f"{url}cells").read().decode()
             assert urllib.request.urlopen(f"{url}assets/base.css").status == 200
         finally:
             server.terminate()

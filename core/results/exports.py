@@ -45,7 +45,7 @@ def write_csv(table: pd.DataFrame, path: str | Path) -> None:
 
 
 def write_excel(table: pd.DataFrame, target: str | Path | IO[bytes]) -> None:
-    """An .xlsx workbook. What is past a sheet's limits goes on to more sheets, and long text to more columns."""
+    """An .xlsx workbook. What a sheet cannot hold goes on to more sheets, and long text to more columns."""
     import xlsxwriter
 
     names, columns = [], []

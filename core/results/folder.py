@@ -49,7 +49,7 @@ def write_results(
     record: Mapping[str, Any],
     inputs: Sequence[Path] = (),
 ) -> list[str]:
-    """Put `files` and their `record` in a `claimed` folder, in place of an earlier run's. Returns the names."""
+    """Replace an earlier run's files in a `claimed` folder with these and `record`. Returns the names."""
     from screenroom.core.results.exports import write_csv
 
     scratch, ours = folder / SCRATCH, _earlier_results(folder, [*files, "report.html"])

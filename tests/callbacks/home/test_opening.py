@@ -7,6 +7,11 @@ import pytest
 from made_up_files import ALPHA, BETA, cell_table, count_table, gene_table, varied, write
 from playwright.sync_api import expect
 
+from screenroom.callbacks.home.preview import PAGE as PREVIEW
+from screenroom.core.analyses import ANALYSES
+from screenroom.core.engine.settings import describe
+from screenroom.core.workspace.corrections import FOR_EACH_FILE
+
 
 @pytest.fixture
 def folder(server, request):
@@ -34,7 +39,7 @@ def test_a_screen_is_picked_from_the_data_folder_and_given_its_plates(dashboard,
     write(folder / "run_b.csv", count_table()[:3])
     page = dashboard.open("/").press(folder.name).page
     page.get_by_role("button", name="cells.csv").click()
-    expect(dashboard.panel("files")).to_contain_text("Still needed: read counts")
+    expect(dashboard.panel("files")).to_contain_text("With no read counts")
     page.locator("#ask-pattern").fill("run*")
     dashboard.press("Add")
     expect(roles_shown(dashboard)).to_have_text(["Cells", "Read counts", "Read counts"])
@@ -63,7 +68,7 @@ def test_uploads_get_roles_and_corrections_are_remembered(dashboard, tmp_path):
     )
 
     def open_both():
-        dashboard.open("/").upload("Drop files here", *files)
+        dashboard.open("/").upload("Drop files or a folder", *files)
         expect(roles_shown(dashboard)).to_have_text(["Sample", "Sample"])
         dashboard.press("Reference", dashboard.page.locator(".picked-file").last)
         expect(roles_shown(dashboard)).to_have_text(["Sample", "Reference"])
@@ -72,9 +77,12 @@ def test_uploads_get_roles_and_corrections_are_remembered(dashboard, tmp_path):
     open_both()
     expect(dashboard.stat("Sequences")).to_have_text("300")
     expect(dashboard.panel("remarks")).to_contain_text("Another chain (TRA)200")
-    dashboard.choose("chain", "All chains together")
+    go_on(dashboard, "Go to Repertoire", "repertoire").type("fpr", 7)
+    dashboard.page.get_by_text("Data", exact=True).first.click()
+    dashboard.page.get_by_role("link", name="See how the files were read").click()
+    dashboard.settle().choose("chain", "All chains together")
     expect(dashboard.stat("Sequences")).to_have_text("500")
-    dashboard.press("Save and go to Repertoire").page.wait_for_url("**/repertoire?data=*")
+    dashboard.press("Save and go to Repertoire").page.wait_for_url("**/repertoire?*fpr=0.07*")
 
     open_both()
     expect(dashboard.stat("Sequences")).to_have_text("500")
@@ -96,7 +104,15 @@ def test_features_are_switched_and_a_data_set_is_renamed_and_removed(dashboard, 
     expect(page.locator("h1")).to_have_text("<i>Yeast</i>")
     expect(dashboard.control("drop_features")).to_contain_text("fraction3")
 
+    # The corrections are still only being tried, so leaving asks first.
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("link", name="Change the files").click()
+    assert "/preview" in page.url
+    page.on("dialog", lambda dialog: dialog.accept())
     listed = dashboard.open("/").page.locator(".data-set", has_text="<i>Yeast</i>")
+    listed.get_by_text("How it was read").click()
+    expect(dashboard.panel("features")).to_contain_text("Left out: significance")
+    dashboard.open("/")
     dashboard.press("Remove", listed)
     expect(listed).to_have_count(0)
     assert (folder / "genes.csv").exists()
@@ -120,3 +136,21 @@ def test_a_bad_file_is_named_and_the_others_stay(dashboard, folder):
 def test_templates_download_from_the_home_page(dashboard):
     counts = pd.read_csv(dashboard.open("/").download("read counts"))
     assert list(counts.columns) == ["plateID", "rowID", "columnID", "grna_name", "count"]
+
+
+def test_a_chosen_folder_keeps_the_plates_that_its_folders_name(dashboard, tmp_path):
+    for plate in ("plate1", "plate2"):
+        write(tmp_path / "screen" / plate / "cells.csv", cell_table(plate).drop(columns="plateID"))
+        write(tmp_path / "screen" / plate / "counts.csv", count_table())
+    write(tmp_path / "screen" / "paper.pdf", "%PDF-1.7")
+    dashboard.open("/").upload("Choose a folder", tmp_path / "screen")
+    expect(roles_shown(dashboard)).to_have_text(["Cells", "Read counts"] * 2)
+    go_on(dashboard, "Open", "preview")
+    expect(dashboard.page.locator("h1")).to_have_text("screen")
+    expect(dashboard.panel("headlines")).to_contain_text("on 2 plates")
+
+
+def test_every_reading_choice_can_be_made_on_the_preview():
+    offered = {control.name for control in PREVIEW.controls()} | set(FOR_EACH_FILE.values())
+    choices = {each.name for analysis in ANALYSES.values() for each in describe(analysis.choices)}
+    assert choices - offered == set()

@@ -55,4 +55,7 @@ def test_results_equal_the_local_ones_when_a_worker_is_killed(cluster, name):
         remote = outputs(name)
     assert killed
     for file, table in outputs(name).items():
-        pd.testing.assert_frame_equal(remote[file], table, check_exact=True)
+        if isinstance(table, bytes):
+            assert remote[file] == table
+        else:
+            pd.testing.assert_frame_equal(remote[file], table, check_exact=True)

@@ -68,6 +68,13 @@ def test_excel_spills_what_a_sheet_or_a_cell_cannot_hold(monkeypatch):
     assert (first["B2"].value + first["C2"].value).split(";") == genes
 
 
+def test_excel_keeps_columns_past_a_sheets_last():
+    table = pd.DataFrame([range(16_390)], columns=[f"c{number}" for number in range(16_390)])
+    first, second = sheets(table)
+    assert first.max_column == 16_384
+    assert [cell.value for cell in second[2]] == [0, *range(16_384, 16_390)]
+
+
 def test_empty_tables_keep_their_columns(table):
     assert b"".join(csv_chunks(table[:0])).decode().startswith("gene_id,")
     assert sheets(table[:0])[0].max_column == 6
