@@ -6,7 +6,7 @@ import pandas as pd
 
 from screenroom.core.discovery.simulate import simulate_genes
 from screenroom.core.guides import simulate_screen
-from screenroom.core.readers.data import Screen
+from screenroom.core.readers import Screen
 from screenroom.core.repertoire import FlashBackGraph
 from screenroom.core.repertoire.simulate import BETA, recombine
 from screenroom.core.results.exports import write_csv

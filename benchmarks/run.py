@@ -6,8 +6,8 @@ from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
-PEERS = ("spacr==1.5.1.5", "starplast==0.54.0", "lzgraphs==3.2.0")
-BESIDE_A_PEER = ("guides", "discovery", "repertoire", "reading")
+PEERS = ("spacr==1.5.1.5", "starplast==0.54.0", "lzgraphs==3.2.0", "faiss-cpu")
+BESIDE_A_PEER = ("guides", "discovery", "repertoire", "reading", "neighbours")
 ALONE = ("startup", "commands", "server")
 
 

@@ -109,8 +109,10 @@ def _add(run: PageRun, press: Press) -> Outcome:
             tables, others = _tables_in(folders, place)
             places += tables
             passed_over += others
-        else:
+        elif not place.casefold().endswith(PICTURES):  # these are found through the tables beside them
             places.append(place)
+    if not places:
+        raise InputError("Add the cell table together with its pictures, or the folder that holds both.")
     note = f"Left out {counted(passed_over, 'file')} that did not seem to belong." if passed_over else ""
     return replace(_adding(run, places), message=note)
 

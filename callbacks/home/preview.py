@@ -14,7 +14,7 @@ from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.settings import describe
 from screenroom.core.engine.tasks import task
 from screenroom.core.errors import InputError
-from screenroom.core.readers import GeneChoices, RepertoireChoices, Repertoires, ScreenChoices
+from screenroom.core.readers import GeneChoices, RepertoireChoices, Repertoires, Screen, ScreenChoices
 from screenroom.core.readers.account import some
 from screenroom.core.readers.choices import NONE
 from screenroom.core.readers.glance import Glance, glance_at
@@ -32,6 +32,7 @@ ENCODINGS = {
     "gb18030": "Chinese",
     "cp949": "Korean",
 }
+PLATE_MOVES = ("turn_plate", "mirror_plate", "flip_plate", "swap_plates")
 NEVER_NONE = ("well_column", "guide_column", "join_column", "sequence_column")
 
 
@@ -136,6 +137,9 @@ def _worked_out(run: PageRun) -> dict[str, Adapted]:
             adapted[control.name] = Adapted(
                 value=_saved(run, control.name), placeholder=f"Automatic: {words}"
             )
+    if isinstance(data, Screen):
+        plates = list(dict.fromkeys(data.layout["plate"]))
+        adapted |= {name: Adapted(plates, _saved(run, name)) for name in PLATE_MOVES}
     if not isinstance(data, Repertoires):
         for name, options in (
             ("add_features", data.reading.left_out),
@@ -212,6 +216,14 @@ PAGE = Page(
     sections=[
         _section("Cells", (ScreenChoices, "score_column identifier_columns truth_column")),
         _section("Wells", (ScreenChoices, "plate_column well_column row_column column_column")),
+        Section(
+            "Pictures",
+            [
+                Control(ScreenChoices, "images", lines=1, placeholder="Beside the table"),
+                Control(ScreenChoices, "image_columns", placeholder="Automatic"),
+            ],
+        ),
+        Section("Misplaced reads", [Control(ScreenChoices, name) for name in PLATE_MOVES], folded=True),
         _section(
             "Columns",
             (RepertoireChoices, "sequence_column"),
