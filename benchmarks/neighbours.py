@@ -1,4 +1,4 @@
-"""Our approximate search beside faiss and pynndescent at equal recall: python benchmarks/neighbours.py [TABLE]
+"""Our approximate search beside faiss and pynndescent: python benchmarks/neighbours.py [TABLE]
 
 Given a table of real cells, points are drawn from a mixture of Gaussians fitted to its columns of numbers,
 and so have their correlations. Otherwise they are simulated, with ten factors behind fifty features.
