@@ -10,11 +10,10 @@ from typing import Any
 
 from dash import html
 
-from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.callbacks.meeting.reviews import import_file
 from screenroom.components.home import front
 from screenroom.components.home.front import Picked
-from screenroom.components.shared.page import Outcome, Page, Panel, Press, Section
+from screenroom.components.shared.page import Outcome, Page, PageRun, Panel, Press, Section
 from screenroom.components.shared.widgets import address, change_button, notice
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.settings import Settings, setting

@@ -5,10 +5,9 @@ from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
-from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.components.home import preview as shown
 from screenroom.components.home.preview import Data
-from screenroom.components.shared.page import Adapted, Control, Outcome, Page, Panel, Press, Section
+from screenroom.components.shared.page import Adapted, Control, Outcome, Page, PageRun, Panel, Press, Section
 from screenroom.components.shared.widgets import address
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.settings import describe

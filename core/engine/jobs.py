@@ -90,9 +90,6 @@ class Jobs:
                 self.want(slot, [wanted])
                 self._changed.wait(TICK_SECONDS)
 
-    def wait(self, _client: str, wanted: Task[Any]) -> Any:
-        return self.result(wanted)
-
     def pending(self, slot: str, key: str) -> Task[Any] | None:
         """The task with this key, if the slot wants it and it has neither finished nor failed."""
         with self._changed:
@@ -108,11 +105,6 @@ class Jobs:
         with self._changed:
             for key in self.missing(wanted):
                 self._failures.pop(key, None)
-
-    def forget_failures(self) -> None:
-        with self._changed:
-            self._failures.clear()
-            self._crashed.clear()
 
     def activity(self, slot: str) -> list[Activity]:
         """The steps that are running or next in line for this slot."""
