@@ -96,7 +96,7 @@ def test_a_drop_the_data_folder_the_command_and_a_moved_review_agree(workspace, 
     assert_same(read(workspace, dropped), by_command)
 
     review = join_review(workspace.reviews, "cells", dropped.id, "", "Meeting")
-    workspace.reviews.save_view(review, "cells", {"data": dropped.id}, {}, {})
+    workspace.reviews.save_view(review, "ann", "cells", {"data": dropped.id}, {})
     file = write(tmp_path / "meeting.json", export_review(workspace.reviews, workspace.datasets, review))
     with closing(Workspace(tmp_path / "there")) as there:
         import_review(there.reviews, file)
