@@ -17,7 +17,7 @@ from screenroom.core.guides.settings import Significance
 from screenroom.core.plural import counted
 from screenroom.core.workspace.reviews.notes import Subject
 
-MOST_BARS = 8
+MOST_BARS = 7
 
 
 def in_focus(run: PageRun) -> Card | None:

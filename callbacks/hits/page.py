@@ -36,17 +36,15 @@ CARD = [
     Panel("hit-alike", card.draw_look_alikes, "Looks most like", width=2, height=CARD_ROW),
 ]
 PHENOTYPES = [
-    Panel("heat-map", tables.draw_heat_map, "Hits by features", width=6, height=480, report=True),
+    Panel("heat-map", tables.draw_heat_map, "Hits by features", report=True),
+    Panel("send", tables.draw_sending),
     Panel(
         "phenotypes",
         tables.draw_phenotypes,
         "Phenotypes",
         "The features that each one changes, tested across wells.",
-        width=6,
-        height=480,
         report=True,
     ),
-    Panel("send", tables.draw_sending),
 ]
 
 

@@ -11,7 +11,15 @@ from screenroom.callbacks.hits.view import Level
 from screenroom.components.hits.effects import effects_table, volcano
 from screenroom.components.hits.phenotypes import heat_map, phenotypes_table
 from screenroom.components.shared.page import Captioned, Outcome, PageRun, Press
-from screenroom.components.shared.widgets import action_button, address, download_button, empty, row, stat
+from screenroom.components.shared.widgets import (
+    action_button,
+    address,
+    change_button,
+    download_button,
+    empty,
+    row,
+    stat,
+)
 from screenroom.core.guides import stages
 from screenroom.core.guides.hits import outputs
 from screenroom.core.guides.hits import stages as hit_stages
@@ -24,7 +32,7 @@ from screenroom.core.readers import GeneChoices
 from screenroom.core.results.exports import csv_chunks
 from screenroom.core.workspace.reviews.notes import with_decisions
 
-MAPPED_HITS, MAPPED_FEATURES = 40, 30
+MAPPED_HITS, MAPPED_FEATURES = 40, 24
 TOO_FEW_WELLS = "Too few wells can be tested.", "Look under “Wells and reads” for what leaves them out."
 
 
@@ -80,9 +88,7 @@ def draw_heat_map(run: PageRun) -> Any:
     hits = outputs.hit_names(run, level)
     shown = list(dict.fromkeys([*with_one, *hits]))[:MAPPED_HITS]
     some = f"The {len(shown)} with the surest phenotypes, of " if len(hits) > len(shown) else "All "
-    caption = (
-        f"{some}{counted(len(hits), 'hit')}. Like rows and columns stand together; click a row for its card."
-    )
+    caption = f"{some}{counted(len(hits), 'hit')}. Those alike stand together. Click one for its card."
     effects = clustered(phenotypes, shown, fdr, MAPPED_FEATURES)
     return Captioned(heat_map(effects), caption, f"{level.title()}s by features")
 
@@ -97,8 +103,10 @@ def draw_phenotypes(run: PageRun) -> Any:
 def draw_sending(run: PageRun) -> Any:
     if not focus.has_morphology(run):
         return None
+    other = "gene" if run.settings(Level).level == "guide" else "guide"
     return row(
-        action_button("Send gene profiles to Discovery", "send_profiles", look="primary"),
+        change_button(f"Show {other}s", {"level": other}),
+        action_button("Send gene profiles to Discovery", "send_profiles"),
         download_button("Download them", "profiles"),
         html.Span("Each gene's effect on every feature, estimated across wells.", className="soft"),
     )

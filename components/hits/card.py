@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 from dash import html
 
 from screenroom.components.hits.effects import OPEN_CARD
+from screenroom.components.hits.phenotypes import CARD_AXIS
 from screenroom.components.shared.figures import figure
-from screenroom.components.shared.palette import BLUE, FAINT, GREY, INK, ORANGE, RED
+from screenroom.components.shared.palette import BLUE, FAINT, GREEN, GREY, INK, RED
 from screenroom.components.shared.widgets import badge, change_button, empty, notice, row
 from screenroom.core.guides.hits.card import SCORE, Card, Readout
 from screenroom.core.plural import counted
@@ -19,8 +20,9 @@ OPEN_WELL = {"tab": "plates"}
 MOST_WELLS = 300  # of each kind in a figure
 HITS_OFFERED = 30
 TONES = {"firm": "good", "fragile": "warn", "none": "info"}
-SMALL = {"margin": {"t": 6, "l": 4, "r": 8, "b": 4}, "showlegend": False}
-ZERO = {"zeroline": True, "zerolinecolor": INK, "rangemode": "tozero", "nticks": 5}
+CONTROL_LANE = -0.06  # of the axis: controls without the guide stand apart, or they would hide the library
+SMALL: dict[str, Any] = {"margin": {"t": 6, "l": 4, "r": 8, "b": 4}, "showlegend": False}
+ZERO = {**CARD_AXIS, "zeroline": True, "zerolinecolor": INK, "rangemode": "tozero", "nticks": 5}
 
 
 def heading(
@@ -85,7 +87,7 @@ def wells_figure(found: Readout) -> go.Figure:
     holds, colour = wells["share"] > 0, _colour(found)
     kinds = (
         ("without it", wells["used"] & ~holds, {"color": FAINT, "size": 5}),
-        ("control", wells["control"], {"color": ORANGE, "size": 7, "symbol": "diamond-open"}),
+        ("control", wells["control"], {"color": GREEN, "size": 6, "symbol": "diamond", "opacity": 0.6}),
         (
             "left out",
             ~wells["used"] & ~wells["control"] & holds,
@@ -101,6 +103,9 @@ def wells_figure(found: Readout) -> go.Figure:
         {**plain, **band, "opacity": 0.15, "line": {"width": 0}},
         {**plain, "x": [0, reach], "y": [found.baseline, ends[1]], "line": {"color": colour, "width": 2}},
     ]
+    wells = wells.assign(
+        x=wells["share"].mask(wells["control"] & ~holds, CONTROL_LANE * wells["share"].max())
+    )
     for name, rows, marker in kinds:
         shown = _thinned(wells[rows], "value")
         traces.append(
@@ -108,12 +113,12 @@ def wells_figure(found: Readout) -> go.Figure:
                 "type": "scatter",
                 "mode": "markers",
                 "name": name,
-                "x": shown["share"].to_numpy(),
+                "x": shown["x"].to_numpy(),
                 "y": shown["value"].to_numpy(),
-                "customdata": list(zip(shown.index, shown["cells"].tolist(), strict=True)),
+                "customdata": shown[["share", "cells"]].reset_index().to_numpy(object),
                 "marker": marker,
-                "hovertemplate": "<b>%{customdata[0]}</b><br>%{y:.3~g} at a share of %{x:.0%}, "
-                "%{customdata[1]} cells<extra></extra>",
+                "hovertemplate": "<b>%{customdata[0]}</b><br>%{y:.3~g} at a share of %{customdata[1]:.0%}, "
+                "%{customdata[2]} cells<extra></extra>",
             }
         )
     return figure(
@@ -121,8 +126,8 @@ def wells_figure(found: Readout) -> go.Figure:
         click="well",
         also=OPEN_WELL,
         frame=f"{found.label} {found.effect}",  # a zoom does not outlast its guide
-        xaxis={"tickformat": ".0%", "nticks": 6},
-        yaxis={"nticks": 5},
+        xaxis={**CARD_AXIS, "tickformat": ".0%", "nticks": 6},
+        yaxis={**CARD_AXIS, "nticks": 6},
         margin={**SMALL["margin"], "t": 22},
         legend={"traceorder": "reversed", "font": {"size": 12}, "itemwidth": 30},
     )
@@ -190,7 +195,13 @@ def _forest(
         click=click,
         click_value="y",
         xaxis={**ZERO, "fixedrange": True, "tickangle": 0},
-        yaxis={"type": "category", "range": [len(rows) - 0.5, -0.5], "showgrid": False, "fixedrange": True},
+        yaxis={
+            **CARD_AXIS,
+            "type": "category",
+            "range": [len(rows) - 0.5, -0.5],
+            "showgrid": False,
+            "fixedrange": True,
+        },
         **SMALL,
     )
 

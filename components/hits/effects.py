@@ -10,9 +10,10 @@ import plotly.graph_objects as go
 from screenroom.components.shared.figures import figure
 from screenroom.components.shared.palette import BLUE, GREEN, GREY, INK, RED
 from screenroom.components.shared.tables import Table
+from screenroom.core.guides.hits.robustness import INTERVAL, decimals
 
 OPEN_CARD = {"tab": "card", "readout": None}
-LABELLED_HITS = 5
+LABELLED_HITS = 3
 MOST_SVG_POINTS = 3000
 
 EFFECT_HELP = {
@@ -37,7 +38,8 @@ HEADERS = {
 
 
 def effects_table(effects: pd.DataFrame, level: str) -> Table:
-    score = ["effect", "effect_low", "effect_high", "q"] if effects["p"].count() else []
+    score = [*INTERVAL, "q"] if effects["p"].count() else []
+    places = decimals((effects["effect_high"] - effects["effect"]).median())
     looks = ["phenotype_q", "top_feature"]
     rest = [
         "gene",
@@ -50,11 +52,12 @@ def effects_table(effects: pd.DataFrame, level: str) -> Table:
         effects,
         select="guide",
         key=level,
+        pinned=[level],
         also=OPEN_CARD,
         shown=[level, *(score or looks), "wells", *looks, *rest],
         headers=HEADERS,
         help=EFFECT_HELP,
-        formats=dict.fromkeys(score, "+.2g") | dict.fromkeys(["p", "q", "phenotype_q"], ".2g"),
+        formats=dict.fromkeys(INTERVAL, f"+.{places}f") | dict.fromkeys(["p", "q", "phenotype_q"], ".2g"),
         empty="No well has reads for any guide. Open the count files, or lower the smallest share of reads.",
     )
 
@@ -63,10 +66,10 @@ def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray)
     tested = effects.assign(height=-np.log10(effects["p"]), in_focus=in_focus).dropna(subset="p")
     hit, null = tested["q"] <= fdr, tested["non_targeting"]
     kinds = (
-        ("no effect shown", ~hit & ~null, {"color": GREY, "size": 7}),
-        ("raises the score", hit & ~null & (tested["effect"] > 0), {"color": RED, "size": 10}),
-        ("lowers it", hit & ~null & (tested["effect"] < 0), {"color": BLUE, "size": 10}),
-        ("non-targeting (the null)", null, {"color": GREEN, "size": 10, "symbol": "diamond"}),
+        ("", ~hit & ~null, {"color": GREY, "size": 7}),
+        ("up", hit & ~null & (tested["effect"] > 0), {"color": RED, "size": 10}),
+        ("down", hit & ~null & (tested["effect"] < 0), {"color": BLUE, "size": 10}),
+        ("non-targeting", null, {"color": GREEN, "size": 10, "symbol": "diamond"}),
     )
     kind = "scattergl" if len(tested) > MOST_SVG_POINTS else "scatter"
 
@@ -78,6 +81,7 @@ def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray)
         points(
             tested[rows],
             name=name,
+            showlegend=bool(name),
             customdata=tested.loc[rows, [level, "q", "wells"]].to_numpy(object),
             marker={**marker, "opacity": 0.8},
             hovertemplate="<b>%{customdata[0]}</b><br>effect %{x:+.2~g}, q %{customdata[1]:.2~g}, "
@@ -100,7 +104,7 @@ def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray)
         yaxis={"title": {"text": "−log₁₀ p"}, "range": [-0.03 * top, max(top, 1.15 * line)]},
         shapes=[{**cut, "line": {"dash": "dash", "width": 1, "color": GREY}}],
         annotations=[
-            {**note, "xanchor": "left", "yanchor": "bottom"},
+            {**note, "xanchor": "left", "yanchor": "top"},
             *_labels(chosen if len(chosen) else tested[hit], level, tested),
         ],
     )

@@ -10,7 +10,9 @@ from screenroom.components.shared.palette import BLUE, FAINT, INK, RED
 from screenroom.components.shared.tables import Table
 
 DIVERGING = [[0, BLUE], [0.5, "#f4f4f2"], [1, RED]]
-LONGEST_LABEL = 30
+LONGEST_LABEL = 28
+ALIKE = 0.7  # a similarity below this is drawn faint
+CARD_AXIS = {"tickfont": {"size": 13}}  # also when presenting, as a card already fills the screen
 HELP = {
     "effect": "How far a cell with this guide lies from an ordinary one, in standard deviations of a cell.",
     "q": "The share of false lines expected among those with a q this small.",
@@ -37,26 +39,31 @@ def heat_map(effects: pd.DataFrame) -> go.Figure:
     reach = float(np.abs(effects.to_numpy()).max())
     heat = {
         "type": "heatmap",
-        "z": effects.to_numpy(),
-        "x": effects.columns.tolist(),
-        "y": effects.index.tolist(),
+        "z": effects.to_numpy().T,
+        "x": effects.index.tolist(),
+        "y": effects.columns.tolist(),
         "zmin": -reach,
         "zmax": reach,
         "colorscale": DIVERGING,
         "colorbar": {"title": {"text": "Effect (SD)"}},
         "xgap": 1,
         "ygap": 1,
-        "hovertemplate": "<b>%{y}</b><br>%{x}<br>%{z:+.2f} SD<extra></extra>",
+        "hovertemplate": "<b>%{x}</b><br>%{y}<br>%{z:+.2f} SD<extra></extra>",
     }
-    axis = {"type": "category", "showgrid": False, "tickfont": {"size": 11}}
+    axis = {"type": "category", "showgrid": False, "tickfont": {"size": 12}, "ticks": ""}
     features = effects.columns.tolist()
     return figure(
         [heat],
         click="guide",
-        click_value="y",
+        click_value="x",
         also=OPEN_CARD,
-        xaxis={**axis, "tickangle": -40, "tickvals": features, "ticktext": list(map(_short, features))},
-        yaxis={**axis, "autorange": "reversed"},
+        xaxis={**axis, "side": "top", "tickangle": -40, "dtick": 1},
+        yaxis={
+            **axis,
+            "autorange": "reversed",
+            "tickvals": features,
+            "ticktext": list(map(_short, features)),
+        },
         margin={"t": 8},
     )
 
@@ -86,7 +93,7 @@ def look_alike_bars(similarity: pd.Series) -> go.Figure:
         list(map(_short, similarity.index)),
         similarity,
         [f"{each:.2f}" for each in similarity],
-        marker={"color": BLUE},
+        marker={"color": np.where(similarity >= ALIKE, BLUE, FAINT)},
         customdata=similarity.index.tolist(),
         hovertemplate="<b>%{customdata}</b><br>similarity %{x:.2f}; 1 is the same look<extra></extra>",
         meta={"click": "guide", "also": OPEN_CARD},
@@ -96,7 +103,13 @@ def look_alike_bars(similarity: pd.Series) -> go.Figure:
 def _bars(labels: list[str], values: pd.Series, notes: list[str], **trace: object) -> go.Figure:
     """Bars across, each with a label on the left and a note on the right."""
     rows = list(range(len(labels)))
-    axis = {"tickvals": rows, "range": [max(len(rows), 4) - 0.5, -0.5], "showgrid": False, "fixedrange": True}
+    axis = {
+        **CARD_AXIS,
+        "tickvals": rows,
+        "range": [max(len(rows), 4) - 0.5, -0.5],
+        "showgrid": False,
+        "fixedrange": True,
+    }
     return figure(
         [
             {"type": "bar", "orientation": "h", "x": values.to_numpy(), "y": rows, **trace},

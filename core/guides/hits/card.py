@@ -11,10 +11,9 @@ from screenroom.core.guides import stages
 from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.effects import Effects
 from screenroom.core.guides.hits.phenotypes import Phenotypes
-from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown
+from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown, decimals
 from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.guides.settings import Significance
-from screenroom.core.plural import counted
 
 SCORE = "the score"
 NAMED = 2
@@ -70,12 +69,13 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
                 "none",
             )
         return "Not tested: it is only in control wells, or in wells that are left out.", "none"
-    unit = "" if found.label == SCORE else " SD"
-    interval = f"95% interval {found.low:+.2g} to {found.high:+.2g}"
+    unit, digits = "" if found.label == SCORE else " SD", f".{decimals(found.high - found.effect)}f"
+    interval = f"95% interval {found.low:+{digits}} to {found.high:+{digits}}"
     interval += f", q {found.q:.2g}" if found.q >= 0 else ""
     if not found.q <= fdr:
-        return f"No effect on {found.label} is shown: {found.effect:+.2g}{unit} ({interval}).", "none"
-    claim = f"{'Raises' if found.effect > 0 else 'Lowers'} {found.label} by {abs(found.effect):.2g}{unit}"
+        return f"No effect on {found.label} is shown: {found.effect:+{digits}}{unit} ({interval}).", "none"
+    verb = "Raises" if found.effect > 0 else "Lowers"
+    claim = f"{verb} {found.label} by {abs(found.effect):{digits}}{unit}"
     if found.without.empty:
         return f"{claim} ({interval}), but always shares its wells with another hit.", "fragile"
     plates, reproduces = _across_plates(found)
@@ -111,13 +111,9 @@ def agreement(guides: pd.DataFrame) -> str:
     if guides["effect_low"].max() > guides["effect_high"].min():
         return f"{guides['effect_low'].idxmax()} and {guides['effect_high'].idxmin()} disagree"
     clear = int(((guides["effect_low"] > 0) | (guides["effect_high"] < 0)).sum())
-    if clear in (0, len(guides)):
-        return f"{counted(len(guides), 'guide')} agree" + " on no effect" * (not clear)
-    return (
-        f"only {clear} of {len(guides)} guides is clear of zero"
-        if clear == 1
-        else f"{clear} of {len(guides)} guides agree"
-    )
+    if clear == len(guides):
+        return f"All {clear} guides agree" if clear > 2 else "Both guides agree"
+    return f"{clear} of {len(guides)} guides clear of zero" if clear else "No guide is clear of zero"
 
 
 def _card(

@@ -1,5 +1,6 @@
 """How sure an effect is: its interval, its value on each plate, and its value without each well."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +71,11 @@ def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, p
     # Leaving a well out is the same as giving it a term of its own, which takes one rank-one update.
     left = (each.sum() - each[own] / np.maximum(room[own], 1e-9) for each in (products, squares))
     return plates.dropna(), part(wells[fit.used][own], *left)
+
+
+def decimals(margin: float) -> int:
+    """How many decimal places to write of an effect whose interval has this half-width."""
+    return max(0, math.ceil(math.log10(5 / margin))) if margin > 1e-9 else 2
 
 
 def _around(effect: np.ndarray, margin: np.ndarray) -> pd.DataFrame:

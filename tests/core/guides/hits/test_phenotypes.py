@@ -133,7 +133,7 @@ def test_a_card_has_the_tables_numbers_and_says_what_they_mean(run):
         assert [found.effect, found.low, found.high, found.q] == list(
             row[["effect", "effect_low", "effect_high", "q"]]
         )
-        assert agreement(found.guides) == "2 guides agree"
+        assert agreement(found.guides) == "Both guides agree"
     sentence, strength = verdict(card(run, "GENE01_1"), 0.05)
     assert sentence.endswith("; holds on 4 of 4 plates, and without any one well.")
     assert strength == "firm"
