@@ -5,7 +5,7 @@ from screenroom.callbacks.discovery.page import PAGE as DISCOVERY
 from screenroom.callbacks.hits.page import with_hits
 from screenroom.callbacks.home.page import PAGE as HOME
 from screenroom.callbacks.home.preview import PAGE as PREVIEW
-from screenroom.callbacks.meeting.review import for_meetings, with_reviews
+from screenroom.callbacks.meeting.meetings import for_meetings, with_reviews
 from screenroom.callbacks.pictures.page import with_pictures
 from screenroom.callbacks.repertoire.page import PAGE as REPERTOIRE
 from screenroom.components.shared.page import Page
