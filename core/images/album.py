@@ -20,7 +20,7 @@ from screenroom.core.images.decoding import Unavailable
 from screenroom.core.images.drawing import draw_cell
 from screenroom.core.images.locating import Root, agreement, is_inside, locate, names_plate, parts_of
 from screenroom.core.images.look import Look
-from screenroom.core.images.sources import USUAL_SIDE, Channel, Cut, Drawn, Pictures
+from screenroom.core.images.sources import USUAL_SIDE, Channel, Cut, Drawn, Pictures, Source
 
 if TYPE_CHECKING:
     from screenroom.core.readers import Screen
@@ -102,10 +102,11 @@ class Album:
         limits = self._plate_limits(self._plate(row)).setdefault(cut.names, cut.limits)
         return tiles.resized(look.paint(cut, limits), size), ""
 
-    def problem(self, row: int) -> str:
-        """Why a cell has no picture, or ""."""
+    def problem(self, row: int, *, decode: bool = True) -> str:
+        """Why a cell has no picture, or "". Without `decode` it is quick, and misses a damaged file."""
         try:
-            self._cut(int(row))
+            if not self.simulated:
+                (self._cut if decode else self._located)(int(row))
         except Unavailable as problem:
             return str(problem)
         return ""
@@ -121,10 +122,15 @@ class Album:
             middle, spread = self._usual_features()
             deviations = (self.screen.features[row] - middle) / spread
             return draw_cell(dict(zip(self.screen.feature_names, deviations, strict=True)), row)
+        source, files = self._located(row)
+        return source.cut(partial(self._value, row), files)
+
+    @_shared(TTLCache(10_000, KEPT_SECONDS))
+    def _located(self, row: int) -> tuple[Source, list[Path]]:
         problems = []
         for source in self._files.sources:
             try:
-                return source.cut(partial(self._value, row), partial(self._find, row))
+                return source, source.files(partial(self._value, row), partial(self._find, row))
             except Unavailable as problem:
                 problems.append(problem)
         raise min(problems, key=lambda problem: problem.brief == "No image named")

@@ -19,7 +19,10 @@ Centres = tuple[tuple[str, str], ...]  # pairs of columns with x and y in pixels
 
 class Find(Protocol):
     def __call__(self, *stored: str, channel: "Channel | None" = None) -> Path:
-        """The file for the first of these stored paths that is here. `channel` is where they came from."""
+        """The file for the first of these stored paths that is here.
+
+        Given the `channel` that they came from, it also makes sure that the file is no other cell's.
+        """
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Cut:
 
 
 class Source(Protocol):
-    def cut(self, cell: Cell, find: Find) -> Cut: ...
+    def files(self, cell: Cell, find: Find) -> list[Path]: ...
+    def cut(self, cell: Cell, files: list[Path]) -> Cut: ...
 
 
 @dataclass(frozen=True)
@@ -60,13 +64,16 @@ class ImageFiles:
     centres: Centres = ()
     side: int = USUAL_SIDE
 
-    def cut(self, cell: Cell, find: Find) -> Cut:
+    def files(self, cell: Cell, find: Find) -> list[Path]:
+        first, *others = self.channels
+        return [find(first.stored(cell), channel=first), *(find(each.stored(cell)) for each in others)]
+
+    def cut(self, cell: Cell, files: list[Path]) -> Cut:
         centre = centre_of(cell, self.centres)
         if self.centres and not centre:
             raise Unavailable("No position", "This cell has no position in its image.")
         cuts = []
-        for channel in self.channels:
-            path = find(channel.stored(cell), channel=channel)
+        for channel, path in zip(self.channels, files, strict=True):
             series, frame, plane = (
                 _index(cell(each)) for each in (channel.series, channel.frame, channel.plane)
             )

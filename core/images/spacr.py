@@ -36,14 +36,17 @@ class Crops:
     field: str | None
     label: str | None
 
-    def cut(self, cell: Cell, find: Find) -> Cut:
+    def files(self, cell: Cell, find: Find) -> list[Path]:
         stored = cell(self.path)
         if not stored and cell(self.field) and cell(self.label):
             field = "".join(parts_of(cell(self.field))[-1:]).removesuffix(".npy")
             stored = f"{field}_{_label(cell(self.label))}.png"
         if not stored:
             raise Unavailable("No image named", "spaCR saved no crop of this cell.")
-        path = find(stored) if {"/", "\\"} & set(stored) else find(stored, *_places_of(stored))
+        return [find(stored) if len(parts_of(stored)) > 1 else find(stored, *_places_of(stored))]
+
+    def cut(self, cell: Cell, files: list[Path]) -> Cut:
+        (path,) = files
         pixels, in_colour = read_rows(path, slice(None))
         if _sidecar(path, CROP_FORMAT).get("spacr_crop_format") == REVERSED_FORMAT:
             pixels = pixels[..., ::-1]
@@ -60,12 +63,15 @@ class Merged:
     side: int
     measured: int
 
-    def cut(self, cell: Cell, find: Find) -> Cut:
+    def files(self, cell: Cell, find: Find) -> list[Path]:
         if not cell(self.field):
             raise Unavailable("No image named", f"Column {self.field} is empty for this cell.")
         *folders, name = parts_of(cell(self.field)) or [""]
         folders, name = [each for each in folders if each != "merged"], name.removesuffix(".npy")
-        path = find("/".join([*folders, "merged", f"{name}.npy"]))
+        return [find("/".join([*folders, "merged", f"{name}.npy"]))]
+
+    def cut(self, cell: Cell, files: list[Path]) -> Cut:
+        (path,) = files
         planes = mapped(path)
         channels = min(max(_channels_in(path, path.stat().st_mtime_ns), self.measured), planes.shape[2])
         centre = centre_of(cell, self.centres) or _centre_in(planes[..., channels:], cell(self.label))

@@ -72,7 +72,7 @@ def read_cells(
     table: Table, choices: ScreenChoices, *, keep: Sequence[str] | None = None, features: bool = True
 ) -> Cells:
     """`keep` limits the other columns that are read; without `features`, no column is one."""
-    limits.check_limit(table.rows, limits.CELLS, "cells", table.name)
+    table.limit_rows(limits.CELLS, "cells")
     score = pick(table.columns, choices.score_column, SCORE)
     naming = set(naming_columns(table.columns, choices)) - {score}
     numeric = [column for column in table.numeric if column not in naming]
@@ -108,7 +108,6 @@ def _read(
     for batch in table.batches(list(dict.fromkeys([*others, *names])), numeric):
         kept.append(batch.select(others))
         start, rows = rows, rows + len(batch)
-        limits.check_limit(rows, limits.CELLS, "cells", table.name)
         matrix.resize((rows, len(names)), refcheck=False)  # in place, so memory stays near the result's size
         for piece in batch.select(names).to_batches() if names else []:
             with np.errstate(over="ignore"):

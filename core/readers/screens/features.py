@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from screenroom.core.readers.screens.vendors import cellprofiler, harmony, spacr
+from screenroom.core.readers.tables.features import CALL, IDENTIFIER
 from screenroom.core.readers.tables.names import words
 
 OF_A_WHOLE = "describes a whole image or well"
@@ -12,12 +13,6 @@ FEWEST_PAIRS = 8  # of cells from one image or well, for their agreeing to be no
 PAIRS_SCREENED = 2000
 
 # Each pattern is searched for in a name's words, joined by single spaces.
-IDENTIFIER = (
-    r"\b(id|ids|idx|index|uid|barcode|unnamed)$|^(unnamed|column) \d+$|^level \d$"
-    r"|^(no|nr|number|row|rank|order)$"
-)
-CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
-
 _NOT_FEATURES = {
     "identifier": (
         IDENTIFIER + r"|\blabel( [xy])?$|\bobject label\b"

@@ -16,7 +16,7 @@ from screenroom.core.readers.screens.matching import parts_of, rows_in, shared_k
 from screenroom.core.readers.screens.pictures import centre_columns
 from screenroom.core.readers.screens.vendors import Export, Objects, cellprofiler, harmony, spacr
 from screenroom.core.readers.screens.wells import PLATE, well_columns, wells_of
-from screenroom.core.readers.tables.formats import DatabaseTable
+from screenroom.core.readers.tables.database import DatabaseTable
 from screenroom.core.readers.tables.names import distinct, find, find_all, key, pick, words
 from screenroom.core.readers.tables.table import Table
 

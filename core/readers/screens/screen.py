@@ -38,15 +38,15 @@ from screenroom.core.readers.screens.plates import all_wells, given_plates, join
 from screenroom.core.readers.screens.wells import Wells, combined_codes, well_columns
 from screenroom.core.readers.tables.formats import open_tables
 from screenroom.core.readers.tables.names import check_chosen, find, find_all, matching
-from screenroom.core.readers.tables.sources import Paths
+from screenroom.core.readers.tables.sources import Sources
 from screenroom.core.readers.tables.table import Table
 
 
 def read_screen(
-    cells: Paths,
-    counts: Paths | Mapping[Any, Mapping[str, float]] = (),
-    scores: Paths = (),
-    library: Paths = (),
+    cells: Sources,
+    counts: Sources | Mapping[Any, Mapping[str, float]] = (),
+    scores: Sources = (),
+    library: Sources = (),
     *,
     images: str | os.PathLike[str] | None = None,
     choices: ScreenChoices = ScreenChoices(),  # noqa: B008

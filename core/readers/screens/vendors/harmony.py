@@ -16,5 +16,4 @@ def plate_column(columns: Sequence[str]) -> str | None:
 
 def plate_above(table: Table) -> str:
     """Harmony names the plate only in the lines above `[Data]`."""
-    above = getattr(table, "preamble", {})
-    return above.get(find(above, "PlateName") or "", "")
+    return table.preamble.get(find(table.preamble, "PlateName") or "", "")

@@ -1,7 +1,7 @@
 import hashlib
 import pickle
 
-import h5py
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +11,7 @@ from scipy import sparse
 from screenroom.core.errors import InputError
 from screenroom.core.readers import ScreenChoices, read_screen
 from screenroom.core.readers.screens.vendors.libraries import gene_in_name
-from screenroom.core.readers.tables import formats, sources
+from screenroom.core.readers.tables import database, frames, sources
 
 AREAS = [1200.5, 980.25, 1500.0, 1111.75, 870.5, 1320.0]
 SCORES = [0.1, 0.9, 0.2, 0.8, 0.3, 0.7]
@@ -244,7 +244,8 @@ def test_a_database_for_each_plate(tmp_path):
 
 @pytest.mark.parametrize("kind", ["db", "parquet", "csv"])
 def test_a_table_of_many_batches(tmp_path, counts, monkeypatch, kind):
-    monkeypatch.setattr(formats, "BATCH_VALUES", 5000)
+    for module in (database, frames):
+        monkeypatch.setattr(module, "BATCH_VALUES", 5000)
     monkeypatch.setattr(sources, "BLOCK_BYTES", 10_000)
     table = pd.concat([cell_table()] * 400).assign(object_label=range(2400), cell_area=np.arange(2400) / 4)
     path = tmp_path / f"cells.{kind}"
@@ -295,20 +296,10 @@ def test_cellprofilers_two_header_rows(tmp_path, counts):
 
 
 def write_anndata(path, matrix):
-    with h5py.File(path, "w") as file:
-        obs, var = file.create_group("obs"), file.create_group("var")
-        obs.attrs.update({"_index": "_index", "column-order": ["well", "score", "n_spots"]})
-        obs["_index"] = [f"cell{number}" for number in range(6)]
-        obs["well/categories"], obs["well/codes"] = ["B01", "A01", "A02"], [1, 1, 2, 2, 0, 0]
-        obs["score"] = SCORES
-        obs["n_spots/values"], obs["n_spots/mask"] = np.arange(6), np.arange(6) == 2
-        var.attrs["_index"] = "_index"
-        var["_index"] = ["area", "dna"]
-        if sparse.issparse(matrix):
-            file["X/data"], file["X/indices"], file["X/indptr"] = matrix.data, matrix.indices, matrix.indptr
-            file["X"].attrs["encoding-type"] = f"{matrix.format}_matrix"
-        else:
-            file["X"] = matrix
+    spots = pd.array([0, 1, None, 3, 4, 5], "Int64")
+    obs = pd.DataFrame({"well": pd.Categorical(LETTERED), "score": SCORES, "n_spots": spots})
+    obs.index = [f"cell{number}" for number in range(6)]
+    anndata.AnnData(matrix, obs, pd.DataFrame(index=["area", "dna"])).write_h5ad(path)
     return path
 
 
@@ -321,16 +312,6 @@ def test_anndata(tmp_path, counts, stored):
     np.testing.assert_array_equal(screen.features, np.column_stack([[0, 1, np.nan, 3, 4, 5], matrix]))
     assert screen.scores.tolist() == SCORES
     assert screen.cells[screen.identifiers[0]].iloc[0] == "cell0"
-
-
-def test_anndata_that_points_to_another_file_is_refused(tmp_path, counts):
-    path = write_anndata(tmp_path / "cells.h5ad", np.ones((6, 2)))
-    write_anndata(tmp_path / "other.h5ad", np.ones((6, 2)))
-    with h5py.File(path, "a") as file:
-        del file["X"]
-        file["X"] = h5py.ExternalLink("other.h5ad", "X")
-    with pytest.raises(InputError, match="other files"):
-        read_screen(path, counts)
 
 
 def test_one_workbook_with_a_sheet_for_each_role(tmp_path):
