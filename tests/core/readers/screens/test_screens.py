@@ -297,9 +297,10 @@ def test_cellprofilers_two_header_rows(tmp_path, counts):
 
 def write_anndata(path, matrix):
     spots = pd.array([0, 1, None, 3, 4, 5], "Int64")
-    obs = pd.DataFrame({"well": pd.Categorical(LETTERED), "score": SCORES, "n_spots": spots})
-    obs.index = [f"cell{number}" for number in range(6)]
-    anndata.AnnData(matrix, obs, pd.DataFrame(index=["area", "dna"])).write_h5ad(path)
+    with pd.option_context("future.infer_string", False):  # anndata cannot write Arrow's text
+        obs = pd.DataFrame({"well": pd.Categorical(LETTERED), "score": SCORES, "n_spots": spots})
+        obs.index = [f"cell{number}" for number in range(6)]
+        anndata.AnnData(matrix, obs, pd.DataFrame(index=["area", "dna"])).write_h5ad(path)
     return path
 
 

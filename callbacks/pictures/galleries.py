@@ -1,0 +1,169 @@
+"""Which cells each gallery shows, and what it says of them: on the page, in its PNG and in a report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from screenroom.callbacks.cells import focus
+from screenroom.callbacks.pictures.view import ORDERS, GalleryOrder, GalleryPage
+from screenroom.components.pictures.gallery import Gallery, Group, Tile
+from screenroom.components.shared.page import PageRun
+from screenroom.core.engine.tasks import digest
+from screenroom.core.guides import stages
+from screenroom.core.guides.calls import calling
+from screenroom.core.guides.hits.nontargeting import is_non_targeting
+from screenroom.core.images import Look
+from screenroom.core.images.album import Album
+from screenroom.core.plural import counted
+
+PAGE_TILES, ROW_TILES = 48, 8
+NOT_PROOF = (
+    "These cells were called by their looks, so their looks are not proof of a phenotype: "
+    "that comes from the test across wells."
+)
+
+
+@dataclass(frozen=True)
+class Paged:
+    gallery: Gallery
+    page: int  # from 0
+    pages: int
+    stamp: str  # of the cells in focus: a page of other cells is not returned to
+
+
+def in_focus(run: PageRun, album: Album) -> Paged:
+    """A page of the cells in focus. Of a guide's wells, only the cells that are called for it."""
+    screen, picked, guide = album.screen, focus.picked_out(run), focus.chosen_guide(run)
+    if guide and picked is not None:
+        picked = picked & _called_for(run, guide)
+    rows = np.arange(len(screen.cells)) if picked is None else np.flatnonzero(picked)
+    order = run.settings(GalleryOrder).gallery_order
+    order = order if order in orders(run) else "random"
+    stamp = digest([order, len(rows), int(rows.sum())])[:6]
+    number, _, of = run.settings(GalleryPage).gallery_page.partition("-")
+    pages = max(-(-len(rows) // PAGE_TILES), 1)
+    page = min(max(int(number[:9]) - 1, 0), pages - 1) if of == stamp and number.isdecimal() else 0
+    ranks = {
+        "random": lambda: None,
+        "surest": lambda: -calling.evidence_about(run, guide).probability,
+        "high": lambda: -screen.scores,
+        "low": lambda: screen.scores,
+    }[order]()
+    start = page * PAGE_TILES
+    shown = first(rows, start + PAGE_TILES, ranks)[start:]
+    which = f" called for {guide}" if guide else "" if picked is None else " in focus"
+    which += f" in {well}" if (well := focus.chosen_well(run)) else ""
+    span = f"{start + 1:,} to {start + len(shown):,}"
+    heading = f"{span} of {counted(len(rows), 'cell')}{which}, {ORDERS[order].lower()}"
+    group = Group(heading, _tiles(run, shown, scores=order in ("high", "low")))
+    note = " ".join([*[NOT_PROOF] * _by_looks(run, guide), legend(run, album)])
+    return Paged(Gallery(f"{run.dataset.name}: cells", [group], note), page, pages, stamp)
+
+
+def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
+    """A guide's or a gene's surest cells and a random draw of its calls, beside control cells."""
+    screen, evidence, calls = album.screen, run.result(stages.evidence(run)), calling.calls(run)
+    about = calling.evidence_about(run, name)
+    own = _called_for(run, name)
+    called = np.flatnonzero(own)
+    if len(called):
+        surest, drawn = first(called, ROW_TILES, -evidence.probability), first(called, ROW_TILES)
+        groups = [
+            Group("Its surest cells", _tiles(run, surest)),
+            Group(f"A random draw of its {counted(len(called), 'call')}", _tiles(run, drawn)),
+        ]
+    else:
+        surest = drawn = first(np.flatnonzero(about.possible), ROW_TILES, -about.probability)
+        likeliest = [
+            Tile(row, _percent(about.probability[row]), name, _about(run, row)) for row in surest.tolist()
+        ]
+        groups = [Group("No cell is called for it; these are the likeliest", likeliest)]
+
+    # Controls come from the same plates where they can, as contrast and look both follow the plate.
+    plates = pd.factorize(screen.layout["plate"])[0][screen.wells.codes]
+    heading, controls = "Control cells, called non-targeting", np.r_[is_non_targeting(evidence.names), False]
+    controls = controls[calls.guide] & ~own
+    if not controls.any():
+        in_library = ~run.result(stages.wells(run))["control"].to_numpy()[screen.wells.codes]
+        heading, controls = "Control cells, from wells without it", ~about.possible & in_library
+    alike = controls & np.isin(plates, plates[np.r_[surest, drawn]])
+    chosen = first(np.flatnonzero(alike if alike.sum() >= ROW_TILES else controls), ROW_TILES)
+    groups.append(Group(heading, _tiles(run, chosen)))
+    caution = NOT_PROOF if _by_looks(run, name) else "These cells were called by their wells' reads alone."
+    return Gallery(name, [each for each in groups if each.tiles], f"{caution} {legend(run, album)}")
+
+
+def orders(run: PageRun) -> dict[str, str]:
+    """The orders that this screen has the numbers for."""
+    screen = run.result(run.data)
+    scored = not np.isnan(screen.scores).all()
+    possible = {"surest": not screen.reads.empty, "high": scored, "low": scored}
+    return {name: label for name, label in ORDERS.items() if possible.get(name, True)}
+
+
+def legend(run: PageRun, album: Album) -> str:
+    look = run.settings(Look)
+    shown = {
+        "magenta" if look.magenta and colour == "red" else colour: name
+        for colour, name in look.channels(album.channels()).items()
+    }
+    colours = ", ".join(f"{name} in {colour}" for colour, name in shown.items() if name.lower() != colour)
+    origin = (
+        "Simulated: each cell is drawn from its own features."
+        if album.simulated
+        else "Contrast is the same within a plate."
+    )
+    return f"{origin} {colours}." if colours else origin
+
+
+def first(rows: np.ndarray, count: int, ranks: np.ndarray | None = None) -> np.ndarray:
+    """The `count` rows that rank lowest, gaps last. Ties, or all without `ranks`, are in one random order."""
+    if ranks is not None:
+        values = np.nan_to_num(ranks[rows], nan=np.inf)
+        if len(rows) > count:
+            within = values <= np.partition(values, count - 1)[count - 1]
+            rows, values = rows[within], values[within]
+        return rows[np.lexsort([_shuffled(rows), values])[:count]]
+    lots = _shuffled(rows)
+    within = np.argpartition(lots, count - 1)[:count] if len(rows) > count else np.arange(len(rows))
+    return rows[within[np.argsort(lots[within])]]
+
+
+def _shuffled(rows: np.ndarray) -> np.ndarray:
+    """A cell keeps its lot whichever others are in focus, so a threshold's move changes few tiles."""
+    return pd.util.hash_array(rows.astype(np.int64) + 1)
+
+
+def _called_for(run: PageRun, name: str) -> np.ndarray:
+    is_own = pd.Index(run.result(stages.evidence(run)).names).isin(calling.guides_of(run, name))
+    return np.r_[is_own, False][calling.calls(run).guide]
+
+
+def _by_looks(run: PageRun, guide: str) -> bool:
+    return bool(guide) and focus.has_morphology(run)
+
+
+def _tiles(run: PageRun, rows: np.ndarray, *, scores: bool = False) -> list[Tile]:
+    screen, tiles = run.result(run.data), []
+    calls = None if screen.reads.empty else calling.calls(run)
+    for row in rows.tolist():
+        figure, caption = "", str(screen.wells[row]) if len(screen.layout) > 1 else f"cell {row + 1:,}"
+        if calls is not None:
+            evidence, code = run.result(stages.evidence(run)), calls.guide[row]
+            figure, caption = (
+                (_percent(evidence.probability[row]), evidence.names[code])
+                if code >= 0
+                else ("", "not called")
+            )
+        tiles.append(Tile(row, f"{screen.scores[row]:.3g}" if scores else figure, caption, _about(run, row)))
+    return tiles
+
+
+def _about(run: PageRun, row: int) -> str:
+    screen = run.result(run.data)
+    return ", ".join(f"{name} {screen.cells[name].iat[row]}" for name in screen.identifiers)
+
+
+def _percent(probability: float) -> str:
+    return ">99%" if probability > 0.99 else f"{probability:.0%}"

@@ -1,0 +1,145 @@
+import io
+import json
+import re
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from dashboard import Dashboard, Server, Visitor
+from made_up_files import write
+from PIL import Image
+from playwright.sync_api import expect
+
+from screenroom.app import create_app
+from screenroom.callbacks.pictures import galleries
+from screenroom.callbacks.pictures.albums import album_of
+from screenroom.callbacks.pictures.panels import guide_gallery
+from screenroom.components.shared.report import static_html
+from screenroom.core.guides import outputs
+from screenroom.core.images import cell_image
+from screenroom.core.readers import read_screen
+from screenroom.core.workspace.workspace import Workspace
+
+
+@pytest.fixture
+def space(tmp_path):
+    (tmp_path / "data").mkdir()
+    with closing(Workspace(tmp_path / "workspace", tmp_path / "data")) as workspace:
+        yield workspace
+
+
+def own_screen(data, cells=60):
+    """No wells and no reads. The last cell's picture lies outside the data folder."""
+    rng = np.random.default_rng(0)
+    paths = [data / f"crops/{number}.png" for number in range(cells - 1)] + [data.parent / "private/a.png"]
+    for number, path in enumerate(paths):
+        path.parent.mkdir(exist_ok=True)
+        Image.new("RGB", (16, 16), (number, 0, 200)).save(path)
+    table = pd.DataFrame(rng.normal(size=(cells, 3)), columns=["area", "width", "glow"])
+    return write(data / "cells.csv", table.assign(path=paths))
+
+
+def rows_of(gallery):
+    return [[tile.row for tile in group.tiles] for group in gallery.groups]
+
+
+def test_the_first_rows_are_those_of_a_full_sort():
+    rng = np.random.default_rng(0)
+    ranks = np.where(rng.random(500) < 0.2, np.nan, rng.integers(0, 9, 500))
+    rows = np.flatnonzero(rng.random(500) < 0.5)
+    for by in (None, ranks):
+        whole = galleries.first(rows, 10_000, by)
+        assert sorted(whole) == list(rows) != list(whole)
+        assert all(list(galleries.first(rows, count, by)) == list(whole[:count]) for count in (1, 48, 230))
+    np.testing.assert_array_equal(ranks[whole], np.sort(ranks[rows]))
+
+
+def test_pages_hold_every_cell_in_focus_once_and_start_again_with_the_focus(space):
+    visitor = Visitor(space, "cells", guide="GENE01")
+    album, cells = album_of(visitor.run), outputs.cells(visitor.run)
+    paged, seen = galleries.in_focus(visitor.run, album), []
+    for page in range(paged.pages):
+        visitor.change(gallery_page=f"{page + 1}-{paged.stamp}")
+        seen += rows_of(galleries.in_focus(visitor.run, album).gallery)[0]
+    assert paged.pages > 1 and sorted(seen) == list(np.flatnonzero(cells["guide"].str.startswith("GENE01_")))
+    assert "not proof" in paged.gallery.note and "Simulated" in paged.gallery.note
+    visitor.change(guide=None, well="plate1_r2_c5")
+    in_well = galleries.in_focus(visitor.run, album)
+    assert in_well.page == 0 and set(album.screen.wells[rows_of(in_well.gallery)[0]]) == {"plate1_r2_c5"}
+
+
+def test_a_guides_gallery_on_the_page_in_a_png_and_offline(space):
+    visitor = Visitor(space, "cells")
+    run, cells = visitor.run, outputs.cells(visitor.run)
+    gallery = galleries.of_guide(run, album_of(run), "GENE02_1")
+    surest, drawn, controls = (cells.iloc[rows] for rows in rows_of(gallery))
+    own = cells[cells["guide"] == "GENE02_1"]
+    assert surest["probability"].tolist() == own["probability"].nlargest(8).tolist()
+    assert set(drawn["guide"]) == {"GENE02_1"} and set(drawn.index) != set(surest.index)
+    assert len(controls) == 8 and controls["guide"].str.startswith("NTC").all()
+    assert all(tile.figure.endswith("%") for group in gallery.groups for tile in group.tiles)
+    sheet = Image.open(io.BytesIO(visitor.download("gallery", "GENE02_1")[1]))
+    assert sheet.format == "PNG" and sheet.width > 8 * 160 and sheet.height > 3 * 160
+    run.reporting = True
+    page = static_html(guide_gallery(run, "GENE02_1"))
+    assert len(re.findall('src="data:image/jpeg', page)) == 24 and "/api/" not in page and "not proof" in page
+
+
+def test_the_route_needs_the_token_and_stays_in_the_data_folder(space):
+    table = own_screen(space.folders.data)
+    data = space.datasets.open("cells", {"cells": ["data/cells.csv"]}).id
+    server = create_app(space, token="secret").server
+    client = server.test_client()
+    assert client.get(f"/api/picture/{data}/3").status_code == 401
+    client.get("/?token=secret")
+
+    def served(row, query="size=96"):
+        return np.asarray(Image.open(io.BytesIO(client.get(f"/api/picture/{data}/{row}?{query}").data)))
+
+    np.testing.assert_array_equal(served(3), cell_image(read_screen(table), 3))
+    assert (
+        served(3, "blue=none&size=99999").shape == (512, 512, 3) and not served(3, "blue=none")[..., 2].any()
+    )
+    assert served(59)[0, 0].tolist() == [56, 56, 56]
+    for wrong in ("60", "3?size=0", "3?black_level=7", "../../etc"):
+        assert client.get(f"/api/picture/{data}/{wrong}").mimetype != "image/png"
+
+
+def test_cells_without_wells_are_explored_by_their_pictures(browser, tmp_path):
+    server = Server(tmp_path)
+    own_screen(server.data)
+    with closing(Workspace(server.workspace, server.data)) as workspace:
+        data = workspace.datasets.open("cells", {"cells": ["data/cells.csv"]}).id
+    with server, Dashboard(browser, server) as board:
+        gallery = board.open("/cells", data=data, tab="cells").panel("gallery")
+        expect(gallery.locator(".tile")).to_have_count(48)
+        board.press("Next ›", gallery)
+        expect(gallery.locator(".tile-count")).to_contain_text("49 to 60 of 60 cells")
+        board.choose("grey", "Blue")
+        board.page.reload()
+        expect(gallery.locator(".tile img[src*='grey=Blue']")).to_have_count(12)
+        assert Image.open(board.download("Save as PNG", gallery)).width > 12 * 160
+
+        tile = gallery.locator(".tile").first
+        row = json.loads(tile.get_attribute("data-change"))["cell"]
+        tile.click()
+        expect(board.panel("cell").locator(f".cell-picture[src*='/{row}?']")).to_be_in_viewport()
+
+        board.settle(fully=True).panel("map").scroll_into_view_if_needed()
+        x, y = (
+            board.panel("map")
+            .locator(".js-plotly-plot")
+            .evaluate(
+                """plot => {
+                const trace = plot._fullData.find(each => each.customdata?.length > 9);
+                const box = plot.querySelector(".nsewdrag").getBoundingClientRect();
+                const {xaxis, yaxis} = plot._fullLayout;
+                return [box.x + xaxis.l2p(trace.x[0]), box.y + yaxis.l2p(trace.y[0])];
+            }"""
+            )
+        )
+        board.page.mouse.move(x, y, steps=4)
+        expect(board.page.locator(".hover-picture")).to_be_visible()
+        board.page.mouse.move(5, 5)
+        expect(board.page.locator(".hover-picture")).to_have_count(0)
