@@ -27,6 +27,23 @@ def write_database(path, **tables):
     return path
 
 
+def write_anndata(path, data):
+    """AnnData 0.12 cannot write pandas' Arrow-backed text."""
+    for frame in (data.obs, data.var):
+        frame.index = frame.index.astype(object)
+        for name in frame.select_dtypes("str"):
+            frame[name] = frame[name].astype("category")
+        for name, column in frame.select_dtypes("category").items():
+            frame[name] = column.cat.rename_categories(
+                pd.Index(
+                    column.cat.categories.to_numpy(), object if column.cat.categories.dtype == "str" else None
+                )
+            )
+    with pd.option_context("future.infer_string", False):
+        data.write_h5ad(path)
+    return path
+
+
 def cell_table(plate="plate1"):
     """Two cells in each of the wells A01, A02 and B01."""
     return pd.DataFrame(

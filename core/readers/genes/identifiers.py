@@ -1,11 +1,12 @@
 """Finding the genes that another file names, by identifier or by symbol."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import pandas as pd
 
-from screenroom.core.readers.tables.names import find_all, words
+from screenroom.core.readers.tables.names import find_all, key
 
 IDENTIFIER = (
     "gene_id ensembl_gene_id ensembl_id ensembl locus_tag systematic_name orf accession protein_accession "
@@ -16,7 +17,7 @@ IDENTIFIER = (
 NAME = "gene genes id identifier locus protein gene_symbol symbol gene_name gene_names entrez_id entrez name"
 GENE = f"{IDENTIFIER} {NAME}"
 
-_NAMING_WORDS = {"symbol", "symbols", "uniprot", "uniprotkb", "ensembl", "entrez", "refseq", "hgnc", "alias"}
+_NAMING = r"symbol|uniprot(kb)?(id|acc|entry|$)|ensembl|entrez|refseq|hgnc|alias"  # in a column's key
 _OTHER_NAMES = "entry_name gene_names_primary standard_name common_name gene_code synonyms aliases"
 # TGGT1_239740 is TGME49_239740; ENSG00000141510.18 is a version, and P04637-2 an isoform.
 _BARE = (
@@ -33,7 +34,7 @@ def symbol_columns(genes: pd.DataFrame) -> tuple[str, ...]:
     return tuple(
         column
         for column in text
-        if (column in usual or _NAMING_WORDS & set(words(column)))
+        if (column in usual or re.search(_NAMING, key(column)))
         and genes[column].nunique() > genes[column].count() / 2
     )
 
@@ -47,12 +48,18 @@ class GeneIndex:
     @cached_property
     def known(self) -> pd.DataFrame:
         genes = self.genes
-        known = [_spellings(genes["gene_id"])]
-        for column in self.symbols:
-            # UniProt parts a gene's synonyms by spaces, which in other columns part the words of a phrase.
-            between = r"[;,\s]" if find_all([column], "gene_names") else "[;,]"
-            spellings = _spellings(genes[column], between)
-            known.append(spellings.assign(rank=spellings["rank"] + _BY_SYMBOL))
+        # UniProt parts a gene's synonyms by spaces, which in other columns part the words of a phrase.
+        symbols = [
+            _spellings(genes[each], r"[;,\s]" if find_all([each], "gene_names") else "[;,]")
+            for each in self.symbols
+        ]
+        for _, text in genes.select_dtypes("str").items():
+            if text[:100].str.contains(" GN=").any():  # a description from a UniProt FASTA header
+                symbols.append(_spellings(text.str.extract(r" GN=(\S+)")[0]))
+        known = [
+            _spellings(genes["gene_id"]),
+            *(each.assign(rank=each["rank"] + _BY_SYMBOL) for each in symbols),
+        ]
         return pd.concat(known).rename(columns={"entry": "gene"})
 
     def match(self, names: Iterable[str] | pd.Series) -> pd.DataFrame:

@@ -57,11 +57,11 @@ def members_in_lines(
     if is_gmt:
         # A line holds a name, a description and the members, each of which may have a weight: TP53,1.0
         rows = [re.sub(r'"|,[-\d.]+(?=\t|$)', "", line).split("\t") for line in lines]
-        return _listed([row[0].strip() for row in rows], [row[2:] for row in rows])
+        return members_of([row[0].strip() for row in rows], [row[2:] for row in rows])
     heading = lines and (" " in lines[0] or find(lines[:1], f"{GENE} hit hits x")) and len(lines) > 1
     if heading and index.match(_words(lines[0])).empty:
         lines = lines[1:]
-    return _listed([stem(name)], [_words("\n".join(lines))])
+    return members_of([stem(name)], [_words("\n".join(lines))])
 
 
 def _lines(text: bytes) -> list[str]:
@@ -100,7 +100,8 @@ def _is_list(rows: list[list[str]], index: GeneIndex) -> bool:
     return bool((found["line"] == 0).any() and (found["place"] == 0).any() and runs_on.mean() > 0.3)
 
 
-def _listed(names: Sequence[str], members: Sequence[Sequence[str]]) -> pd.DataFrame:
+def members_of(names: Sequence[str], members: Sequence[Sequence[str]]) -> pd.DataFrame:
+    """A row for each `member` of each `set`."""
     sets = np.repeat(np.array(distinct(names), object), [len(each) for each in members])
     listed = [member.strip() for each in members for member in each]
     return pd.DataFrame({"set": sets, "member": listed}, dtype="str")
@@ -122,7 +123,7 @@ def members_in_table(table: Table, index: GeneIndex) -> pd.DataFrame:
     if _holds_several(found[column]):
         names = _set_names(frame, [each for each in others if each in text], stem(table.name))
         members = frame[column].fillna("").str.replace(r"[()\[\]']", "", regex=True)
-        return _listed(names, members.str.split(_BETWEEN_MEMBERS, regex=True).tolist())
+        return members_of(names, members.str.split(_BETWEEN_MEMBERS, regex=True).tolist())
     naming = [each for each in text if len(found[each])]
     if len(naming) == frame.shape[1] > 1 and _holds_several(pd.concat(found[each] for each in naming)):
         if not table.has_header:
@@ -172,7 +173,7 @@ def _by_term(frame: pd.DataFrame, genes: str, others: list[str], table: Table) -
         table.account.role("Sets named by", column)
         return pd.DataFrame({"set": terms[column].array, "member": frame[genes][terms[column].index].array})
     if flags:
-        return _listed(flags, [frame[genes][marks[each].isin(_YES)].tolist() for each in flags])
+        return members_of(flags, [frame[genes][marks[each].isin(_YES)].tolist() for each in flags])
     if others:
         table.account.note(f"{table.name}: all of its rows were taken as one set, from column {genes}.")
     return pd.DataFrame({"set": stem(table.name), "member": frame[genes]})

@@ -58,7 +58,7 @@ class DelimitedTable(LaidOutTable):
             lines += block.count(b"\n")
             if lines > limits.ROWS:
                 break
-        return lines - self.header.lines - 1
+        return lines - self.header.lines
 
     def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         # The first columns tell whether a row is a total or a footnote.
@@ -196,7 +196,8 @@ def find_separator(text: str) -> str:
     )
     separator = (dialect and dialect.delimiter) or "\t"
     # In a list, only a title or a stray line has spaces or commas.
-    return separator if 3 * sum(separator in line.strip(" ") for line in lines) > len(lines) else "\t"
+    parted = [separator in line.strip(" ") for line in lines]
+    return separator if 3 * sum(parted) > len(lines) or (worded and all(parted[:2])) else "\t"
 
 
 class _Stream(io.RawIOBase):

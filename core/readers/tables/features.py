@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from screenroom.core.readers.account import Account
 from screenroom.core.readers.choices import FeatureChoices
-from screenroom.core.readers.tables.names import key, matching, words
+from screenroom.core.readers.tables.names import matching, words
 
 # Each pattern is searched for in a name's words, joined by single spaces.
 IDENTIFIER = (
@@ -14,27 +14,11 @@ IDENTIFIER = (
 )
 CALL = r"\b(pred|preds|predicted|predictions?|prob|proba|probability|probabilities|posterior|logits?)\b"
 
-_NOT_OF_GENES = {
-    "identifier": IDENTIFIER + r"|\b(entrez|taxid|taxon|pmid|cluster)\b",
-    "position": r"^(gene |tx |genomic )?(chr|chrom|chromosome|start|end|stop|strand|position|pos)$"
-    r"|^(umap|tsne) ?\w$",
-    "prediction": CALL + r"|\b(svm|tagm|knn|confidence)\b|^scores?$",
-    "significance": r"\b([pq] ?val(ue)?s?|padj|adj p|p adj|fdr)\b|^[pq]$",
-    "known label": r"^(truth|true \w+|class|label|markers?)$",
-}
 
-
-def _first_reason(patterns: dict[str, str], column: str) -> str:
+def first_reason(patterns: dict[str, str], column: str) -> str:
+    """The first reason whose pattern is found in the column's words, or ""."""
     spaced = " ".join(words(column))
     return next((reason for reason, pattern in patterns.items() if re.search(pattern, spaced)), "")
-
-
-def not_a_gene_feature(column: str, labels: Sequence[str]) -> str:
-    """`labels` are the table's columns of text: beside `svm`, `svm.scores` is no measurement."""
-    scored = re.fullmatch(r"(.+?)scores?", key(column))
-    if scored and scored[1] in map(key, labels):
-        return "prediction"
-    return _first_reason(_NOT_OF_GENES, column)
 
 
 def corrected(

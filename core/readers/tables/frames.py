@@ -169,22 +169,16 @@ def _read(part: Any) -> Any:
 
 
 def _sliceable(matrix: Any) -> Any:
-    """The matrix in a form that gives runs of rows quickly."""
-    from anndata.io import sparse_dataset
-
+    """The matrix in a form that gives runs of rows quickly. A dense one stays in its file."""
     if not hasattr(matrix, "shape"):
-        matrix = sparse_dataset(matrix) if matrix.attrs["encoding-type"] == "csr_matrix" else _read(matrix)
-    if hasattr(matrix, "tocsr"):
-        matrix.check_format()
-        return matrix.tocsr()
-    return matrix
+        limits.check_memory(24 * len(matrix.get("data", ())), "Reading the sparse matrix")
+        if hasattr(matrix := _read(matrix), "check_format"):
+            matrix.check_format()  # SciPy trusts the indices, which in a damaged file may be out of range
+    return matrix.tocsr() if hasattr(matrix, "tocsr") else matrix
 
 
 def _dense(rows: Any) -> np.ndarray:
-    if hasattr(rows, "toarray"):
-        rows.check_format()  # SciPy trusts the indices, and a damaged file's would write outside the array
-        rows = rows.toarray()
-    return np.asarray(rows)
+    return np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
 
 
 def _steps(rows: int, columns: int) -> Iterator[slice]:

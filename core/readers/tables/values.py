@@ -13,7 +13,22 @@ Text: TypeAlias = pa.Array | pa.ChunkedArray
 _GAPS = ["NA", "N/A", "NaN", "null", "<NA>", "#N/A"]
 _NUMBER_GAPS = [
     *_GAPS,
-    *["None", "ND", "n.d.", "n.a.", "no data", "unknown", "missing", "-", "--", "–", "—", ".", "?"],
+    *[
+        "None",
+        "ND",
+        "n.d.",
+        "n.a.",
+        "no data",
+        "unknown",
+        "missing",
+        "Filtered",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+        "?",
+    ],
     *["#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"],
 ]
 

@@ -1,0 +1,139 @@
+"""The protein tables of proteomics software: which columns are quantities, and which rows are no proteins.
+
+Patterns are searched for in a name in lower case, with one space for each run of punctuation, so that
+a table still fits after R has renamed `LFQ intensity F1` to `LFQ.intensity.F1`.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from screenroom.core.errors import InputError
+from screenroom.core.readers.account import Account, some
+from screenroom.core.readers.tables.names import find_all
+
+_TICKED = r"(?i)^(\+|true|1|1\.0|x)$"
+
+
+@dataclass(frozen=True)
+class Software:
+    name: str
+    signature: str  # a column that only this software writes
+    identifier: str  # names of the column that names the protein, best first
+    intensities: tuple[str, ...] = ()  # kinds of quantity, best first, in which zero means not measured
+    other_quantities: tuple[str, ...] = ()  # for a table with no intensities; zero is a value
+    # Why a row is set aside: the names of the columns that tell, and the pattern of their values.
+    marks: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+
+SOFTWARE = (
+    Software(
+        "MaxQuant",
+        r"^(majority protein ids|only identified by site|potential contaminant)$|^(lfq|reporter) intensity ",
+        "protein_ids majority_protein_ids",
+        (
+            r"^reporter intensity corrected \d+ .",
+            r"^reporter intensity corrected \d",
+            r"^reporter intensity \d",
+            r"^ratio [hm] [lm] normalized .",
+            r"^lfq intensity .",
+            r"^ibaq (?!peptides).",
+            r"^intensity .",
+        ),
+        marks={
+            "decoy": ("reverse decoy", _TICKED),
+            "contaminant": ("potential_contaminant contaminant", _TICKED),
+            "only identified by a modified site": ("only_identified_by_site", _TICKED),
+        },
+    ),
+    Software(
+        "FragPipe",
+        r"^(top peptide probability|combined total peptides|indistinguishable proteins)$| maxlfq intensity$",
+        "protein_id protein",
+        (r". maxlfq intensity$", r"^(?!combined).+(?<!unique)(?<!total) intensity$"),
+        (r"^(?!combined).+(?<!unique)(?<!total) spectral count$",),
+    ),
+    Software(
+        "FragPipe's TMT-Integrator",
+        r"^referenceintensity$",
+        "index protein_id",
+        other_quantities=(r"^(?!(numberpsm|maxpepprob|referenceintensity)$)",),
+    ),
+    Software(
+        "Proteome Discoverer",
+        r"^abundances? (normalized|scaled|grouped|f\d)|^sum pep score$|^protein fdr confidence",
+        "accession",
+        (
+            r"^abundances normalized (?!count|cv)",
+            r"^abundance (?!ratio)",
+            r"^abundances scaled ",
+            r"^abundances grouped (?!count|cv|standard)",
+            r"^abundance ratio (?!log2|p value|adj|variability|weight)",
+        ),
+        marks={
+            "contaminant": ("contaminant", _TICKED),
+            "not its group's master protein": ("master", r"(?i)candidate|rejected|^none$"),
+        },
+    ),
+    Software(
+        "DIA-NN",
+        r"^(first protein description|n proteotypic sequences)$",
+        "protein_group genes",
+        (r" (raw|mzml|d|wiff|dia)$", r"^(?!n (proteotypic )?sequences$)"),
+    ),
+    Software(
+        "Spectronaut",
+        r"^pg protein(groups|accessions)$",
+        "pg_protein_groups pg_protein_accessions",
+        (r" pg quantity$",),
+    ),
+)
+# Search databases mark their added entries in the identifier, whichever software is used.
+_PREFIXES = {"decoy": r"^(REV__|rev_)", "contaminant": r"^(CON__|contam_|Cont_|cRAP-|sp\|Cont_)"}
+
+
+def software_of(columns: Iterable[str], name: str) -> Software | None:
+    columns = list(columns)
+    if find_all(columns, "precursor_id") and find_all(columns, "protein_group"):
+        raise InputError(
+            f"{name} has a row for each precursor. Give DIA-NN's table of proteins, pg_matrix.tsv."
+        )
+    return next((each for each in SOFTWARE if _fitting(columns, each.signature)), None)
+
+
+def proteins_of(frame: pd.DataFrame, software: Software, name: str, account: Account) -> pd.DataFrame:
+    """The table without decoys and contaminants, and with gaps where nothing was measured."""
+    marks = [
+        *software.marks.items(),
+        *((why, (software.identifier, mark)) for why, mark in _PREFIXES.items()),
+    ]
+    for reason, (columns, mark) in marks:
+        for column in find_all(frame.columns, columns):
+            marked = frame[column].astype("str").map(re.compile(mark).search, na_action="ignore").notna()
+            account.set_aside(f"{reason} in {name}", marked.sum())
+            frame = frame[~marked]
+    if frame.empty:
+        raise InputError(f"{name} has only decoys and contaminants.")
+    numbers = frame.select_dtypes("number")
+    intensities = numbers[_fitting(numbers, "|".join(software.intensities) or "$^")]
+    # Logarithms, which some people take before saving, can be zero.
+    zeros = (intensities == 0) & ~(intensities < 0).any(axis=None)
+    if zeros.any(axis=None):
+        account.note(f"{name}: read {software.name}'s intensities of zero as not measured.")
+    return frame.assign(**{each: frame[each].mask(zeros[each]) for each in zeros.columns[zeros.any()]})
+
+
+def quantities_of(frame: pd.DataFrame, software: Software, name: str, account: Account) -> list[str]:
+    """The columns of the best kind of quantity that the table has for several samples."""
+    measured = [each for each, values in frame.select_dtypes("number").items() if values.nunique() > 1]
+    for kind in (*software.intensities, *software.other_quantities):
+        if len(found := _fitting(measured, kind)) > 1:
+            account.note(f"{name} is a table of {software.name}; its quantities are {some(found, 2)}")
+            return found
+    return []
+
+
+def _fitting(columns: Iterable[str], pattern: str) -> list[str]:
+    return [each for each in columns if re.search(pattern, re.sub(r"[\W_]+", " ", each.casefold()).strip())]

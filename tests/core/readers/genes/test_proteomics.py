@@ -1,0 +1,112 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_files import write
+
+from screenroom.core.errors import InputError
+from screenroom.core.readers import GeneChoices, read_genes
+
+PROTEINS = [f"P{number:05d}" for number in range(12)]
+GENES = ["SHARED", "SHARED", None, *(f"G{number}" for number in range(9))]
+AMOUNTS = np.random.default_rng(0).integers(10**5, 10**11, (12, 3)) * (np.arange(36).reshape(12, 3) % 7 > 0)
+
+
+def each_sample(*patterns):
+    return {pattern.format(n + 1): AMOUNTS[:, n] % 97 for pattern in patterns for n in range(3)}
+
+
+def facts(*names):
+    return dict.fromkeys(names, np.arange(12) ** 2 + 0.5)
+
+
+def last_two(first, second, otherwise=None):
+    return [otherwise] * 10 + [first, second]
+
+
+def last_prefixed(names, first, second):
+    return [*names[:10], first + names[10], second + names[11]]
+
+
+# The columns of each, and the pattern of its quantities. The last two rows are no proteins of the sample.
+TABLES = {
+    "MaxQuant": (
+        {"Protein IDs": PROTEINS, "Majority protein IDs": PROTEINS, "Gene names": GENES}
+        | facts("Mol. weight [kDa]", "Intensity", "iBAQ peptides")
+        | each_sample(
+            "Peptides F{}", "Sequence coverage F{} [%]", "Intensity F{}", "iBAQ F{}", "MS/MS count F{}"
+        )
+        | {"Reverse": last_two("+", None), "Potential contaminant": last_two(None, "+")},
+        "LFQ intensity F{}",
+    ),
+    "MaxQuant with reporter ions": (
+        {"Protein IDs": last_prefixed(PROTEINS, "REV__", "CON__")}
+        | each_sample(
+            "Reporter intensity corrected {}", "Reporter intensity {} A", "Reporter intensity count {} A"
+        ),
+        "Reporter intensity corrected {} A",
+    ),
+    "FragPipe": (
+        {"Protein": last_prefixed([f"sp|{each}|A_HUMAN" for each in PROTEINS], "rev_", "contam_")}
+        | {"Protein ID": PROTEINS, "Gene": GENES}
+        | facts("Protein Length", "Top Peptide Probability", "Combined Spectral Count")
+        | each_sample("f_{} Spectral Count", "f_{} Intensity", "f_{} MaxLFQ Unique Intensity"),
+        "f_{} MaxLFQ Intensity",
+    ),
+    "Proteome Discoverer": (
+        {"Master": last_two("IsMasterProteinCandidate", "IsMasterProtein", "IsMasterProtein")}
+        | {"Accession": PROTEINS, "Gene ID": range(12), "Contaminant": last_two(False, True, False)}
+        | facts("Sum PEP Score", "# AAs", "calc. pI")
+        | each_sample(
+            "Abundance: F{}: Sample", "Abundances Count: F{}: Sample", "Abundances (Grouped) CV [%]: {}"
+        ),
+        "Abundances (Normalized): F{}: Sample",
+    ),
+    "DIA-NN": (
+        {"Protein.Group": last_prefixed(PROTEINS, "cRAP-", "Cont_"), "Protein.Ids": PROTEINS[::-1]}
+        | {"Genes": GENES}
+        | facts("N.Sequences", "N.Proteotypic.Sequences"),
+        r"D:\runs\cluster_{}.mzML",
+    ),
+}
+
+
+def table_of(software):
+    columns, pattern = TABLES[software]
+    return pd.DataFrame(columns | {pattern.format(n + 1): AMOUNTS[:, n] for n in range(3)})
+
+
+@pytest.mark.parametrize("renamed_by_r", [False, True])
+@pytest.mark.parametrize("software", TABLES)
+def test_only_the_quantities_of_real_proteins_are_kept(tmp_path, software, renamed_by_r):
+    table = table_of(software).rename(columns=lambda name: re.sub(r"\W", ".", name) if renamed_by_r else name)
+    genes = read_genes(write(tmp_path / "proteins.tsv", table))
+    assert genes.features == tuple(table.columns[-3:])
+    assert genes.genes["gene_id"].tolist() == PROTEINS[:10] and sum(genes.reading.set_aside.values()) == 2
+    np.testing.assert_array_equal(genes.genes[list(genes.features)], np.where(AMOUNTS, AMOUNTS, np.nan)[:10])
+
+
+def test_another_quantity_can_be_chosen_and_a_joined_table_is_read_alike():
+    choices = GeneChoices(drop_features=("LFQ*",), add_features=("iBAQ F*",))
+    genes = read_genes(table_of("MaxQuant"), table_of("FragPipe"), choices=choices)
+    assert genes.features == (*each_sample("iBAQ F{}", "f_{} MaxLFQ Intensity"),)
+    assert np.isnan(genes.genes.loc[0, ["iBAQ F1", "f_1 MaxLFQ Intensity"]].to_numpy(float)).all()
+
+
+def test_log_ratios_keep_their_zeros():
+    ratios = {"a": np.arange(12) / 4 - 1, "b": np.arange(12) / -4}
+    genes = read_genes(pd.DataFrame({"Index": PROTEINS} | facts("NumberPSM", "ReferenceIntensity") | ratios))
+    assert genes.features == ("a", "b") and genes.genes["b"][0] == 0
+
+
+def test_counts_of_evidence_are_features_only_if_there_is_nothing_else():
+    counts = pd.DataFrame({"Accession": PROTEINS} | each_sample("Quantified peptides {}", "PSMs {}"))
+    assert len(read_genes(counts).features) == 6
+    shares = facts("126", "127N", "127C")
+    assert read_genes(counts.assign(**shares)).features == tuple(shares)
+
+
+def test_a_table_of_precursors_is_refused():
+    with pytest.raises(InputError, match="pg_matrix"):
+        read_genes(table_of("DIA-NN").assign(**{"Precursor.Id": "PEPTIDEK2"}))
