@@ -1,0 +1,126 @@
+import io
+import re
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from dashboard import LocalRun, Visitor
+from playwright.sync_api import expect
+
+from screenroom.components.shared.report import static_html
+from screenroom.core.guides.hits import outputs
+from screenroom.core.guides.simulate import simulate_screen
+from screenroom.core.workspace.workspace import Workspace
+
+TABS = ("guides", "card", "phenotypes")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "data").mkdir()
+    with closing(Workspace(tmp_path / "workspace", tmp_path / "data")) as opened:
+        yield opened
+
+
+def visit(workspace, *, score=True, features=True, plates=2, keep=lambda cells: cells, **state):
+    """A screen from files. The library names GENE01 `<b>A</b>`, and has no other guide of it."""
+    screen = simulate_screen(plates=plates, cells_per_well=20, genes=10, phenotypes=5, features=6 * features)
+    cells = screen.cells.join(pd.DataFrame(screen.features, columns=list(screen.feature_names)))
+    library = pd.DataFrame({"guide": list(screen.genes), "gene": list(screen.genes.values())})
+    tables = {
+        "cells": keep(cells.assign(pred=screen.scores) if score else cells),
+        "counts": screen.reads,
+        "library": library.replace("GENE01", "<b>A</b>").assign(description="makes <i>it</i>"),
+    }
+    for role, table in tables.items():
+        table.to_csv(workspace.folders.data / f"{role}.csv", index=False)
+    dataset = workspace.datasets.open("cells", {role: [f"data/{role}.csv"] for role in tables})
+    return Visitor(workspace, "cells", data=dataset.id, **state)
+
+
+def drawn(visitor):
+    panels = [panel for tab in visitor.page.tabs if tab.id in TABS for panel in tab.panels]
+    contents = {panel.id: visitor.content(panel.id).content for panel in panels}
+    return {name: content for name, content in contents.items() if content is not None}
+
+
+def test_card_tables_and_files_agree_and_names_stay_text(workspace):
+    visitor = visit(workspace, guide="<b>A</b>", level="gene")
+    panels, files = drawn(visitor), outputs.tables(visitor.run)
+    row = files["genes.csv"].set_index("gene").loc["<b>A</b>"]
+    heading = static_html(panels["hit"])
+    assert "&lt;b&gt;A&lt;/b&gt;" in heading
+    assert "makes &lt;i&gt;it&lt;/i&gt;" in heading
+    stated = re.search(r"Raises the score by (\S+) \(95% interval (\S+) to (\S+),", heading).groups()
+    assert list(map(float, stated)) == pytest.approx([row.effect, row.effect_low, row.effect_high], abs=0.005)
+    assert panels["hit-plates"].data[0].x[0] == row.effect
+    traces = {trace.name: trace for trace in panels["hit-wells"].data}
+    assert len(traces["with it"].x) == row.wells
+    assert len(traces["control"].x) == 32
+    assert list(panels["hit-guides"].data[0].y) == ["GENE01_1", "GENE01_2"]
+    saved = pd.read_csv(io.BytesIO(visitor.change(level=None).export("phenotypes")[1]))
+    assert saved.effect.to_numpy() == pytest.approx(files["phenotypes.csv"].effect.to_numpy(), rel=1e-4)
+
+
+def test_a_screen_with_no_score_has_cards_a_heat_map_and_profiles(workspace):
+    visitor = visit(workspace, score=False)
+    first = drawn(visitor)["effects"].rows.guide[0]
+    panels = drawn(visitor.change(guide=first))
+    assert "volcano" not in panels
+    assert re.search(r"(Raises|Lowers) \w+ by [\d.]+ SD", static_html(panels["hit"]))
+    assert first in panels["heat-map"].data[0].x
+    assert visitor.act("send_profiles").go.startswith("/discovery?data=")
+
+
+@pytest.mark.parametrize(
+    "screen",
+    [
+        {"features": False, "guide": "GENE01_1", "readout": "gone"},
+        {"keep": lambda cells: cells[cells.rowID.eq("r1") & cells.columnID.isin(["c3", "c4"])]},
+        {"keep": lambda cells: cells[cells.rowID.eq("r1") & cells.columnID.isin(["c3", "c4", "c5"])]},
+        {"keep": lambda cells: cells.assign(pred=np.where(cells.rowID == "r2", 1.0, np.nan))},
+    ],
+)
+def test_every_panel_draws_for_a_screen_with_little_in_it(workspace, screen):
+    visitor = visit(workspace, plates=1, **screen)
+    for guide in (visitor.state.get("guide"), *drawn(visitor)["effects"].rows.guide.iloc[[0, -1]]):
+        assert {"hit", "effects", "heat-map"} <= drawn(visitor.change(guide=guide)).keys()
+        assert "nan" not in static_html(visitor.content("hit").content)
+
+
+def test_the_report_has_a_card_for_each_hit_and_each_marked_guide(workspace):
+    visitor = visit(workspace, features=False, guide="GENE09_1")
+    hits = outputs.hit_names(visitor.run, "guide")
+    assert "GENE09_1" not in hits
+    visitor.act("mark", "follow up", text="odd")
+    report = visitor.change(guide=None).report()
+    assert re.findall(r"<h2>Guide (GENE\w+)</h2>", report) == [*hits, "GENE09_1"]
+    assert report.count("against share, by well") >= len(hits) + 1
+    assert "Next →" not in report
+
+
+def test_a_meeting_steps_through_the_hits_and_into_a_well(dashboard, workspace):
+    page = dashboard.open("/cells", tab="guides").page
+    name = page.locator(".hit-heading h2")
+    first, second = outputs.hit_names(LocalRun(workspace, "cells", {}), "guide")[:2]
+    dashboard.rows("effects").first.click()
+    expect(name).to_have_text(first)
+    dashboard.settle()
+    bar = page.locator(".footer").bounding_box()
+    for panel in ("hit-wells", "hit-plates", "hit-left-out", "hit-guides", "hit-phenotype"):
+        box = dashboard.panel(panel).bounding_box()
+        assert box["y"] + box["height"] <= bar["y"] + 2, panel
+
+    page.keyboard.press("ArrowRight")
+    expect(name).to_have_text(second)
+    dashboard.settle().panel("hit-phenotype").locator(".bars .point").first.click(force=True)
+    expect(dashboard.panel("hit")).to_contain_text(" SD (95% interval")
+    dashboard.press("← Previous")
+    expect(dashboard.panel("hit")).to_contain_text("the score by")
+    expect(name).to_have_text(first)
+
+    dashboard.panel("hit-wells").locator(".scatterlayer .trace").last.locator(".point").last.click(force=True)
+    expect(dashboard.panel("well").locator("h2").first).to_contain_text("Well plate")
+    page.go_back()
+    expect(name).to_be_visible()
