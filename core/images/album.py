@@ -5,7 +5,7 @@ import threading
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,6 +69,8 @@ class Album:
             raise InputError("This screen has no pictures: none of its columns names image files.")
         self.screen, self.simulated = screen, isinstance(screen.pictures, Drawn)
         self.key = (screen.pictures.key, screen.features.shape, *folders, allowed and tuple(allowed))
+        self._column = cache(lambda name: screen.cells[name].array)  # a frame's own look-up is slow
+        self._plates: list[str] = screen.layout["plate"].tolist()
         self._files = screen.pictures if isinstance(screen.pictures, Pictures) else Pictures((), ())
         given = self._files.folder
         own = [(base / given).resolve() for base in allowed or [Path()]] if given else []
@@ -163,11 +165,11 @@ class Album:
         return middle, np.where(high > low, (high - low) / 2, 1)
 
     def _value(self, row: int, column: str | None) -> Any:
-        value = self.screen.cells[column].iat[row] if column else None
+        value = self._column(column)[row] if column else None
         return None if pd.isna(value) else value
 
     def _plate(self, row: int) -> str:
-        return str(self.screen.layout["plate"].iat[self.screen.wells.codes[row]])
+        return self._plates[self.screen.wells.codes[row]]
 
     def _table(self, row: int) -> int:
         return bisect_right([end for _, end in self._files.tables[:-1]], row)
@@ -194,13 +196,10 @@ class Album:
         plate, table, depth = self._plate(row), self._table(row), agreement(path, stored)
         if names_plate(path.name, plate):
             return
-        ends = [0, *(end for _, end in self._files.tables)]
-        start, end = (0, None) if everywhere else ends[table : table + 2]
-        files = self.screen.cells[channel.file].iloc[start:end]
-        namesakes = start + np.flatnonzero(files.str.endswith(path.name, na=False))
-        distinct = self.screen.cells[list(filter(None, [channel.file, channel.folder]))].iloc[namesakes]
-        distinct = distinct.assign(**{"": np.searchsorted(ends, namesakes, "right")})
-        for other in namesakes[~distinct.duplicated().to_numpy()].tolist():
+        rows, codes, names = self._images_by_name(channel)
+        for other in rows[codes == names.get_indexer([path.name])[0]].tolist():
+            if not everywhere and self._table(other) != table:
+                continue
             theirs, their_plate = channel.stored(partial(self._value, other)), self._plate(other)
             differs = parts_of(theirs) != parts_of(stored) or (
                 self._table(other) != table and their_plate != plate
@@ -215,3 +214,14 @@ class Album:
                     f"Several of this screen's images are called {path.name}, and the one that was found may "
                     "be another's. Give the folder above the plates' own folders.",
                 )
+
+    @_shared(LRUCache(8))
+    def _images_by_name(self, channel: Channel) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+        """A cell from each image of each table, with the code of its file's name; and those names."""
+        cells = self.screen.cells[list(filter(None, [channel.file, channel.folder]))]
+        tables = np.searchsorted([end for _, end in self._files.tables[:-1]], np.arange(len(cells)), "right")
+        rows = np.flatnonzero(~cells.assign(**{"": tables}).duplicated() & cells[channel.file].notna())
+        codes, names = (
+            cells[channel.file].iloc[rows].astype("str").str.replace(r".*[\\/]", "", regex=True).factorize()
+        )
+        return rows, codes, names
