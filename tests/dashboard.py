@@ -1,5 +1,6 @@
 """A real server and a browser tab that drives it as a user would; and a visitor that needs neither."""
 
+import html
 import os
 import re
 import subprocess
@@ -13,10 +14,17 @@ from screenroom.callbacks.framework.downloads import export_table, page_download
 from screenroom.callbacks.framework.page_run import BrowserRun
 from screenroom.callbacks.pages import served_pages
 from screenroom.components.shared.page import Press, captioned
+from screenroom.components.shared.report import static_html
 from screenroom.core.engine.tasks import compute
 
 PATIENCE_MS = 180_000  # a first run compiles UMAP
 expect.set_options(timeout=30_000)
+
+
+def words_of(markup):
+    """The text that HTML shows, with single spaces."""
+    shown = re.sub(r"<(script|style)>.*?</\1>|<[^>]*>", " ", markup, flags=re.DOTALL)
+    return " ".join(html.unescape(shown).split())
 
 
 class LocalRun(BrowserRun):
@@ -36,7 +44,8 @@ class Visitor:
     """One page as a browser would use it. `state` is its address, and follows what actions answer."""
 
     def __init__(self, workspace, page, **state):
-        self.workspace, self.page, self.state = workspace, served_pages()[page], state
+        self.workspace, self.state = workspace, state
+        self.page = served_pages()[page] if isinstance(page, str) else page
 
     @property
     def run(self):
@@ -47,6 +56,10 @@ class Visitor:
 
     def content(self, panel):
         return captioned(self.panel(panel).draw(self.run))
+
+    def text(self, panel):
+        """What a panel of components says."""
+        return words_of(static_html(self.content(panel).content))
 
     def change(self, **patch):
         self.state = {name: value for name, value in {**self.state, **patch}.items() if value is not None}

@@ -73,8 +73,8 @@ def _current(run: PageRun) -> Review | None:
 
 
 def _start(run: PageRun, press: Press) -> Outcome:
-    reviews = run.workspace.reviews
-    make_current(reviews, reviews.start(press.text), [(run.page, run.dataset.id)])
+    reviews, here = run.workspace.reviews, (run.page, run.dataset.id)
+    make_current(reviews, reviews.start(press.text), [here])
     return Outcome("The review has started, for everyone on this data set. It saves itself.")
 
 

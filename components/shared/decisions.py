@@ -23,8 +23,8 @@ NOTHING_MARKED = "Nothing is marked yet. Choose a guide, finding or sequence, an
 
 def decision_head(subject: Subject, notes: Sequence[Note], draft_key: str) -> html.Div:
     """The subject and its notes, the newest first. The browser keeps a half-typed note under `draft_key`."""
-    newest, earlier = [_note_line(note) for note in notes[-1:]], notes[:-1]
-    if earlier:
+    newest: list[Any] = [_note_line(note) for note in notes[-1:]]
+    if earlier := notes[:-1]:
         lines = [html.Summary(counted(len(earlier), "earlier note")), *map(_note_line, reversed(earlier))]
         newest.append(html.Details(lines, className="earlier"))
     notes_box = html.Div(newest, className="notes") if notes else None

@@ -40,9 +40,7 @@ def panel_section(panel: Panel, drawn: Captioned, scope: str = "") -> html.Secti
     elif isinstance(content, Table):
         content = static_table(content)
     above, below = html.P(scope, className="caption scope"), html.P(drawn.caption, className="caption")
-    shown = section(drawn.title or panel.title, above, content, below)
-    shown.style = {"--width": str(panel.width)}
-    return shown
+    return section(drawn.title or panel.title, above, content, below, width=panel.width)
 
 
 def _static_figure(drawn: go.Figure, height: int) -> html.Div:
@@ -55,8 +53,9 @@ def _static_figure(drawn: go.Figure, height: int) -> html.Div:
     return html.Div(style={"height": f"{height}px"}, **data(figure=to_json_plotly(plain)))
 
 
-def section(title: str, *content: Any) -> html.Section:
-    return html.Section([html.H2(title) if title else None, *content])
+def section(title: str, *content: Any, width: int = 12) -> html.Section:
+    """`width`, in twelfths, counts among the panels of a `ReportSection`."""
+    return html.Section([html.H2(title) if title else None, *content], style={"--width": str(width)})
 
 
 def document(title: str, parts: Sequence[Any]) -> str:

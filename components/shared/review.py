@@ -46,11 +46,12 @@ def tools(review: Review | None, pinned: bool) -> html.Div:
     pin = action_button(
         "Pin again" if pinned else "Pin", "pin", help="Hold these settings, to see what a change does"
     )
-    chip = review and change_button(
-        review.name, {"tab": "review"}, look="chip on review-name", help=f"The current review: {review.name}"
-    )
-    known = data(review=review.id, name=review.name) if review else {}
-    return html.Div([pin, download_button("Report", "report"), chip], className="row", **known)
+    buttons = [pin, download_button("Report", "report")]
+    if review is None:
+        return row(*buttons)
+    about = f"The current review: {review.name}"
+    chip = change_button(review.name, {"tab": "review"}, look="chip on review-name", help=about)
+    return html.Div([*buttons, chip], className="row", **data(review=review.id, name=review.name))
 
 
 def comparison(

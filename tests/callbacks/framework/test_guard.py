@@ -1,4 +1,6 @@
 import io
+import mimetypes
+import re
 import urllib.error
 import urllib.request
 from contextlib import closing
@@ -10,7 +12,7 @@ from screenroom.app import create_app
 from screenroom.core.errors import InputError
 from screenroom.core.workspace.workspace import Workspace
 
-START = {"page": "home", "state": {}, "text": "Lab meeting"}
+START = {"page": "cells", "state": {}, "text": "Lab meeting"}
 
 
 @pytest.fixture
@@ -25,6 +27,18 @@ def test_only_loopback_names_are_served(workspace):
     for host, status in {"localhost:8050": 200, "127.0.0.1": 200, "[::1]:1": 200, "lab.example": 400}.items():
         assert client.get("/api/alive", headers={"Host": host}).status_code == status
     assert client.get("/", headers={"Host": "localhost.example"}).status_code == 400
+
+
+def test_scripts_and_styles_load_where_the_system_calls_them_plain_text(workspace, monkeypatch):
+    mimetypes.init()
+    for extension in (".js", ".css"):
+        monkeypatch.setitem(mimetypes.types_map, extension, "text/plain")  # as a Windows registry may
+    client = create_app(workspace).server.test_client()
+    files = re.findall(r'(?:src|href)="(/[^"]+\.(js|css)[^"]*)"', client.get("/").text)
+    assert {address.split("/")[1] for address, _ in files} == {"assets", "_dash-component-suites"}
+    for address, extension in files:
+        with client.get(address) as response:
+            assert response.mimetype == {"js": "text/javascript", "css": "text/css"}[extension]
 
 
 def test_another_site_cannot_write(workspace):

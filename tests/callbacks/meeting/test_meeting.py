@@ -1,5 +1,5 @@
 import json
-import random
+import shutil
 
 import pandas as pd
 import psutil
@@ -8,18 +8,8 @@ from dashboard import Dashboard, Server
 from playwright.sync_api import expect
 from stage_samples import eventually
 
-from screenroom.core.repertoire.simulate import BETA, recombine
-
 NOTE = '<img src=x onerror="throw 1"> =SUM(A1) </script> looks like a PCR error'
 NAME = "<b>January</b> & co"
-
-
-def write_sequences(folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    shuffled = ["C" + "".join(random.Random(n).sample("ADEGHIKLMNPQRSTVWY", 11)) + "F" for n in range(30)]
-    (folder / "reference.txt").write_text("\n".join(recombine(BETA, 3000, seed=0)))
-    (folder / "patient.txt").write_text("\n".join(recombine(BETA, 1000, seed=1) + shuffled))
-    return folder / "patient.txt", folder / "reference.txt"
 
 
 def flagged(tab):
@@ -31,8 +21,8 @@ def decide(tab, note, verdict):
     tab.press(verdict)
 
 
-def test_a_whole_meeting(browser, tmp_path):
-    files = write_sequences(tmp_path / "files")
+def test_a_whole_meeting(browser, tmp_path, sequences):
+    files = sequences / "patient.txt", sequences / "reference.txt"
     with Server(tmp_path / "lab") as server:
         with Dashboard(browser, server) as tab:
             tab.open("/").upload("Drop files here", *files).press("Open")
@@ -82,7 +72,7 @@ def test_a_whole_meeting(browser, tmp_path):
     with Server(tmp_path / "home") as server, Dashboard(browser, server) as tab:
         tab.open("/").upload("Import a review file", review).page.get_by_role("link", name=NAME).click()
         assert "needs patient.txt" in tab.settle().errors()
-        write_sequences(server.data)
+        shutil.copytree(sequences, server.data, dirs_exist_ok=True)
         assert flagged(tab.press("Try again").tab("flags")) == loose
         expect(tab.panel("saved")).to_contain_text("Flagged was 3")
 
@@ -116,22 +106,48 @@ def test_a_long_paste_survives_a_reload_and_one_too_long_is_refused(dashboard):
     expect(dashboard.settle().panel("pasted")).to_contain_text("3,000 rows")
 
 
-def test_two_browsers_keep_their_own_settings_and_both_their_notes(dashboard, browser, server):
-    ann = dashboard.open("/repertoire")
-    ann.rows("flagged").first.click()
-    decide(ann.settle(), "first look", "Follow up")
+def test_two_browsers_share_one_review_and_keep_their_own_settings_and_drafts(dashboard, browser, server):
+    def notes(tab):
+        return tab.panel("subject").locator(".note")
+
+    ann = dashboard.open("/repertoire", sequence="CASSTWFF")
     with Dashboard(browser, server) as bob:
-        before = flagged(bob.open(ann.page.url.removeprefix(server.url)))
+        before = flagged(bob.open("/repertoire", sequence="CASSTWFF"))
         assert flagged(ann.type("fpr", 20)) > before
-        ann.page.fill("#ask-note", "half typed when the other note came")
-        decide(bob, "a contaminant", "Reject")
-        expect(ann.panel("subject")).to_contain_text("a contaminant")
-        ann.press("Save note")
+        decide(ann, "first look", "Follow up")
+        ann.page.go_back()
+        ann.settle().page.fill("#ask-note", "half typed when the other note came")
+        decide(bob, "a contaminant " * 20, "Reject")
+        expect(notes(ann).first).to_contain_text("a contaminant")
+        expect(notes(ann).first).to_be_in_viewport(ratio=1)
+
+        ann.rows("flagged").first.click()
+        expect(ann.settle().page.locator("#ask-note")).to_have_value("")
+        ann.page.go_back()
+        expect(ann.settle().page.locator("#ask-note")).to_have_value("half typed when the other note came")
+        expect(ann.press("Save note").page.locator("#ask-note")).to_have_value("")
         for tab in (ann, bob):
-            expect(tab.panel("subject").locator(".note")).to_contain_text(
-                ["half typed", "contaminant", "first look"]
-            )
+            expect(notes(tab)).to_contain_text(["half typed", "contaminant", "first look"])
         assert flagged(bob) == before
+
+
+def test_a_projector_keeps_the_clicked_row_its_text_and_its_theme(dashboard):
+    page = dashboard.open("/repertoire").page
+    row = dashboard.rows("flagged").nth(3)
+    row.evaluate("row => row.scrollIntoView({block: 'center'})")
+    top = row.bounding_box()["y"]
+    row.click()
+    # Whatever a click makes appear above the table.
+    dashboard.settle().panel("headline").evaluate("panel => panel.style.height = '500px'")
+    eventually(lambda: abs(dashboard.settle() and row.bounding_box()["y"] - top) < 2)
+    cut = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).map(cell => cell.innerText)"
+    assert dashboard.panel("flagged").locator(".ag-cell:not([col-id=notes]) > *").evaluate_all(cut) == []
+
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    page.wait_for_function("document.querySelector('.js-plotly-plot')._fullLayout.paper_bgcolor == '#1a212b'")
+    dashboard.type("fpr", "few")
+    expect(page.locator("#toasts")).to_contain_text("must be a number.")
 
 
 def test_presenting_hides_the_controls_and_enlarges_type_and_points(dashboard):
@@ -160,16 +176,25 @@ def test_a_figure_saves_as_an_image(dashboard, kind, start):
     assert dashboard.download(kind, figure).read_bytes().startswith(start)
 
 
-def test_a_table_sorts_and_filters_on_the_server_and_exports_in_full(dashboard):
+def test_count_download_and_address_follow_a_tables_filter_and_sort(dashboard):
     table, count = dashboard.open("/repertoire").panel("flagged"), flagged(dashboard)
     sequences = sorted(pd.read_csv(dashboard.download("CSV", table))["sequence"])
     assert len(sequences) == count > 100
-    top, header = table.locator("[row-index='0'] .ag-cell").first, table.locator(".ag-header-cell").first
+    top = table.locator("[row-index='0'] [col-id=sequence]")
+    header = table.locator(".ag-header-cell[col-id=sequence]")
     header.click()
     expect(top).to_have_text(sequences[0])
     header.locator(".ag-header-cell-filter-button").click()
-    dashboard.page.locator(".ag-filter input[type=text]").first.fill(sequences[-1].lower())
-    expect(top).to_have_text(sequences[-1])
+    dashboard.page.locator(".ag-filter input[type=text]").first.fill("w")
+    passing = [each for each in sequences if "W" in each]
+    for step in (lambda: None, dashboard.page.reload):
+        step()
+        expect(table.locator(".count")).to_contain_text(f"{len(passing)} of {count} rows")
+        expect(top).to_have_text(passing[0])
+    assert pd.read_csv(dashboard.download("CSV", table))["sequence"].tolist() == passing
+    dashboard.press("Clear filter", table)
+    expect(table.locator(".count span")).to_have_text(f"{count} rows")
+    expect(top).to_have_text(sequences[0])
 
 
 def test_a_page_outlives_its_server_and_the_workers_do_not(browser, tmp_path):

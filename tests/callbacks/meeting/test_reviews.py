@@ -1,0 +1,155 @@
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from dashboard import Visitor
+
+from screenroom.callbacks.meeting.meetings import for_meetings
+from screenroom.callbacks.meeting.views import resumed
+from screenroom.components.shared.page import Page
+from screenroom.core.errors import InputError
+from screenroom.core.workspace.reviews.notes import Subject
+from screenroom.core.workspace.reviews.transfer import import_review, is_review_file
+from screenroom.core.workspace.workspace import Workspace
+
+CAUGHT = np.arange(1001) % 7 == 0
+PAGE = for_meetings(
+    Page(
+        "repertoire",
+        "Repertoire",
+        subject=lambda run: Subject("sequence", *[run.state["on"]] * 2, evidence="score 9"),
+        lasso=lambda run, outline: CAUGHT,
+    )
+)
+
+
+def mark(visitor, on, verdict="accepted", text="", author=""):
+    visitor.change(on=on).act("mark", verdict, text=text, author=author)
+    return visitor
+
+
+def marked(visitor):
+    return [note.subject.key for note in visitor.run.notes()]
+
+
+def test_people_who_mark_one_data_set_at_once_are_in_one_review(workspace):
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda on: mark(Visitor(workspace, PAGE), on), "ABCDEF"))
+    (review,) = workspace.reviews.listed()
+    newcomer = Visitor(workspace, PAGE)
+    assert (newcomer.run.review, sorted(marked(newcomer))) == (review.id, list("ABCDEF"))
+
+
+def test_a_review_stays_with_a_data_set_whose_other_files_change(workspace, data_set):
+    first = mark(Visitor(workspace, PAGE, data=data_set("patient")), "A")
+    assert marked(Visitor(workspace, PAGE, data=data_set("patient", reference=False))) == ["A"]
+    assert Visitor(workspace, PAGE, data=data_set("donor")).run.review == ""
+    assert first.run.review != mark(Visitor(workspace, PAGE, data=data_set("donor")), "B").run.review
+
+
+def test_a_review_travels_only_to_a_data_set_without_one_and_each_keeps_its_marks(workspace, data_set):
+    patient, donor = data_set("patient"), data_set("donor")
+    review = mark(Visitor(workspace, PAGE, data=patient), "A").run.review
+    assert marked(mark(Visitor(workspace, PAGE, data=donor, review=review), "B")) == ["B"]
+    assert Visitor(workspace, PAGE, data=donor).run.review == review
+    other = mark(Visitor(workspace, PAGE), "C").run.review
+    assert Visitor(workspace, PAGE, data=donor, review=other).run.review == review
+    assert resumed(workspace, PAGE, {"data": donor, "review": other}) == {"data": donor}
+
+
+def test_reviews_merge_and_come_back_after_removal(workspace):
+    reviews, ann = workspace.reviews, mark(Visitor(workspace, PAGE), "A")
+    first = ann.run.review
+    ann.act("start_review", text="Second")
+    second = mark(ann, "B").run.review
+    for review, members in ((first, ["x"]), (second, ["y"])):
+        state = {"selection": "odd"}
+        reviews.add_selection(review, "odd", members, author="", page="repertoire", state=state)
+    ann.act("merge_review", first)
+    assert (marked(ann), [each.id for each in reviews.listed()]) == (["A", "B"], [second])
+    assert [ann.run.selection(each.state["selection"]) for each in ann.run.selections()] == [("x",), ("y",)]
+
+    ann.act("remove_review", second)
+    assert (ann.run.review, marked(ann), reviews.listed()) == ("", [], [])
+    assert "Removed reviews (2)" in ann.text("other-reviews")
+    ann.act("restore_review", second)
+    assert marked(ann) == ["A", "B"]
+    ann.act("restore_review", first)
+    ann.act("switch_review", first)
+    assert marked(Visitor(workspace, PAGE)) == ["A"]
+    assert "1 note ·" in Visitor(workspace, "home").text("reviews")
+
+
+def test_a_note_written_about_one_subject_is_not_saved_on_another(workspace):
+    ann = Visitor(workspace, PAGE, on="A")
+    about = getattr(ann.content("subject").content, "data-about")
+    with pytest.raises(InputError, match="moved to B"):
+        ann.change(on="B").act("mark", "accepted", text="about A", about=about)
+    ann.change(on="A").act("mark", "accepted", text="about A", about=about)
+    assert marked(ann) == ["A"]
+
+
+def test_the_follow_up_sheet_has_a_row_for_each_subject_by_verdict(workspace, data_set):
+    ann = Visitor(workspace, PAGE, data=data_set("patient", name="患者 1"))
+    for on, verdict, text, author in (
+        ("A", "follow up", "unsure", "Ann"),
+        ("B", "", "=odd", "Ann"),
+        ("C", "follow up", "repeat it", "Bob"),
+        ("A", "rejected", "an error", "Bob"),
+    ):
+        mark(ann, on, verdict, text, author)
+    name, content = ann.download("follow-up")
+    sheet = pd.read_csv(io.BytesIO(content))
+    assert name == "患者-1-follow-up.csv"
+    assert sheet.iloc[:, :6].to_numpy().tolist() == [
+        ["follow up", "C", "score 9", "repeat it", "Bob", "患者 1"],
+        ["rejected", "A", "score 9", "unsure | an error", "Ann, Bob", "患者 1"],
+        ["undecided", "B", "score 9", "'=odd", "Ann", "患者 1"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("review", "file"), [("会議", "会議"), ("बैठक 2", "बैठक-2"), ("../a: b?", "a-b"), ("?", "screenroom")]
+)
+def test_a_review_file_is_named_for_its_review(workspace, review, file):
+    started = workspace.reviews.start(review)
+    assert Visitor(workspace, "home").download("review", started)[0] == f"{file}.review.json"
+
+
+def test_a_lasso_keeps_its_rows_under_other_settings_and_in_another_workspace(workspace, data_set, tmp_path):
+    ann = Visitor(workspace, PAGE)
+    ann.act("lasso", ["lasso", json.dumps({"frame": "a map", "x": [0, 1], "y": [0, 1]})])
+    lasso = ann.state["lasso"]
+    assert json.loads(lasso)["frame"] == "a map"
+    assert np.array_equal(ann.change(seed=5).run.lassoed(lasso), CAUGHT)
+    assert Visitor(workspace, PAGE, data=data_set("donor")).run.lassoed(lasso) is None
+
+    file = tmp_path / "saved"
+    file.write_bytes(mark(ann, "A").download("review", ann.run.review)[1])
+    assert is_review_file(file)
+    with closing(Workspace(tmp_path / "there")) as there:
+        import_review(there.reviews, file)
+        (note,) = Visitor(there, PAGE).run.notes()
+        assert np.array_equal(Visitor(there, PAGE).run.lassoed(note.state["lasso"]), CAUGHT)
+
+
+def test_drawing_every_panel_leaves_the_store_as_it_was(workspace, data_set):
+    ann = Visitor(workspace, "repertoire", data=data_set("patient"), sequence="CASSF", pin="{}")
+    ann.act("mark", "accepted")
+    ann.change(fpr=0.1)
+    before = workspace.store.path.read_bytes()
+    for panel in ann.page.panels():
+        ann.content(panel.id)
+    assert workspace.store.path.read_bytes() == before
+
+    ann.act("save_view", "her tab")
+    (view,) = workspace.reviews.views(ann.run.review)
+    assert resumed(workspace, ann.page, {"review": ann.run.review})["fpr"] == view.state["fpr"] == 0.1
+    assert ann.content("saved").content is None
+    workspace.reviews.save_view(ann.run.review, "her tab", view.page, view.state, {"Flagged": "3"})
+    assert "Flagged was 3" in ann.text("saved")
+    assert ann.change(fpr=0.2).content("saved").content is None
