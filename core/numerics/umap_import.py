@@ -1,5 +1,6 @@
 """umap-learn, imported so that a first map takes seconds and a busy machine does not stall it."""
 
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -37,5 +38,10 @@ def import_umap() -> ModuleType:
         patch.multiple(numba, njit=on_use, jit=on_use),
         patch.object(numba.config, "CACHE_DIR", f"{folder}/umap"),
     ):
-        from umap import umap_
+        # A notebook's own umap rounds differently, and would draw another map than the command does.
+        theirs = {name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] == "umap"}
+        try:
+            from umap import umap_
+        finally:
+            sys.modules.update(theirs)
     return umap_
