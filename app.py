@@ -17,6 +17,7 @@ from screenroom.callbacks.framework.routes import register_routes
 from screenroom.callbacks.framework.uploads import register_uploads
 from screenroom.callbacks.framework.wiring import register_callbacks
 from screenroom.callbacks.pages import served_pages
+from screenroom.callbacks.pictures.routes import register_picture_routes
 from screenroom.components.shared.frame import ASSETS, shell
 from screenroom.core.errors import InputError
 from screenroom.core.limits import UPLOAD_BYTES
@@ -52,6 +53,7 @@ def create_app(workspace: Workspace | None = None, *, token: str = "", names: Se
     register_callbacks(app, workspace, pages)
     register_routes(app.server, workspace, pages)
     register_uploads(app.server, workspace)
+    register_picture_routes(app.server, workspace)
     guard(app, token=token, names=names)
     return app
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
+from screenroom.callbacks.pictures.panels import sample_strip
 from screenroom.components.home import preview as shown
 from screenroom.components.home.preview import Data
 from screenroom.components.shared.page import Adapted, Control, Outcome, Page, PageRun, Panel, Press, Section
@@ -90,6 +91,12 @@ def _files(run: PageRun) -> Any:
         glances,
         data.reading if data else None,
     )
+
+
+def _pictures(run: PageRun) -> Any:
+    if not isinstance(_read_if_possible(run), Screen):
+        return None
+    return sample_strip(run, run.workspace.datasets.task(run.dataset, _choices(run)))
 
 
 def _controls(run: PageRun) -> dict[str, Adapted]:
@@ -246,6 +253,7 @@ PAGE = Page(
             "Joins and rows set aside",
             width=7,
         ),
+        Panel("pictures", _pictures, "Pictures"),
         Panel("sources", _files, "Files"),
         Panel(
             "features",

@@ -52,6 +52,9 @@ def finish(analysis: Analysis, inputs: Mapping[str, Any], options: Mapping[str, 
     _check_names(analysis, options)
     all_settings(analysis.name, options)  # a wrong value is refused before any file is read
     choices = analysis.choices.from_state(options)
+    # The reader leaves this unchecked, since on a page it would tell a browser which folders exist.
+    if (images := options.get("images")) and not os.path.isdir(images):
+        raise InputError(f"images must be a folder, and there is none at {images}.")
     if inputs:
         run, dataset, paths = _opened(analysis, inputs, choices, options)
     else:
