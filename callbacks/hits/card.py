@@ -6,6 +6,7 @@ from typing import Any
 
 from screenroom.callbacks.cells import focus
 from screenroom.callbacks.hits.view import CardReadout, Level
+from screenroom.callbacks.pictures.panels import guide_gallery
 from screenroom.components.hits import card as shown
 from screenroom.components.hits.phenotypes import feature_bars, look_alike_bars
 from screenroom.components.shared.page import Captioned, PageRun
@@ -55,7 +56,7 @@ def _of_readout(draw: Callable[[Card, Readout], Any]) -> Callable[[PageRun], Any
 
 @_of_readout
 def draw_wells(_: Card, found: Readout) -> Captioned:
-    readout = "Score" if found.label == SCORE else found.label
+    readout = "Score" if found.label == SCORE else f"{found.label} (adjusted)"
     return Captioned(shown.wells_figure(found), title=f"{readout} against share, by well")
 
 
@@ -76,13 +77,18 @@ def draw_guides(about: Card, found: Readout) -> Captioned | None:
     return Captioned(shown.guides_figure(found, about.name), title=agreement(found.guides))
 
 
+def draw_cells(run: PageRun) -> Any:
+    name = focus.chosen_guide(run)
+    return guide_gallery(run, name) if name else None
+
+
 def draw_phenotype(run: PageRun) -> Captioned | None:
     if (about := in_focus(run)) is None or about.lines.empty:
         return None
     fdr = run.settings(Significance).fdr
     changed = int((about.lines["q"] <= fdr).sum())
-    title = f"Phenotype: {counted(changed, 'feature')}" if changed else "No phenotype shown"
-    title += f", the first {MOST_BARS}" * (changed > MOST_BARS)
+    title = f"Phenotype: {counted(changed, 'feature')}, in SD" if changed else "No phenotype shown"
+    title += f" (the first {MOST_BARS})" * (changed > MOST_BARS)
     bars = feature_bars(about.lines.head(MOST_BARS), fdr, about.readout.label if about.readout else "")
     return Captioned(bars, title=title)
 

@@ -1,8 +1,11 @@
 """Adds the guide table, hits' cards and phenotypes to the Cells page."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from screenroom.callbacks.cells import focus
 from screenroom.callbacks.hits import card, tables
 from screenroom.callbacks.hits.view import Level
 from screenroom.components.shared.page import Control, Page, PageRun, Panel, ReportSection, Tab
@@ -11,7 +14,7 @@ from screenroom.core.guides.calls import calling
 from screenroom.core.guides.hits import outputs
 
 REPORTED_HITS = 100
-CARD_ROW = 170  # pixels: two rows of figures fit a projector
+CARD_ROW = 180  # pixels, in a report; on the page, figures share the window's height
 
 GUIDES = [
     Panel("volcano", tables.draw_volcano, "Effects on the score", width=5, height=340, report=True),
@@ -28,12 +31,13 @@ GUIDES = [
 ]
 CARD = [
     Panel("hit", card.draw_heading),
-    Panel("hit-wells", card.draw_wells, "Wells", width=4, height=CARD_ROW),
-    Panel("hit-plates", card.draw_plates, "Effect by plate (wells)", width=3, height=CARD_ROW),
-    Panel("hit-left-out", card.draw_left_out, "Without each well", width=2, height=CARD_ROW),
-    Panel("hit-guides", card.draw_guides, "The gene's guides", width=3, height=CARD_ROW),
-    Panel("hit-phenotype", card.draw_phenotype, "Phenotype", width=4, height=CARD_ROW),
-    Panel("hit-alike", card.draw_look_alikes, "Looks most like", width=2, height=CARD_ROW),
+    Panel("hit-wells", card.draw_wells, "Wells", width=5, height=CARD_ROW),
+    Panel("hit-plates", card.draw_plates, "Effect by plate (wells)", width=4, height=CARD_ROW),
+    Panel("hit-left-out", card.draw_left_out, "Without each well", width=3, height=CARD_ROW),
+    Panel("hit-phenotype", card.draw_phenotype, "Phenotype", width=5, height=CARD_ROW),
+    Panel("hit-guides", card.draw_guides, "The gene's guides", width=4, height=CARD_ROW),
+    Panel("hit-alike", card.draw_look_alikes, "Looks most like", width=3, height=CARD_ROW),
+    Panel("hit-cells", card.draw_cells, "Cells", slow=True),
 ]
 PHENOTYPES = [
     Panel("heat-map", tables.draw_heat_map, "Hits by features", report=True),
@@ -58,6 +62,7 @@ def with_hits(page: Page) -> Page:
     ]
     return replace(
         page,
+        top=[replace(panel, draw=partial(_unless_a_card_is_open, panel.draw)) for panel in page.top],
         tabs=tabs,
         actions={**page.actions, "send_profiles": tables.send_profiles},
         downloads={**page.downloads, "profiles": tables.download_profiles},
@@ -65,6 +70,12 @@ def with_hits(page: Page) -> Page:
         subject_settings=["guide"],
         report_sections=[*page.report_sections, _report_cards],
     )
+
+
+def _unless_a_card_is_open(draw: Callable[[PageRun], Any], run: PageRun) -> Any:
+    """A card needs the headline's room, and the next hit should not wait for it."""
+    is_open = run.text("tab") == "card" and not run.reporting and focus.chosen_guide(run)
+    return None if is_open else draw(run)
 
 
 def _report_cards(run: PageRun) -> Iterator[ReportSection]:

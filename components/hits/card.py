@@ -44,7 +44,7 @@ def heading(
             html.Div([row(*title), None if hits is None else _steps(about, hits)], className="spread"),
             notice(
                 html.Strong(sentence),
-                *(f" {each}" for each in failures),
+                *(html.P(each, className="hit-failure") for each in failures),
                 tone="warn" if failures else TONES[strength],
             ),
         ],

@@ -77,13 +77,14 @@ def feature_bars(lines: pd.DataFrame, fdr: float, chosen: str) -> go.Figure:
     return _bars(
         labels,
         lines["effect"],
-        [f"{effect:+.1f} SD, q {q:.1g}" for effect, q in zip(lines["effect"], lines["q"], strict=True)],
+        [f"{effect:+.1f}, q {q:.1g}" for effect, q in zip(lines["effect"], lines["q"], strict=True)],
         marker={
             "color": colours,
             "line": {"color": INK, "width": 2 * (lines["feature"] == chosen).to_numpy()},
         },
-        customdata=list(zip(lines["feature"], also, strict=True)),
-        hovertemplate="<b>%{customdata[0]}</b> %{x:+.2f} SD%{customdata[1]}<extra></extra>",
+        customdata=list(zip(lines["feature"], also, lines["q"], strict=True)),
+        hovertemplate="<b>%{customdata[0]}</b> %{x:+.2f} SD, q %{customdata[2]:.2~g}"
+        "%{customdata[1]}<extra></extra>",
         meta={"click": "readout"},
     )
 

@@ -11,7 +11,7 @@ from screenroom.core.guides import stages
 from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.effects import Effects
 from screenroom.core.guides.hits.phenotypes import Phenotypes
-from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown, decimals
+from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown, decimals, explained
 from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.guides.settings import Significance
 
@@ -29,7 +29,9 @@ class Readout:
     high: float
     q: float  # NaN for a feature that is not among its lines
     baseline: float  # the fit's value at a share of 0
-    wells: pd.DataFrame  # share, value, cells, control, used: the wells that have the readout
+    wells: (
+        pd.DataFrame
+    )  # share, value, cells, control, used. A feature's value allows for position and other hits
     plates: pd.DataFrame  # plate by plate, with `holds` and `wells`
     without: pd.DataFrame  # with each well left out, with `holds`
     guides: pd.DataFrame  # each tested guide of the gene
@@ -82,7 +84,7 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
     if rests_on := found.rests_on:
         wells = f"well {rests_on[0]}" if len(rests_on) == 1 else f"any one of {len(rests_on):,} wells"
         return f"{claim} ({interval}); {plates}, but is unsure without {wells}.", "fragile"
-    last = "without" if plates.endswith(" plates") else "holds without"
+    last = "without" if len(found.plates) > 1 else "holds without"
     strength = "firm" if reproduces and not about.non_targeting else "fragile"
     return f"{claim} ({interval}); {plates}, and {last} any one well.", strength
 
@@ -95,7 +97,7 @@ def _across_plates(found: Readout) -> tuple[str, bool]:
     against = along.index[~along["effect"]].tolist()
     notes = []
     if leaning := along["effect"].sum() - holding:
-        notes.append(f"the same way but unsure on {leaning}")
+        notes.append(f"unsure on {leaning}")
     if against:
         notes.append(
             f"the other way on {', '.join(map(str, against)) if len(against) <= NAMED else len(against)}"
@@ -158,7 +160,10 @@ def _readout(
 ) -> Readout:
     effect, low, high = fit.estimates[INTERVAL].iloc[fit.names.get_loc(name)]
     plates, without = breakdown(fit, name, wells.index)
-    wells = wells.assign(used=fit.used).dropna(subset="value")
-    used = wells[wells["used"]]
-    baseline = float(np.median(used["value"] - effect * used["share"]))
+    values, shares = wells["value"].to_numpy(copy=True), wells["share"].to_numpy()[fit.used]
+    baseline = float(np.nanmedian(values[fit.used] - effect * shares))
+    if label != SCORE:
+        # Many guides move any one feature, and their wells would bury this one's.
+        values[fit.used] += baseline + effect * shares - explained(fit, name)
+    wells = wells.assign(value=values, used=fit.used).dropna(subset="value")
     return Readout(label, effect, low, high, q, baseline, wells, plates, without, guides)

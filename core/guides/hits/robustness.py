@@ -73,6 +73,15 @@ def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, p
     return plates.dropna(), part(wells[fit.used][own], *left)
 
 
+def explained(fit: WellFit, name: str) -> np.ndarray:
+    """(used wells,): the fitted readout, with `name` in the model."""
+    model, index = fit.model, fit.names.get_loc(name)
+    fitted = fit.response - model.unexplained(fit.response)
+    if index not in model.included:
+        fitted += fit.estimates["effect"].iloc[index] * model.contrast(index)
+    return fitted / model.root
+
+
 def decimals(margin: float) -> int:
     """How many decimal places to write of an effect whose interval has this half-width."""
     return max(0, math.ceil(math.log10(5 / margin))) if margin > 1e-9 else 2
