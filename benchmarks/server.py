@@ -1,4 +1,4 @@
-"""How soon a real server answers a moved threshold, alone and in a crowd: python benchmarks/server.py"""
+"""How soon a control is answered and on screen, alone and in a crowd: python benchmarks/server.py"""
 
 import json
 import re
@@ -34,7 +34,7 @@ class Tab:
 
     def draw(self, settled: bool) -> tuple[dict[str, Any], int]:
         asked = {"page": self.page, "state": self.state, "client": self.client, "drawn": self.drawn}
-        value = {**asked, "settled": settled, "refused": [], "number": 0}
+        value = {**asked, "settled": settled, "refused": [], "retry": False, "number": 0}
         body = {
             "output": "reply.data",
             "outputs": {"id": "reply", "property": "data"},

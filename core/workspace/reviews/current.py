@@ -24,7 +24,7 @@ class Versions:
     """Tells which of a workspace's data sets are versions of one another."""
 
     def __init__(self, store: Store) -> None:
-        main_roles = {next(iter(analysis.roles)) for analysis in ANALYSES.values()}
+        main_roles = {analysis.main_role for analysis in ANALYSES.values()}
         self._main_files: dict[str, set[str]] = defaultdict(set)
         for data, role, sha256 in store.rows(_SOURCES):
             if role in main_roles:

@@ -17,12 +17,12 @@ def all_settings(analysis: str, state: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def command_line(dataset: Dataset, state: Mapping[str, Any]) -> str:
+    """The command that writes these results, run in the folder that holds the data set's files."""
     analysis = ANALYSES[dataset.analysis]
     words = ["screenroom", analysis.command] + ([] if dataset.sources else ["--example"])
-    for position, role in enumerate(analysis.roles):
-        paths = [source.place.removeprefix("data/") for source in dataset.sources if source.role == role]
-        names = [path.rpartition("/")[2] if path.startswith("uploads/") else path for path in paths]
-        words += [f"--{role}"] if position and names else []
+    for role in analysis.roles:
+        names = [source.path for source in dataset.in_role(role)]
+        words += [f"--{role}"] if names and role != analysis.main_role else []
         words += [f"./{name}" if name.startswith("-") else name for name in names]
     settings = dict(dataset.choices)
     for group in analysis.pipeline.COMMAND_SETTINGS:
