@@ -1,10 +1,8 @@
 """Which guide does each cell of a pooled screen carry?"""
 
-from screenroom.core.guides.api import Assignment, assign, propagate_fit
+from screenroom.core.guides.api import Assignment, assign, assign_screen
 from screenroom.core.guides.calls.evidence import (
     CIRCULAR,
-    CUT,
-    DECISION,
     QUADRANTS,
     REASONS,
     Calls,
@@ -37,7 +35,6 @@ from screenroom.core.guides.quality.trust import (
     assigned_shares,
     distinguishable_guides,
     reliability,
-    shuffled_information,
     truth_codes,
 )
 from screenroom.core.guides.screen.controls import find_controls
@@ -47,8 +44,6 @@ from screenroom.core.guides.simulate import simulate_screen
 __all__ = [
     "ABSTAIN",
     "CIRCULAR",
-    "CUT",
-    "DECISION",
     "QUADRANTS",
     "REASONS",
     "Accuracy",
@@ -64,6 +59,7 @@ __all__ = [
     "accuracy",
     "anchors_for",
     "assign",
+    "assign_screen",
     "assigned_shares",
     "cell_points",
     "cell_table",
@@ -81,14 +77,12 @@ __all__ = [
     "order_sensitivity",
     "precision_curve",
     "propagate",
-    "propagate_fit",
     "published_evidence",
     "quadrants",
     "reads_only",
     "reliability",
     "sequential_evidence",
     "shares_from_reads",
-    "shuffled_information",
     "similarity_graph",
     "simulate_screen",
     "sudoku",

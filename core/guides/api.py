@@ -1,4 +1,4 @@
-"""The default method: calibrated probabilities, and its surest cells spread over the graph as anchors."""
+"""Guide calls from Python, by the same stages as the page and the command."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,33 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from screenroom.core.guides.calls.evidence import (
-    DECISION,
-    Calls,
-    Evidence,
-    cell_table,
-    decide,
-    full_report,
-    gather_evidence,
-    guide_labels,
-    leaders,
-)
-from screenroom.core.guides.model.fit import Fit, fit_guides
-from screenroom.core.guides.model.pool import Fractions, Pool, make_pool, owners
-from screenroom.core.guides.propagation.graph import (
-    cell_points,
-    check_cells,
-    describe_graph,
-    mass_at,
-    share_of,
-    weigh_edges,
-)
-from screenroom.core.numerics.neighbours import find_neighbours
-
-ANCHOR_PROBABILITY = 0.8
-_TOLERANCE = 5e-3
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.settings import describe
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import stages
+from screenroom.core.guides.calls import calling
+from screenroom.core.guides.calls.evidence import Calls, Evidence, cell_table, full_report, guide_labels
+from screenroom.core.guides.model.pool import Fractions, as_share_table, encode
+from screenroom.core.guides.propagation.graph import check_cells
+from screenroom.core.guides.settings import GROUPS, Cuts, Method, Threshold
+from screenroom.core.numerics.neighbours import as_table
+from screenroom.core.readers import Screen
+from screenroom.core.readers.screens.wells import parse_well
 
 
 @dataclass(frozen=True)
@@ -41,10 +27,11 @@ class Assignment:
 
     guides: np.ndarray  # the call, or ABSTAIN
     probability: np.ndarray
+    none: np.ndarray  # the chance that the cell carries none of its well's listed guides
     affirm: np.ndarray
     eliminate: np.ndarray
     reach: np.ndarray
-    quadrant: pd.Categorical
+    quadrant: pd.Categorical  # missing without morphology
     reason: pd.Categorical  # why the cell abstains; "" if it is called
     report: dict[str, Any]
     evidence: Evidence  # for other thresholds, other guides and a cell's candidates
@@ -58,83 +45,97 @@ def assign(
     fractions: Fractions | pd.DataFrame,
     *,
     plates: ArrayLike | None = None,
-    decision: float = DECISION,
-    reach_floor: float = 0.0,
-    neighbours: int = 15,
-    mutual: bool = True,
-    alpha: float = 0.9,
-    anchor_probability: float = ANCHOR_PROBABILITY,
-    use_score_as_feature: bool = False,
-    seed: int = 0,
+    use_score_as_feature: bool = Method.score_as_feature,
+    **settings: Any,
 ) -> Assignment:
-    """Call each cell's guide where its probability reaches `decision`.
+    """Call each cell's guide, with a probability that holds.
 
-    `features` is (cells, features) with NaN gaps; `scores`, `wells` and `plates` are (cells,). Scores play
-    no part unless they are made a feature. The graph's settings change the quadrants, not the probabilities.
+    Parameters
+    ----------
+    features
+        (cells, features), with NaN for gaps. None if the screen has no morphology.
+    scores
+        (cells,), or None. They help to check the reads, and are no evidence about a cell's guide.
+    wells
+        (cells,) labels. Names such as "plate1_B03" or "plate1_r2_c3" also give the plate and the position.
+    fractions
+        `{well: {guide: share}}`, or a table of well, guide and share. Shares may be reads or percentages.
+        Give all the reads, those of wells without cells too: background is estimated from them.
+    plates
+        (cells,) labels, where the wells' names lack them.
+    use_score_as_feature
+        Circular for any later test of the score.
+    **settings
+        Any option of `screenroom assign` that is not about reading files, such as `decision=0.55`,
+        `unguided=0.2`, `exclude_guide=["g1"]` or `seed=0`.
+
+    Returns
+    -------
+    Assignment
     """
-    pool = make_pool(wells, fractions)
-    check_cells(len(pool.well), features=features, scores=scores)
-    features = np.empty((len(pool.well), 0)) if features is None else features
-    circular = use_score_as_feature and scores is not None
-    points = cell_points(features, scores if circular else None, plates=plates)
-    fit = fit_guides(points, pool, seed=seed)
-    found = find_neighbours(points, neighbours, seed=seed)
-    graph = weigh_edges(found, mutual=mutual)
-    evidence = propagate_fit(fit, pool, graph, alpha=alpha, anchor_probability=anchor_probability)
-    calls = decide(evidence, decision=decision, reach_floor=reach_floor)
-    table = cell_table(evidence, calls)
+    screen = _screen_of(features, scores, wells, fractions, plates)
+    return assign_screen(screen, **{"score_as_feature": use_score_as_feature} | settings)
+
+
+def assign_screen(screen: Screen, **settings: Any) -> Assignment:
+    """`assign` for a screen that `read_screen` or `simulate_screen` has made, with the same `settings`."""
+    if unknown := settings.keys() - {each.name for group in GROUPS for each in describe(group)}:
+        raise TypeError(f"There is no setting named {', '.join(sorted(unknown))}.")
+    run = Run(task("Taking the screen", lambda: screen), settings)
+    evidence, calls = run.result(stages.evidence(run)), calling.calls(run)
+    table, floor = (
+        cell_table(evidence, calls, **vars(run.settings(Cuts))),
+        run.settings(Threshold).reach_floor,
+    )
+    report = full_report(evidence, calls, calling.decision(run), floor, run.settings(Method).score_as_feature)
+    by_guide, fits = run.result(stages.shares(run)).by_guide, run.result(stages.plates(run))
+    report |= {
+        "left_out": by_guide["guide"][by_guide["left_out"]].tolist(),
+        "plates": fits["verdict"].to_dict(),
+    }
     return Assignment(
         guides=guide_labels(calls.guide, evidence.names),
         probability=evidence.probability,
+        none=evidence.none,
         affirm=evidence.affirm,
         eliminate=evidence.eliminate,
         reach=evidence.reach,
         quadrant=table["quadrant"].array,
         reason=table["reason"].array,
-        report={**full_report(evidence, calls, decision, reach_floor, circular), "recall": found.recall},
+        # Only the published methods search for neighbours approximately.
+        report={"recall": 1.0} | report,
         evidence=evidence,
         calls=calls,
     )
 
 
-def propagate_fit(
-    fit: Fit,
-    pool: Pool,
-    graph: sparse.csr_matrix,
-    *,
-    alpha: float = 0.9,
-    anchor_probability: float = ANCHOR_PROBABILITY,
-) -> Evidence:
-    """Spread the cells of at least `anchor_probability` over the graph.
-
-    A cell's mass counts its own well's guides only. Guides that it cannot carry are no competition, and
-    in a large library they would otherwise drown those that it can.
-    """
-    count = len(pool.well)
-    start, entry = pool.candidates()
-    cell, candidate = owners(start), pool.guide[entry]
-    cells, best = leaders(start, fit.posterior)
-    sure = fit.posterior[best] >= anchor_probability
-    cells, guides = cells[sure], candidate[best[sure]]
-    anchor = np.full(count, -1)
-    anchor[cells] = guides
-    ones = np.ones(len(cells), np.float32)
-    seeds = sparse.csc_array((ones, (cells, guides)), shape=(count, len(pool.guides)))
-    mass = mass_at(graph, seeds, cell, candidate, alpha=alpha, tolerance=_TOLERANCE)
-    total = np.bincount(cell, mass, count).astype(np.float32)
-    warnings = list(fit.warnings)
-    if not len(cells):
-        warnings.append(
-            f"No cell reaches the anchors' probability of {anchor_probability:g}, so all are unsupported."
-        )
-    report = {
-        **describe_graph(graph),
-        "anchors": dict(zip(pool.guides, np.diff(seeds.indptr).tolist(), strict=True)),
-        "information": fit.information,
-        "weights": fit.weights,
-        "warnings": warnings,
-    }
-    affirm = share_of(mass, total[cell])
-    # Against the mean: where few guides have anchors, the median cell gets next to nothing.
-    reach = total / total.mean() if total.any() else total
-    return gather_evidence(pool, fit.posterior, affirm, reach, anchor, report=report)
+def _screen_of(
+    features: ArrayLike | None,
+    scores: ArrayLike | None,
+    wells: Any,
+    fractions: Fractions | pd.DataFrame,
+    plates: ArrayLike | None,
+) -> Screen:
+    well, names = encode(wells)
+    table = np.empty((len(well), 0), np.float32) if features is None else as_table(features)
+    check_cells(len(well), features=table, scores=scores, plates=plates)
+    places = [parse_well(name) for name in names]
+    layout = pd.DataFrame(
+        [(place.plate, *place.position) for place in places], names, ["plate", "row", "column"]
+    )
+    if plates is not None:
+        layout["plate"] = np.asarray(plates)[np.unique(well, return_index=True)[1]].astype(str)
+    reads = as_share_table(fractions).rename(columns={"share": "count"})
+    has_cells = reads["well"].isin(names)
+    return Screen(
+        cells=pd.DataFrame(index=pd.RangeIndex(len(well))),
+        identifiers=(),
+        features=table,
+        feature_names=tuple(map(str, range(table.shape[1]))),
+        scores=np.full(len(well), np.nan) if scores is None else np.asarray(scores, float).ravel(),
+        wells=pd.Categorical.from_codes(well, names),
+        layout=layout,
+        reads=reads[has_cells],
+        genes={},
+        empty_reads=reads[~has_cells],
+    )

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 from screenroom.core.engine.settings import Settings, setting
-from screenroom.core.guides.calls.evidence import CUT, DECISION
-from screenroom.core.guides.hits.effects import FEWEST_CELLS
 
 METHODS = {"assign": "Screenroom", "published": "Sudoku", "sequential": "Sequential"}
 NEIGHBOURS = 15
@@ -15,10 +13,28 @@ class Reads(Settings):
     min_share: float = setting(
         0.02,
         "Smallest share of reads",
-        "A guide with less of a well's reads than this is dropped from it as sequencing noise.",
+        "A guide with less of a well's reads than this is not listed among its cells' possible guides.",
         low=0,
         high=0.5,
         step=0.005,
+    )
+    exclude_guide: tuple[str, ...] = setting(
+        (), "Leave out guides", "Guides or genes whose reads are in no cell, such as a known contaminant."
+    )
+    keep_guide: tuple[str, ...] = setting(
+        (), "Keep guides", "Guides or genes that are really in the cells, though they look like carry-over."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unguided(Settings):
+    unguided: float = setting(
+        0.0,
+        "Cells without a guide",
+        "The share of cells known to have no guide, as after incomplete selection. Reads cannot show it.",
+        low=0,
+        high=0.95,
+        step=0.05,
     )
 
 
@@ -32,8 +48,22 @@ class Controls(Settings):
     controls: tuple[str, ...] = setting(
         (), "More control wells", "Also leave these out of the guide table: 'column 1', 'row A' or a well."
     )
+    positive: tuple[str, ...] = setting(
+        (),
+        "Positive control wells",
+        "Controls that should show the phenotype: 'column 2', 'row A' or a well.",
+    )
+    negative: tuple[str, ...] = setting(
+        (), "Negative control wells", "Controls that should not show it: 'column 1', 'row A' or a well."
+    )
+    position: bool = setting(
+        True,
+        "Allow for position",
+        "Take each plate's edge, row and column effects out of the guide table. Turn off if each guide fills "
+        "a row or column.",
+    )
     min_cells: int = setting(
-        FEWEST_CELLS,
+        5,
         "Fewest cells in a well",
         "Wells with fewer scored cells are left out of the guide table.",
         low=1,
@@ -116,7 +146,7 @@ class Rounds(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Threshold(Settings):
     decision: float = setting(
-        DECISION,
+        0.55,
         "Decision threshold",
         "A cell is called when its likeliest guide has at least this probability.",
         low=0,
@@ -144,10 +174,10 @@ class Threshold(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Cuts(Settings):
     support_cut: float = setting(
-        CUT, "Support cut", "Evidence for a guide counts as high from here.", low=0, high=3, step=0.05
+        0.5, "Support cut", "Evidence for a guide counts as high from here.", low=0, high=3, step=0.05
     )
     competition_cut: float = setting(
-        CUT,
+        0.5,
         "Competition cut",
         "Evidence for other guides counts as high from here.",
         low=0,
@@ -166,3 +196,19 @@ class Significance(Settings):
         high=0.5,
         step=0.01,
     )
+
+
+GROUPS = (
+    Method,
+    Threshold,
+    Cuts,
+    Significance,
+    Reads,
+    Unguided,
+    Controls,
+    Graph,
+    Anchors,
+    ScoreAnchors,
+    Rounds,
+    Seed,
+)

@@ -1,19 +1,41 @@
 """Simulated pooled screens, with each cell's true guide."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from screenroom.core.readers.data import Reading, Screen
+from screenroom.core.images.sources import Drawn
+from screenroom.core.readers import Reading, Screen
 
 OBJECTS = ("cell", "nucleus", "pathogen", "cytoplasm")
 MEASURES = ("area", "mean_intensity", "eccentricity", "solidity", "contrast", "perimeter")
 NEGATIVE_CONTROL = "NTC"
+NO_GUIDE = "no guide"
+CARRIED_OVER = "CONTAMINANT_1"
 STRAY_GUIDES = 12
+RARE_GUIDES = 30
+
+
+@dataclass(frozen=True)
+class Troubles:
+    """What goes wrong in a laboratory. All but the first and the last are shares."""
+
+    read_noise: float = 0.15  # standard deviation of the log of a guide's amplification in a well
+    rare: float = 0  # of cells, that carry one of 30 guides each under 2% of their well
+    unguided: float = 0  # of cells, that have no guide
+    unmeasured: float = 0  # of cells, whose features are all gaps
+    half_measured: float = 0  # of cells, that lack the first half of the features
+    background: float = 0  # of reads, spread over the library and in no cell
+    carry_over: float = 0  # of reads, from one guide that is in no cell
+    swapped: float = 0  # of wells, that have another's reads
+    turned_plate: int = 0  # the plate, from 1, that was sequenced turned by half a turn
 
 
 def example() -> Screen:
-    """Four 96-well plates, with a negative and a positive control column on each."""
-    return simulate_screen(plates=4, cells_per_well=26, genes=40, guides_per_well=4, phenotypes=10, seed=1)
+    """Four 96-well plates with two control columns each, and one trouble: a guide that was carried over."""
+    design = {"plates": 4, "cells_per_well": 26, "genes": 40, "guides_per_well": 4, "non_targeting": 4}
+    return simulate_screen(**design, phenotypes=14, looks=7, troubles=Troubles(carry_over=0.15), seed=1)  # type: ignore[arg-type]
 
 
 def simulate_screen(
@@ -27,39 +49,60 @@ def simulate_screen(
     guides_per_well: int = 3,
     features: int = 12,
     phenotypes: int = 8,
+    looks: int | None = None,
     hits: int = 4,
     effect: float = 5.0,
     penetrance: float = 0.9,
     controls: bool = True,
+    non_targeting: int = 0,
+    troubles: Troubles = Troubles(),
     seed: int = 0,
 ) -> Screen:
     """A screen whose first `phenotypes` genes change how cells look, the first `hits` of them the score too.
 
-    Genes are named GENE01, GENE02 and so on; every fourth hit lowers the score. `effect` is a phenotype's
-    length in standard deviations, shown by the part `penetrance` of its cells. With `controls`, column 1
-    holds a guide without effect and column 2 the first hit's first guide.
+    Parameters
+    ----------
+    plates, rows, columns, cells_per_well, genes, guides_per_gene, guides_per_well, features
+        Its size. Genes are named GENE01, GENE02 and so on; every fourth hit lowers the score.
+    looks
+        How many different phenotypes those genes have between them. By default each has its own.
+    effect, penetrance
+        A phenotype's length in standard deviations, and the share of its guides' cells that show it.
+    controls
+        Column 1 holds a guide without effect, and column 2 the first hit's first guide.
+    non_targeting
+        Guides without effect that are dealt into wells like any other.
+
+    Returns
+    -------
+    A screen with each cell's true guide, which is NO_GUIDE for a cell that has none.
     """
-    rng = np.random.default_rng(seed)
+    rng, mishaps = np.random.default_rng(seed), np.random.default_rng([seed, 1])
     layout = _layout(plates, rows, columns)
     gene_names = [f"GENE{gene + 1:0{max(2, len(str(genes)))}d}" for gene in range(genes)]
     gene_of = {f"{gene}_{each + 1}": gene for gene in gene_names for each in range(guides_per_gene)}
-    library = len(gene_of)
-    gene_of[f"{NEGATIVE_CONTROL}_1"] = NEGATIVE_CONTROL
+    targeting, library = len(gene_of), len(gene_of) + non_targeting
+    gene_of |= {f"{NEGATIVE_CONTROL}_{each + 1}": NEGATIVE_CONTROL for each in range(max(non_targeting, 1))}
     names = pd.Index(list(gene_of))
 
     present = np.array([rng.choice(library, guides_per_well, replace=False) for _ in layout.index])
     shares = rng.dirichlet(np.full(guides_per_well, 2.0), len(layout))
+    if troubles.rare:
+        present = np.hstack([present, mishaps.integers(library, size=(len(layout), RARE_GUIDES))])
+        rare = troubles.rare * mishaps.dirichlet(np.full(RARE_GUIDES, 8.0), len(layout))
+        shares = np.hstack([(1 - troubles.rare) * shares, rare])
     if controls:
-        present[layout["column"] == 1], present[layout["column"] == 2] = library, 0
+        present[layout["column"] == 1], present[layout["column"] == 2] = targeting, 0
     sizes = 1 + rng.poisson(rng.gamma(8, (cells_per_well - 1) / 8, len(layout)))
     well = np.repeat(np.arange(len(layout)), sizes)
     guide = present[well, (rng.random(len(well))[:, None] > shares.cumsum(axis=1)[well, :-1]).sum(axis=1)]
-    gene = guide // guides_per_gene
+    guided = mishaps.random(len(well)) >= troubles.unguided
+    gene = np.where(guided, np.minimum(guide // guides_per_gene, genes), genes)
 
-    strength = rng.uniform(0.8, 1.1, library + 1)[guide] * (rng.random(len(well)) < penetrance)
-    looks = rng.normal(size=(genes + 1, features))
-    looks = effect * looks / np.linalg.norm(looks, axis=1, keepdims=True)
-    looks[min(phenotypes, genes) :] = 0
+    strength = rng.uniform(0.8, 1.1, len(names))[guide] * (rng.random(len(well)) < penetrance)
+    look = rng.normal(size=(genes + 1, features))[np.arange(genes + 1) % (looks or genes + 1)]
+    look = effect * look / np.linalg.norm(look, axis=1, keepdims=True)
+    look[min(phenotypes, genes) :] = 0
     push = np.zeros(genes + 1)
     push[:hits] = np.resize([3.2, 2.6, 2.0, -2.6], hits)
     plate = well // (rows * columns)
@@ -73,18 +116,25 @@ def simulate_screen(
             "object_label": np.arange(len(well)) - (sizes.cumsum() - sizes)[well] + 1,
         }
     )
+    values = _measure(look.astype(np.float32)[gene] * strength[:, None].astype(np.float32), plate, rng)
+    values[mishaps.random(len(well)) < troubles.unmeasured] = np.nan
+    values[mishaps.random(len(well)) < troubles.half_measured, : features // 2] = np.nan
+    source = _mixed_up(layout, troubles, mishaps)
     return Screen(
         cells=cells,
         identifiers=tuple(cells.columns),
-        features=_measure(looks.astype(np.float32)[gene] * strength[:, None].astype(np.float32), plate, rng),
+        features=values,
         feature_names=tuple(_feature_name(index) for index in range(features)),
         scores=1 / (1 + np.exp(-logit - rng.normal(0, 0.1, len(layout))[well])),
         wells=pd.Categorical.from_codes(well, layout.index),
         layout=layout,
-        reads=_sequence(present, shares, layout.index, names, rng),
-        genes=gene_of,
-        truth=pd.Categorical.from_codes(guide, names),
+        reads=_sequence(present[source], shares[source], layout.index, names, troubles, rng),
+        genes=gene_of | ({CARRIED_OVER: CARRIED_OVER.removesuffix("_1")} if troubles.carry_over else {}),
+        truth=pd.Categorical.from_codes(
+            np.where(guided, guide, len(names)), [*names, *[NO_GUIDE] * bool(troubles.unguided)]
+        ),
         reading=Reading(notes=("Simulated: no real cells or reads.",)),
+        pictures=Drawn(),
     )
 
 
@@ -113,15 +163,38 @@ def _measure(signal: np.ndarray, plate: np.ndarray, rng: np.random.Generator) ->
     return values
 
 
+def _mixed_up(layout: pd.DataFrame, troubles: Troubles, rng: np.random.Generator) -> np.ndarray:
+    """For each well, the well whose reads it gets."""
+    source, turned = np.arange(len(layout)), (layout["plate"] == f"plate{troubles.turned_plate}").to_numpy()
+    source[turned] = source[turned][::-1]
+    moved = rng.permutation(len(layout))[: round(troubles.swapped * len(layout))]
+    source[moved] = source[np.roll(moved, 1)]
+    return source
+
+
 def _sequence(
-    present: np.ndarray, shares: np.ndarray, wells: pd.Index, names: pd.Index, rng: np.random.Generator
+    present: np.ndarray,
+    shares: np.ndarray,
+    wells: pd.Index,
+    names: pd.Index,
+    troubles: Troubles,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Reads with uneven amplification, and a few from guides that are not in the well."""
-    stray = (len(wells), STRAY_GUIDES)
-    guides = np.hstack([present, rng.integers(len(names), size=stray)])
-    amounts = np.hstack([shares * rng.lognormal(0, 0.15, shares.shape), rng.exponential(0.002, stray)])
-    counts = rng.poisson(amounts * rng.lognormal(np.log(20_000), 0.4, (len(wells), 1)))
-    reads = pd.DataFrame(
-        {"well": wells.repeat(guides.shape[1]), "guide": names[guides.ravel()], "count": counts.ravel()}
-    )
+    """Reads with uneven amplification, and some from guides that are not in the well."""
+    stray, foreign = (len(wells), STRAY_GUIDES), troubles.background + troubles.carry_over
+    guides = [present, rng.integers(len(names), size=stray)]
+    amounts = [
+        (1 - foreign) * shares * rng.lognormal(0, troubles.read_noise, shares.shape),
+        rng.exponential(0.002, stray),
+    ]
+    for share, codes in (
+        (troubles.background, np.arange(len(names))),
+        (troubles.carry_over, np.array([len(names)])),
+    ):
+        if share:
+            guides.append(np.tile(codes, (len(wells), 1)))
+            amounts.append(share / len(codes) * rng.gamma(6, 1 / 6, guides[-1].shape))
+    counts = rng.poisson(np.hstack(amounts) * rng.lognormal(np.log(20_000), 0.4, (len(wells), 1)))
+    guide = pd.Index([*names, CARRIED_OVER])[np.hstack(guides).ravel()]
+    reads = pd.DataFrame({"well": wells.repeat(counts.shape[1]), "guide": guide, "count": counts.ravel()})
     return reads[reads["count"] > 0].groupby(["well", "guide"], as_index=False, sort=False).sum()

@@ -1,21 +1,27 @@
 """The slow steps from a screen to its evidence, as tasks that name just the settings they depend on."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from screenroom.core import guides
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.guides.calls.evidence import Evidence, reads_only
 from screenroom.core.guides.hits.effects import Effects, guide_effects
 from screenroom.core.guides.hits.profiles import gene_profiles
+from screenroom.core.guides.model.fit import Fit, fit_guides
 from screenroom.core.guides.model.pool import Pool, make_pool
+from screenroom.core.guides.propagation import sequential
+from screenroom.core.guides.propagation.anchors import group_cells, spread_anchors
+from screenroom.core.guides.propagation.graph import cell_points, weigh_edges
+from screenroom.core.guides.propagation.published import published_evidence
+from screenroom.core.guides.quality import trust
 from screenroom.core.guides.screen.controls import find_controls, marked_wells
+from screenroom.core.guides.screen.plates import MISFIT, fit_plates
 from screenroom.core.guides.screen.wells import WellShares, shares_from_reads, summarise_wells, well_codes
 from screenroom.core.guides.settings import (
-    METHODS,
     Anchors,
     Controls,
     Graph,
@@ -25,23 +31,30 @@ from screenroom.core.guides.settings import (
     ScoreAnchors,
     Seed,
     Significance,
+    Unguided,
 )
 from screenroom.core.numerics.neighbours import Neighbours, find_neighbours
-from screenroom.core.readers.data import Screen
+from screenroom.core.readers import Screen
 
 
 def shares(run: Run) -> Task[WellShares]:
-    return task("Turning reads into shares", shares_from_reads, run.data, run.settings(Reads).min_share)
+    return task("Turning reads into shares", shares_from_reads, run.data, **vars(run.settings(Reads)))
+
+
+def plates(run: Run) -> Task[pd.DataFrame]:
+    """Whether each plate's cells fit its reads: see `fit_plates`."""
+    return task("Fitting plates to their reads", fit_plates, run.data, shares(run), scaled(run, False, False))
 
 
 def wells(run: Run) -> Task[pd.DataFrame]:
-    """`summarise_wells`' table, and whether each well is a `control`."""
-    return task("Summarising wells", _wells, run.data, shares(run), run.settings(Controls))
+    """`summarise_wells`' table, whether each well is a `control`, and whether its plate is a `misfit`."""
+    return task("Summarising wells", _wells, run.data, shares(run), plates(run), run.settings(Controls))
 
 
 def effects(run: Run) -> Task[Effects]:
-    least = run.settings(Controls).min_cells
-    return task("Testing guides", _effects, run.data, shares(run), wells(run), least, seed(run))
+    chosen = run.settings(Controls)
+    options = {"min_cells": chosen.min_cells, "position": chosen.position, "seed": seed(run)}
+    return task("Testing guides", _effects, run.data, shares(run), wells(run), options)
 
 
 def profiles(run: Run) -> Task[pd.DataFrame]:
@@ -50,7 +63,7 @@ def profiles(run: Run) -> Task[pd.DataFrame]:
 
 
 def pool(run: Run) -> Task[Pool]:
-    return task("Listing each cell's possible guides", _pool, run.data, shares(run))
+    return task("Listing each cell's possible guides", _pool, run.data, shares(run), plates(run))
 
 
 def points(run: Run, method: str = "") -> Task[np.ndarray]:
@@ -59,48 +72,60 @@ def points(run: Run, method: str = "") -> Task[np.ndarray]:
 
 
 def scaled(run: Run, published: bool, with_score: bool) -> Task[np.ndarray]:
-    label = f"Scaling features{' for sudoku' * published}{' with the score' * with_score}"
-    return task(label, _points, run.data, published, with_score)
+    return task("Scaling features", _points, run.data, published, with_score)
+
+
+def gaps(run: Run) -> Task[np.ndarray]:
+    """The share of each cell's features that is missing."""
+    return task("Counting gaps", _gaps, run.data, run.settings(Method).score_as_feature)
 
 
 def nearest(run: Run, method: str = "") -> Task[Neighbours]:
-    label = "Finding neighbours" + _purpose(run, method)
-    return task(label, find_neighbours, points(run, method), run.settings(Graph).neighbours, seed=seed(run))
+    count = run.settings(Graph).neighbours
+    return task("Finding neighbours", find_neighbours, points(run, method), count, seed=seed(run))
 
 
 def graph(run: Run, method: str = "") -> Task[Any]:
-    label = "Building the graph" + _purpose(run, method)
-    return task(label, guides.weigh_edges, nearest(run, method), mutual=run.settings(Graph).mutual)
+    return task("Building the graph", weigh_edges, nearest(run, method), mutual=run.settings(Graph).mutual)
 
 
-def fit(run: Run) -> Task[Any]:
-    return task("Learning phenotypes", guides.fit_guides, points(run, "assign"), pool(run), seed=seed(run))
+def fit(run: Run) -> Task[Fit]:
+    inputs, unguided = (points(run, "assign"), pool(run)), run.settings(Unguided).unguided
+    return task("Learning phenotypes", fit_guides, *inputs, gaps=gaps(run), unguided=unguided, seed=seed(run))
+
+
+def own_reads(run: Run) -> Task[pd.Series]:
+    """For each well of the layout, the chance that its reads are its own; NaN where looks cannot tell."""
+    return task("Fitting wells to their reads", _own_reads, run.data, fit(run), pool(run))
 
 
 def evidence(run: Run, method: str = "") -> Task[Evidence]:
-    label, alpha = "Propagating evidence" + _purpose(run, method), run.settings(Graph).alpha
+    label, spreading = "Propagating evidence", run.settings(Graph)
     match _chosen(run, method):
         case "assign":
-            inputs = fit(run), pool(run), graph(run, method)
-            return task(label, guides.propagate_fit, *inputs, alpha=alpha, **vars(run.settings(Anchors)))
+            alike = task(
+                "Grouping look-alike cells", group_cells, points(run, method), gaps(run), seed=seed(run)
+            )
+            return task(label, spread_anchors, fit(run), pool(run), alike, spreading, run.settings(Anchors))
         case "published":
-            anchors = vars(run.settings(ScoreAnchors))
-            return task(label, _published, run.data, pool(run), graph(run, method), alpha=alpha, **anchors)
+            inputs = run.data, pool(run), graph(run, method)
+            return task(label, _published, *inputs, spreading.alpha, run.settings(ScoreAnchors))
         case _:
             return _in_rounds(run, label, _sequential)
 
 
 def baseline(run: Run) -> Task[Evidence]:
-    return task("Calling from reads alone", reads_only, pool(run))
+    return task("Calling from reads alone", reads_only, pool(run), run.settings(Unguided).unguided)
 
 
 def shuffled_information(run: Run) -> Task[np.ndarray]:
-    inputs = points(run, "assign"), pool(run)
-    return task("Shuffling wells", guides.shuffled_information, *inputs, seed=seed(run))
+    return task(
+        "Shuffling wells", trust.shuffled_information, points(run, "assign"), pool(run), seed=seed(run)
+    )
 
 
 def distinguishable(run: Run) -> Task[pd.DataFrame]:
-    return task("Telling guides apart", guides.distinguishable_guides, fit(run), pool(run))
+    return task("Recognising guides' looks", trust.distinguishable_guides, fit(run), pool(run))
 
 
 def order_sensitivity(run: Run) -> Task[pd.DataFrame]:
@@ -115,48 +140,65 @@ def _chosen(run: Run, method: str) -> str:
     return method or run.settings(Method).method
 
 
-def _purpose(run: Run, method: str) -> str:
-    """A stage replaces the last of its label, so methods that are only being compared need their own."""
-    return "" if _chosen(run, method) == run.settings(Method).method else f" to compare: {METHODS[method]}"
-
-
 def _in_rounds(run: Run, label: str, function: Any) -> Task[Any]:
-    options = vars(run.settings(Graph)) | vars(run.settings(ScoreAnchors)) | vars(run.settings(Rounds))
-    inputs = run.data, points(run, "sequential"), pool(run), effects(run)
-    return task(label, function, *inputs, seed=seed(run), **options)
+    chosen = run.settings(Graph), run.settings(ScoreAnchors), run.settings(Rounds).max_guides, seed(run)
+    return task(label, function, run.data, points(run, "sequential"), pool(run), effects(run), *chosen)
 
 
-def _wells(screen: Screen, shares: WellShares, chosen: Controls) -> pd.DataFrame:
-    control = marked_wells(screen.layout, chosen.controls)
+def _misfit(layout: pd.DataFrame, plates: pd.DataFrame) -> np.ndarray:
+    return layout["plate"].isin(plates.index[plates["verdict"] == MISFIT]).to_numpy()
+
+
+def _wells(screen: Screen, shares: WellShares, plates: pd.DataFrame, chosen: Controls) -> pd.DataFrame:
+    control = marked_wells(screen.layout, (*chosen.controls, *chosen.positive, *chosen.negative))
     if chosen.find_controls:
         control |= find_controls(screen.layout, shares)
-    return summarise_wells(screen, shares).assign(control=control)
+    return summarise_wells(screen, shares).assign(control=control, misfit=_misfit(screen.layout, plates))
 
 
-def _effects(screen: Screen, shares: WellShares, wells: pd.DataFrame, min_cells: int, seed: int) -> Effects:
-    controls = wells["control"].to_numpy()
-    return guide_effects(wells, shares, screen.genes, left_out=controls, min_cells=min_cells, seed=seed)
+def _effects(screen: Screen, shares: WellShares, wells: pd.DataFrame, options: dict[str, Any]) -> Effects:
+    left_out = (wells["control"] | wells["misfit"]).to_numpy()
+    return guide_effects(wells, shares, screen.genes, left_out=left_out, **options)
 
 
-def _pool(screen: Screen, shares: WellShares) -> Pool:
-    return make_pool(screen.wells, shares.pairs())
+def _pool(screen: Screen, shares: WellShares, plates: pd.DataFrame) -> Pool:
+    layout, pairs = screen.layout, shares.pairs()
+    misfit = _misfit(layout, plates)
+    pool = make_pool(screen.wells, pairs[~pairs["well"].isin(layout.index[misfit])])
+    rows = layout.index.get_indexer(pool.wells)
+    unlisted = shares.unlisted[rows] * (np.diff(pool.start) > 0)
+    return replace(pool, unlisted=unlisted, plate=pd.factorize(layout["plate"])[0][rows], misfit=misfit[rows])
 
 
 def _points(screen: Screen, published: bool, with_score: bool) -> np.ndarray:
     plates = pd.factorize(screen.layout["plate"])[0][well_codes(screen)]
     scores = screen.scores if with_score else None
-    return guides.cell_points(screen.features, scores, plates=plates, published=published)
+    return cell_points(screen.features, scores, plates=plates, published=published)
 
 
-def _published(screen: Screen, pool: Pool, graph: Any, **options: Any) -> Evidence:
-    return guides.published_evidence(graph, screen.scores, pool, **options)
+def _gaps(screen: Screen, with_score: bool) -> np.ndarray:
+    features, step = screen.features, 20_000
+    missing, empty = np.zeros(len(features)), np.ones(features.shape[1], bool)
+    for first in range(0, len(features), step):
+        gap = ~np.isfinite(features[first : first + step])
+        missing[first : first + step], empty = gap.sum(axis=1), empty & gap.all(axis=0)
+    missing += with_score * np.isnan(screen.scores) - empty.sum()
+    return missing / max(np.count_nonzero(~empty) + with_score, 1)
 
 
-def _sequential(screen: Screen, points: np.ndarray, pool: Pool, effects: Effects, **options: Any) -> Evidence:
-    return guides.sequential_evidence(points, screen.scores, pool, effects.ranking(), **options)
+def _own_reads(screen: Screen, fit: Fit, pool: Pool) -> pd.Series:
+    return pd.Series(fit.own_reads, pool.wells, name="own_reads").reindex(screen.layout.index)
+
+
+def _published(screen: Screen, pool: Pool, graph: Any, alpha: float, anchors: ScoreAnchors) -> Evidence:
+    return published_evidence(graph, screen.scores, pool, alpha=alpha, **vars(anchors))
+
+
+def _sequential(screen: Screen, points: np.ndarray, pool: Pool, effects: Effects, *chosen: Any) -> Evidence:
+    return sequential.sequential_evidence(points, screen.scores, pool, effects.ranking(), *chosen)
 
 
 def _order_sensitivity(
-    screen: Screen, points: np.ndarray, pool: Pool, effects: Effects, **options: Any
+    screen: Screen, points: np.ndarray, pool: Pool, effects: Effects, *chosen: Any
 ) -> pd.DataFrame:
-    return guides.order_sensitivity(points, screen.scores, pool, effects.ranking(), **options)
+    return sequential.order_sensitivity(points, screen.scores, pool, effects.ranking(), *chosen)

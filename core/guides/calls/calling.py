@@ -3,19 +3,28 @@
 import numpy as np
 import pandas as pd
 
-from screenroom.core import guides
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.guides import stages
 from screenroom.core.guides.calls.evidence import Calls, Evidence, Focus, decide, focus, quadrants
+from screenroom.core.guides.calls.tuning import decision_for, precision_curve
+from screenroom.core.guides.model.pool import Pool
+from screenroom.core.guides.quality import trust
+from screenroom.core.guides.screen.wells import well_codes
 from screenroom.core.guides.settings import Cuts, Threshold
-from screenroom.core.readers.data import Screen
+from screenroom.core.readers import Screen
+
+
+def in_library(run: Run) -> np.ndarray:
+    """A mask of the cells outside control wells, or of all if there are no others."""
+    return run.quick(_library(run))
 
 
 def curve(run: Run, evidence: Task[Evidence] | None = None) -> pd.DataFrame:
-    """`decision`, `called` and expected `precision`; also `delivered`, where true guides are known."""
-    inputs = evidence or stages.evidence(run), true_guides(run), run.settings(Threshold).reach_floor
-    return run.quick(task("Tracing the threshold curve", _curve, *inputs))
+    """`decision`, `called` and expected `precision` in library wells; `delivered` too, given true guides."""
+    stage, floor = evidence or stages.evidence(run), run.settings(Threshold).reach_floor
+    inputs = {"reach_floor": floor, "truth": true_guides(run), "counted": _library(run)}
+    return run.quick(task("Tracing the threshold curve", precision_curve, stage, **inputs))  # type: ignore[arg-type]
 
 
 def decision(run: Run, evidence: Task[Evidence] | None = None) -> float:
@@ -23,7 +32,7 @@ def decision(run: Run, evidence: Task[Evidence] | None = None) -> float:
     chosen = run.settings(Threshold)
     if chosen.precision is None:
         return chosen.decision
-    found = guides.decision_for(curve(run, evidence), chosen.precision)
+    found = decision_for(curve(run, evidence), chosen.precision)
     return 1.0 if found is None else found
 
 
@@ -31,7 +40,9 @@ def calls(run: Run, evidence: Task[Evidence] | None = None) -> Calls:
     """Here and above, no `evidence` means the chosen method's."""
     least, floor = decision(run, evidence), run.settings(Threshold).reach_floor
     stage = evidence or stages.evidence(run)
-    return run.quick(task("Calling cells", decide, stage, decision=least, reach_floor=floor))
+    return run.quick(
+        task("Calling cells", decide, stage, decision=least, reach_floor=floor, counted=_library(run))
+    )
 
 
 def assigned_shares(run: Run) -> Task[pd.DataFrame]:
@@ -58,7 +69,10 @@ def guides_of(run: Run, subject: str) -> tuple[str, ...]:
 
 
 def quadrants_about(run: Run, subject: str) -> np.ndarray:
+    """Indices into QUADRANTS, or -1 for every cell of a screen without morphology."""
     about = evidence_about(run, subject)
+    if not run.result(stages.evidence(run)).has_quadrants:
+        return np.full(len(about.support), -1, np.int8)
     return quadrants(about.support, about.competition, **vars(run.settings(Cuts)))
 
 
@@ -71,8 +85,8 @@ def cell_names(run: Run) -> Task[pd.Series]:
     return task("Naming cells", _cell_names, run.data)
 
 
-def _assigned_shares(evidence: Evidence, pool: guides.Pool) -> pd.DataFrame:
-    return guides.assigned_shares(evidence, decide(evidence), pool).drop(columns="called")
+def _assigned_shares(evidence: Evidence, pool: Pool) -> pd.DataFrame:
+    return trust.assigned_shares(evidence, decide(evidence), pool).drop(columns="called")
 
 
 def _focus(evidence: Evidence, names: tuple[str, ...]) -> Focus:
@@ -84,12 +98,17 @@ def _focus(evidence: Evidence, names: tuple[str, ...]) -> Focus:
     return Focus(possible, probability, affirm, affirm * reach, (1 - affirm) * reach)
 
 
-def _curve(evidence: Evidence, truth: np.ndarray | None, reach_floor: float | None) -> pd.DataFrame:
-    return guides.precision_curve(evidence, reach_floor=reach_floor, truth=truth)
+def _library(run: Run) -> Task[np.ndarray]:
+    return task("Finding library cells", _in_library, run.data, stages.wells(run))
 
 
-def _true_guides(screen: Screen, pool: guides.Pool) -> np.ndarray | None:
-    return None if screen.truth is None else guides.truth_codes(screen.truth, pool.guides)
+def _in_library(screen: Screen, wells: pd.DataFrame) -> np.ndarray:
+    library = ~wells["control"].to_numpy()[well_codes(screen)]
+    return library if library.any() else ~library
+
+
+def _true_guides(screen: Screen, pool: Pool) -> np.ndarray | None:
+    return None if screen.truth is None else trust.truth_codes(screen.truth, pool.guides)
 
 
 def _cell_names(screen: Screen) -> pd.Series:

@@ -8,13 +8,26 @@ import pandas as pd
 
 from screenroom.core.errors import InputError
 from screenroom.core.guides.model.pool import ABSTAIN, Pool, owners
+from screenroom.core.guides.model.priors import Trust
+from screenroom.core.guides.settings import Cuts, Threshold
 
-DECISION = 0.55
-CUT = 0.5
-
-REASONS = ("", "no reads in its well", "no anchor within reach", "no guide likely enough", "never claimed")
-CALLED, NO_READS, OUT_OF_REACH, UNDECIDED, UNCLAIMED = range(len(REASONS))
-QUADRANTS = ("confident", "ambiguous", "excluded", "unsupported")
+REASONS = (
+    "",
+    "no reads in its well",
+    "no anchor within reach",
+    "no guide likely enough",
+    "never claimed",
+    "its plate does not fit its reads",
+)
+CALLED, NO_READS, OUT_OF_REACH, UNDECIDED, UNCLAIMED, MISFIT = range(len(REASONS))
+QUADRANT_MEANINGS = {
+    "confident": "Look-alikes in other wells carry this guide",
+    "ambiguous": "They carry this guide, and another of its well's",
+    "excluded": "They carry another of its well's guides",
+    "unsupported": "They say nothing about its well's guides",
+}
+QUADRANTS = tuple(QUADRANT_MEANINGS)
+NONE_OF_THESE = "none of these"
 CIRCULAR = (
     "The score is also a feature, which is circular: cells look like their guide's anchors because they "
     "score alike, so calls cannot be used to test a guide's effect on the score."
@@ -26,12 +39,13 @@ class Evidence:
     """A method's findings before any threshold. Guides are codes into `names`, and -1 is none.
 
     A cell's candidates are its well's guides: for cell `i`, positions `start[i]:start[i + 1]`.
+    Their probabilities leave that of none of these: a guide under the cut, no guide, or the wrong reads.
     """
 
     names: tuple[str, ...]
     start: np.ndarray  # (cells + 1,)
     candidate: np.ndarray  # (candidates,) int32 guide
-    prior: np.ndarray  # (candidates,) float32 share of the well's reads
+    prior: np.ndarray  # (candidates,) float32 corrected share of the well's reads
     posterior: np.ndarray  # (candidates,) float32
     candidate_affirm: np.ndarray  # (candidates,) float32
     leading: np.ndarray  # (cells,) int32 likeliest guide
@@ -47,8 +61,19 @@ class Evidence:
     def eliminate(self) -> np.ndarray:
         return 1 - self.affirm
 
+    @property
+    def none(self) -> np.ndarray:
+        """(cells,) the probability of none of these."""
+        listed = np.bincount(owners(self.start), self.posterior, len(self.leading))
+        return np.maximum(1 - listed, 0).astype(np.float32)
+
+    @property
+    def has_quadrants(self) -> bool:
+        """False without morphology, when no cell has look-alikes."""
+        return bool(self.report.get("edges"))
+
     def candidates(self, cell: int) -> pd.DataFrame:
-        """One cell's guides, likeliest first. `evidence` is the factor from prior to probability."""
+        """One cell's guides, likeliest first, then none of these. `evidence` is probability over prior."""
         rows = slice(self.start[cell], self.start[cell + 1])
         table = {
             "guide": [self.names[code] for code in self.candidate[rows]],
@@ -57,16 +82,16 @@ class Evidence:
             "probability": self.posterior[rows],
             "affirm": self.candidate_affirm[rows],
         }
-        return pd.DataFrame(table).sort_values(
-            "probability", ascending=False, kind="stable", ignore_index=True
-        )
+        listed = pd.DataFrame(table).sort_values("probability", ascending=False, kind="stable")
+        none = {"guide": [NONE_OF_THESE], "probability": max(0.0, 1 - float(self.posterior[rows].sum()))}
+        return pd.concat([listed, pd.DataFrame(none)], ignore_index=True)
 
 
 @dataclass(frozen=True)
 class Calls:
     guide: np.ndarray  # (cells,) int32 code, -1 where the cell abstains
     reason: np.ndarray  # (cells,) int8 index into REASONS
-    expected_precision: float  # mean probability of the calls; NaN without any
+    expected_precision: float  # mean probability of the calls that count; NaN without any
 
     @property
     def called(self) -> np.ndarray:
@@ -88,8 +113,17 @@ class Focus:
     competition: np.ndarray
 
 
-def decide(evidence: Evidence, *, decision: float = DECISION, reach_floor: float | None = None) -> Calls:
-    """Apply the thresholds. Without a `reach_floor`, the method's own applies."""
+def decide(
+    evidence: Evidence,
+    *,
+    decision: float = Threshold.decision,
+    reach_floor: float | None = None,
+    counted: np.ndarray | None = None,
+) -> Calls:
+    """Apply the thresholds. Without a `reach_floor`, the method's own applies.
+
+    Only the cells of the mask `counted` go into the expected precision.
+    """
     if not 0 <= decision <= 1:
         raise InputError(f"decision must be between 0 and 1, not {decision:g}.")
     floor = evidence.reach_floor if reach_floor is None else reach_floor
@@ -99,8 +133,9 @@ def decide(evidence: Evidence, *, decision: float = DECISION, reach_floor: float
     reason = far * np.int8(OUT_OF_REACH) + (unsure & ~far) * np.int8(UNDECIDED)
     reason = evidence.barred + reason * (evidence.barred == CALLED)
     called = reason == CALLED
-    count = np.count_nonzero(called)
-    precision = (evidence.probability * called).sum(dtype=float) / count if count else np.nan
+    judged = called if counted is None else called & counted
+    count = np.count_nonzero(judged)
+    precision = (evidence.probability * judged).sum(dtype=float) / count if count else np.nan
     return Calls((evidence.leading + 1) * called - 1, reason, float(precision))
 
 
@@ -118,7 +153,11 @@ def focus(evidence: Evidence, guide: str | None = None) -> Focus:
 
 
 def quadrants(
-    support: np.ndarray, competition: np.ndarray, *, support_cut: float = CUT, competition_cut: float = CUT
+    support: np.ndarray,
+    competition: np.ndarray,
+    *,
+    support_cut: float = Cuts.support_cut,
+    competition_cut: float = Cuts.competition_cut,
 ) -> np.ndarray:
     """int8 indices into QUADRANTS. A value at its cut counts as high."""
     weak, contested = support < support_cut, competition >= competition_cut
@@ -131,7 +170,11 @@ def guide_labels(codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
 
 
 def cell_table(
-    evidence: Evidence, calls: Calls, *, support_cut: float = CUT, competition_cut: float = CUT
+    evidence: Evidence,
+    calls: Calls,
+    *,
+    support_cut: float = Cuts.support_cut,
+    competition_cut: float = Cuts.competition_cut,
 ) -> pd.DataFrame:
     """A row per cell, about its leading guide. Text columns are categorical."""
     leading, names = focus(evidence), pd.Index([*evidence.names, ABSTAIN])
@@ -139,11 +182,13 @@ def cell_table(
     table = {
         "guide": pd.Categorical.from_codes(calls.guide % len(names), names),
         "probability": evidence.probability,
+        "none": evidence.none,
         "affirm": evidence.affirm,
         "eliminate": evidence.eliminate,
         "reach": evidence.reach,
         "quadrant": pd.Categorical.from_codes(
-            quadrants(leading.support, leading.competition, **cuts), QUADRANTS
+            np.where(evidence.has_quadrants, quadrants(leading.support, leading.competition, **cuts), -1),
+            QUADRANTS,
         ),
         "reason": pd.Categorical.from_codes(calls.reason, REASONS),
     }
@@ -151,7 +196,7 @@ def cell_table(
 
 
 def full_report(
-    evidence: Evidence, calls: Calls, decision: float, reach_floor: float, circular: bool
+    evidence: Evidence, calls: Calls, decision: float, reach_floor: float | None, circular: bool
 ) -> dict[str, Any]:
     abstentions = calls.abstentions()
     return {
@@ -159,7 +204,7 @@ def full_report(
         "abstained": sum(abstentions.values()),
         "abstentions": abstentions,
         "decision": decision,
-        "reach_floor": reach_floor,
+        "reach_floor": evidence.reach_floor if reach_floor is None else reach_floor,
         "score_in_graph": circular,
         "warnings": evidence.report["warnings"] + [CIRCULAR] * circular,
     }
@@ -198,7 +243,9 @@ def gather_evidence(
         affirm=of_leader(affirm, 0),
         reach=reach.astype(np.float32),
         anchor=anchor.astype(np.int32),
-        barred=(np.diff(start) == 0) * np.int8(NO_READS),
+        barred=np.select([pool.misfit, np.diff(pool.start) == 0], [MISFIT, NO_READS]).astype(np.int8)[
+            pool.well
+        ],
         reach_floor=reach_floor,
         report={"cells": len(pool.well), "guides": len(pool.guides), "warnings": [], **(report or {})},
     )
@@ -214,7 +261,7 @@ def leaders(start: np.ndarray, posterior: np.ndarray) -> tuple[np.ndarray, np.nd
     return cells[first], best[first]
 
 
-def reads_only(pool: Pool) -> Evidence:
+def reads_only(pool: Pool, unguided: float = 0.0) -> Evidence:
     """The baseline that never looks at a cell: each guide is as likely as its share of the well's reads."""
-    prior, cells = pool.share[pool.candidates()[1]], len(pool.well)
+    prior, cells = Trust(unguided).of_candidates(pool), len(pool.well)
     return gather_evidence(pool, prior, np.zeros(len(prior)), np.zeros(cells), np.full(cells, -1))

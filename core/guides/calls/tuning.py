@@ -9,13 +9,18 @@ _STEPS = 1000
 
 
 def precision_curve(
-    evidence: Evidence, *, reach_floor: float | None = None, truth: np.ndarray | None = None
+    evidence: Evidence,
+    *,
+    reach_floor: float | None = None,
+    truth: np.ndarray | None = None,
+    counted: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """`called` and their expected `precision` at each `decision` from 0 to 1, by thousandths.
 
-    With `truth` from `truth_codes`, also the precision `delivered`.
+    With `truth` from `truth_codes`, also the precision `delivered`. `counted` is a mask of the cells.
     """
-    eligible = np.flatnonzero(decide(evidence, decision=0, reach_floor=reach_floor).called)
+    called = decide(evidence, decision=0, reach_floor=reach_floor).called
+    eligible = np.flatnonzero(called if counted is None else called & counted)
     probability = evidence.probability[eligible]
     decisions = np.arange(_STEPS + 1) / _STEPS
     # The nearest step, then the same float32 comparison that `decide` makes, so that counts agree exactly.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from screenroom.core.guides.model.pool import Pool, owners, ranges
+from screenroom.core.guides.model.pool import Pool, ranges
 
 _BATCH_CELLS = 16_384  # small enough to stay in the processor's cache between steps
 
@@ -37,6 +37,9 @@ def select_wells(pool: Pool, chosen: np.ndarray) -> tuple[Pool, np.ndarray]:
         start=np.r_[0, np.cumsum(np.diff(pool.start)[chosen])],
         guide=pool.guide[entries],
         share=pool.share[entries],
+        unlisted=pool.unlisted[chosen],
+        plate=pool.plate[chosen],
+        misfit=pool.misfit[chosen],
     )
     return part, cells
 
@@ -105,10 +108,3 @@ def padded(values: np.ndarray, fill: float = 0) -> np.ndarray:
 def exp_in_place(logs: np.ndarray) -> np.ndarray:
     """Stops short of float32's subnormal numbers, which are very slow."""
     return np.exp(np.maximum(logs, -25, out=logs), out=logs)
-
-
-def normalise(logs: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """The softmax of each row of a ragged array that has no empty rows."""
-    row = owners(start)
-    weights = np.exp(logs - np.maximum.reduceat(logs, start[:-1])[row])
-    return weights / np.add.reduceat(weights, start[:-1])[row]

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from screenroom.core.guides.model.densities import Densities
 from screenroom.core.guides.model.folds import adder
 from screenroom.core.guides.model.pool import Pool
-from screenroom.core.guides.model.weighing import Densities
 
 UNTYPICAL = 0.1
 
@@ -42,34 +42,32 @@ def with_shifts_as_noise(model: Phenotypes) -> Phenotypes:
     )
 
 
-def densities(model: Phenotypes, points: np.ndarray, pool: Pool) -> Densities:
-    """For wells that the model has not seen.
+def densities(model: Phenotypes, points: np.ndarray, pool: Pool | None = None) -> Densities:
+    """For cells that the model has not seen.
 
-    A well's shift is estimated from how far its mean cell lies from what its shares predict.
+    With their `pool`, each well's shift is estimated from how far its mean cell lies from what its shares
+    predict, and taken out.
     """
-    sizes, well = pool.sizes[:, None], pool.entry_well
     turned = points @ model.axes.astype(np.float32) - model.baseline.astype(np.float32)
-    means, shown = (model.means - model.baseline)[pool.guide], model.shown[pool.guide]
-    trust = 1 - 1 / (1 + sizes * model.shift_variance)
+    means, shown = model.means - model.baseline, model.shown
+    if pool:
+        sizes, wells = pool.sizes[:, None], len(pool.wells)
+        left = adder(pool.well, wells) @ turned / sizes
+        left -= adder(pool.entry_well, wells) @ ((means * shown[:, None])[pool.guide] * pool.share[:, None])
+        shrinkage = 1 - 1 / (1 + sizes * model.shift_variance)
+        turned -= ((left @ model.shift_axes * shrinkage) @ model.shift_axes.T).astype(np.float32)[pool.well]
 
-    def shift(well_means: np.ndarray) -> np.ndarray:
-        return (well_means @ model.shift_axes * trust) @ model.shift_axes.T
-
-    turned -= shift(adder(pool.well, len(sizes)) @ turned / sizes).astype(np.float32)[pool.well]
-    predicted = shift(adder(well, len(sizes)) @ (means * (pool.share * shown)[:, None]))[well]
-
-    def blob(centre: np.ndarray, variance: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    def blob(centre: np.ndarray, variance: np.ndarray, weight: np.ndarray | float) -> np.ndarray:
         constant = np.log(weight) - 0.5 * (centre**2 / variance + np.log(variance)).sum(axis=1)
         return np.column_stack([centre / variance, 0.5 - 0.5 / variance, constant]).astype(np.float32)
 
-    blobs = [blob(means - predicted, 1 + model.doubt[pool.guide], shown)]
-    if (shown < 1).any():
-        blobs.append(blob(-predicted, np.ones_like(means), np.maximum(1 - shown, 1e-9)))
-    else:
+    terms = np.column_stack([turned, turned**2, np.ones(len(turned), np.float32)])
+    floor, weight = np.zeros(len(terms), np.float32), np.maximum(1 - shown, 1e-9)
+    if (shown == 1).all():
         # Without this floor, a cell far from all its well's guides goes to the least far with certainty.
-        usual = pool.share @ (means**2 + model.doubt[pool.guide]) / pool.share.sum()
-        blobs.append(blob(np.zeros_like(means), np.ones_like(means) + usual, np.full(len(means), UNTYPICAL)))
-    return Densities(np.column_stack([turned, turned**2, np.ones(len(turned), np.float32)]), blobs)
+        usual = (means**2 + model.doubt).mean(axis=0, keepdims=True)
+        floor, weight = terms @ blob(0 * usual, 1 + usual, 1)[0], np.full(len(means), UNTYPICAL)
+    return Densities(terms, blob(means, 1 + model.doubt, shown), floor, np.log(weight, dtype=np.float32))
 
 
 def leanings(model: Phenotypes, points: np.ndarray, pool: Pool) -> np.ndarray:

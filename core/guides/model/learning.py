@@ -85,15 +85,15 @@ class _Learner:
         that supposition, and the guide's cells that look like the baseline.
         """
         guide, share = self.pool.guide, self.pool.share
-        slopes = (self.means @ (self.whiten @ self.whiten))[guide]
+        coefficients = (self.means @ (self.whiten @ self.whiten))[guide]
         middle = self.baseline + self.shifts[self.well] + self.means[guide] / 2
         shown = share * self.penetrance[guide]
-        offsets = padded(np.log(shown) - np.einsum("ij,ij->i", slopes, middle), -np.inf)[:, None]
+        offsets = padded(np.log(shown) - np.einsum("ij,ij->i", coefficients, middle), -np.inf)[:, None]
         hit, shown, hidden = (padded(each)[:, None] for each in (self.hit[guide], shown, share - shown))
-        slopes, parts = padded(slopes), []
+        coefficients, parts = padded(coefficients), []
         for batch in self.tiles.batches:
             entry, cells, extras = batch.entry, batch.real.mT, []
-            odds = slopes[entry] @ batch.points.mT
+            odds = coefficients[entry] @ batch.points.mT
             odds += offsets[entry]
             top = odds.max(axis=1, keepdims=True, initial=0 if self.partial else -np.inf)
             odds -= top

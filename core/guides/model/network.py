@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from screenroom.core.guides.model.densities import Densities, log_mixture
 from screenroom.core.guides.model.folds import exp_in_place
 from screenroom.core.guides.model.pool import Pool, ranges
-from screenroom.core.guides.model.weighing import Densities
 
 HIDDEN = 48
 BATCH_WELLS, CELLS_PER_WELL = 32, 16
@@ -19,6 +19,7 @@ STEPS = 3.2  # times the root of the cells
 RATE = 0.01
 PRIOR_PRECISION = 15
 UNTYPICAL = 0.25
+_LIBRARY_SAMPLE = 256
 
 
 @dataclass(frozen=True)
@@ -34,24 +35,16 @@ class Network:
         np.maximum(terms[:, :inputs] @ self.inner, 0, out=terms[:, inputs:])
         return terms
 
-    def densities(self, points: np.ndarray, pool: Pool) -> Densities:
+    def densities(self, points: np.ndarray) -> Densities:
         """Evidence with a floor: a cell may look like none of its well's guides, and still carry one.
 
         Bets between wells hardly depend on how such a cell is split between unlikely guides, so training
         leaves that split to chance. Its call would depend on nothing else.
         """
         terms = self.terms(points)
-        library = np.empty(len(terms), np.float32)
-        step = max(1, 250_000 // len(self.outer))
-        for first in range(0, len(terms), step):
-            logs = self.outer @ terms[first : first + step].T
-            top = logs.max(axis=0)
-            logs -= top
-            library[first : first + step] = top + np.log(self.shares @ exp_in_place(logs))
-        own = np.pad(self.outer[pool.guide], ((0, 0), (0, 1)))
-        floor = np.zeros_like(own)
-        floor[:, 0], floor[:, -1] = math.log(UNTYPICAL / (1 - UNTYPICAL)), 1
-        return Densities(np.column_stack([terms, library]), [own, floor])
+        library = log_mixture(terms, self.outer, self.shares, self.shares, _LIBRARY_SAMPLE)
+        weight = np.full(len(self.outer), math.log(UNTYPICAL / (1 - UNTYPICAL)), np.float32)
+        return Densities(terms, self.outer, library, weight)
 
 
 def train_network(points: np.ndarray, pool: Pool, rng: np.random.Generator) -> Network:
@@ -81,17 +74,17 @@ def train_network(points: np.ndarray, pool: Pool, rng: np.random.Generator) -> N
         shares[column, np.repeat(place, counts[wells])] = pool.share[entries]
 
         terms, outer = network.terms(points.take(rows.T.ravel(), axis=0)), network.outer[guides]
-        slope = _slope(outer @ terms.T, shares)
-        hidden = (slope.T @ outer[:, 1 + dimensions :]) * (terms[:, 1 + dimensions :] > 0)
+        gradient = _gradient(outer @ terms.T, shares)
+        hidden = (gradient.T @ outer[:, 1 + dimensions :]) * (terms[:, 1 + dimensions :] > 0)
         rate = RATE * (1 - step / steps)
         inner_steps.descend(slice(None), terms[:, : 1 + dimensions].T @ hidden + decay * network.inner, rate)
         outer[:, 0] = 0
-        outer_steps.descend(guides, slope @ terms + guide_decay[guides] * outer, rate)
+        outer_steps.descend(guides, gradient @ terms + guide_decay[guides] * outer, rate)
     return network
 
 
-def _slope(logs: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The loss's slope in `logs`, which is (guides, cells) with the cells going round the wells in turn."""
+def _gradient(logs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The loss's gradient in `logs`, (guides, cells), whose cells go round the wells in turn."""
     logs -= logs.max(axis=0)
     odds = exp_in_place(logs)
     own = (odds.reshape(len(odds), -1, shares.shape[1]) * shares[:, None]).reshape(odds.shape)
@@ -108,9 +101,9 @@ class _Adam:
         self.values, self.mean, self.square = values, np.zeros_like(values), np.zeros_like(values)
         self.visits = np.zeros((len(values), 1), np.float32)
 
-    def descend(self, rows: np.ndarray | slice, slope: np.ndarray, rate: float) -> None:
+    def descend(self, rows: np.ndarray | slice, gradient: np.ndarray, rate: float) -> None:
         self.visits[rows] = visits = self.visits[rows] + 1
-        self.mean[rows] = mean = 0.9 * self.mean[rows] + 0.1 * slope
-        self.square[rows] = square = 0.99 * self.square[rows] + 0.01 * slope**2
+        self.mean[rows] = mean = 0.9 * self.mean[rows] + 0.1 * gradient
+        self.square[rows] = square = 0.99 * self.square[rows] + 0.01 * gradient**2
         stride = rate * np.sqrt(1 - 0.99**visits) / (1 - 0.9**visits)
         self.values[rows] -= stride * mean / (np.sqrt(square) + 1e-8)

@@ -25,6 +25,9 @@ class Pool:
     start: np.ndarray  # (wells + 1,)
     guide: np.ndarray  # (entries,) int32
     share: np.ndarray  # (entries,) float
+    unlisted: np.ndarray  # (wells,) share of the reads that go to guides too rare to be listed
+    plate: np.ndarray  # (wells,) code
+    misfit: np.ndarray  # (wells,) true where the plate does not fit its reads; such a well lists no guide
 
     @property
     def sizes(self) -> np.ndarray:
@@ -52,20 +55,11 @@ def make_pool(wells: Any, fractions: Fractions | pd.DataFrame) -> Pool:
 
     Shares may be reads or percentages: each well's are scaled to sum to 1.
     """
-    well, well_names = _encode(wells)
-    if isinstance(fractions, pd.DataFrame):
-        table = fractions.iloc[:, :3].set_axis(["well", "guide", "share"], axis=1)
-    else:
-        rows = [(well, *pair) for well, shares in fractions.items() for pair in shares.items()]
-        table = pd.DataFrame(rows, columns=["well", "guide", "share"])
-    share = pd.to_numeric(table.share, errors="coerce").to_numpy(float, na_value=np.nan)
-    unusable = (share < 0) | np.isinf(share) | (np.isnan(share) & table.share.notna().to_numpy())
-    if unusable.any():
-        where, which, value = table[unusable].iloc[0]
-        raise InputError(f"The share of guide {which} in well {where} is {value}: it must be 0 or more.")
-    where = well_names.get_indexer(table.well.astype(str))
-    kept = (where >= 0) & (share > 0)
-    guide, guide_names = _encode(table.guide[kept])
+    well, well_names = encode(wells)
+    table = as_share_table(fractions)
+    where, share = well_names.get_indexer(table["well"]), table["share"].to_numpy()
+    kept = where >= 0
+    guide, guide_names = encode(table["guide"][kept])
     if ABSTAIN in guide_names:
         raise InputError(f"A guide cannot be named {ABSTAIN}, which is the call for a cell without one.")
     width = max(len(guide_names), 1)
@@ -78,7 +72,25 @@ def make_pool(wells: Any, fractions: Fractions | pd.DataFrame) -> Pool:
         start=np.searchsorted(where, np.arange(len(well_names) + 1)),
         guide=(keys % width).astype(np.int32),
         share=share / np.bincount(where, share)[where],
+        unlisted=np.zeros(len(well_names)),
+        plate=np.zeros(len(well_names), int),
+        misfit=np.zeros(len(well_names), bool),
     )
+
+
+def as_share_table(fractions: Fractions | pd.DataFrame) -> pd.DataFrame:
+    """`well` and `guide` as text, and each `share` that is above 0."""
+    if isinstance(fractions, pd.DataFrame):
+        table = fractions.iloc[:, :3].set_axis(["well", "guide", "share"], axis=1)
+    else:
+        rows = [(well, *pair) for well, shares in fractions.items() for pair in shares.items()]
+        table = pd.DataFrame(rows, columns=["well", "guide", "share"])
+    share = pd.to_numeric(table.share, errors="coerce").to_numpy(float, na_value=np.nan)
+    unusable = (share < 0) | np.isinf(share) | (np.isnan(share) & table.share.notna().to_numpy())
+    if unusable.any():
+        where, which, value = table[unusable].iloc[0]
+        raise InputError(f"The share of guide {which} in well {where} is {value}: it must be 0 or more.")
+    return table.assign(share=share)[share > 0].astype({"well": str, "guide": str})
 
 
 def owners(start: np.ndarray) -> np.ndarray:
@@ -92,7 +104,7 @@ def ranges(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return offsets + np.arange(len(offsets), dtype=np.int32)
 
 
-def _encode(labels: Any) -> tuple[np.ndarray, pd.Index]:
+def encode(labels: Any) -> tuple[np.ndarray, pd.Index]:
     """Codes into the sorted text of the labels, so that their type and order change nothing."""
     codes, found = pd.factorize(pd.Series(labels), use_na_sentinel=False)
     recode, names = pd.factorize(pd.Index([str(label) for label in found], dtype=str), sort=True)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from screenroom.core.engine.parallel import spread
 from screenroom.core.errors import InputError
+from screenroom.core.guides.settings import Graph
 from screenroom.core.numerics.neighbours import (
     DIMENSIONS,
     EXACT_ROWS,
@@ -48,12 +49,14 @@ def check_cells(cells: int, **columns: Any) -> None:
             raise InputError(f"{name} has {len(column):,} rows, but there are {cells:,} cells.")
 
 
-def similarity_graph(features: ArrayLike, *, neighbours: int = 15, mutual: bool = True) -> sparse.csr_matrix:
+def similarity_graph(
+    features: ArrayLike, *, neighbours: int = Graph.neighbours, mutual: bool = Graph.mutual
+) -> sparse.csr_matrix:
     """Symmetric weights between cells that are near each other in standardised `features`."""
     return weigh_edges(find_neighbours(cell_points(features, published=True), neighbours), mutual=mutual)
 
 
-def weigh_edges(found: Neighbours, *, mutual: bool = True) -> sparse.csr_matrix:
+def weigh_edges(found: Neighbours, *, mutual: bool = Graph.mutual) -> sparse.csr_matrix:
     """`exp(-d² / σi σj)`, where σ is a cell's distance to its last neighbour.
 
     With `mutual`, both ends must have chosen an edge; otherwise either.
@@ -80,7 +83,7 @@ def propagate(
     graph: Any,
     seeds: Any,
     *,
-    alpha: float = 0.9,
+    alpha: float = Graph.alpha,
     iterations: int = 100,
     tolerance: float = 1e-4,
     dtype: DTypeLike = np.float32,

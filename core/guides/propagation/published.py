@@ -11,7 +11,6 @@ from scipy import sparse
 
 from screenroom.core.errors import InputError
 from screenroom.core.guides.calls.evidence import (
-    DECISION,
     Evidence,
     decide,
     full_report,
@@ -29,9 +28,11 @@ from screenroom.core.guides.propagation.graph import (
     share_of,
     weigh_edges,
 )
+from screenroom.core.guides.settings import Graph, ScoreAnchors, Threshold
 from screenroom.core.numerics.neighbours import find_neighbours
 
 REACH_FLOOR = 0.15
+MOST_ANCHORS = 50  # in a well
 MAX_DENSE = 100_000_000
 NO_ANCHORS = (
     "No guide has anchors: they need cells with a score, in a well where one guide holds enough of the "
@@ -65,9 +66,9 @@ def anchors_for(
     fractions: Fractions,
     scores: ArrayLike,
     *,
-    quantile: float = 0.9,
-    min_fraction: float = 0.5,
-    max_per_well: int = 50,
+    quantile: float = ScoreAnchors.anchor_quantile,
+    min_fraction: float = ScoreAnchors.anchor_min_fraction,
+    max_per_well: int = MOST_ANCHORS,
 ) -> np.ndarray:
     """Sorted indices of the top-scoring cells of the wells where `guide` has at least `min_fraction`."""
     pool = make_pool(wells, fractions)
@@ -104,14 +105,14 @@ def sudoku(
     guides: Sequence[str],
     *,
     anchors: Mapping[str, Sequence[int]] | None = None,
-    neighbours: int = 15,
-    alpha: float = 0.9,
-    decision: float = DECISION,
+    neighbours: int = Graph.neighbours,
+    alpha: float = Graph.alpha,
+    decision: float = Threshold.decision,
     reach_floor: float = REACH_FLOOR,
-    anchor_quantile: float = 0.9,
-    anchor_min_fraction: float = 0.5,
+    anchor_quantile: float = ScoreAnchors.anchor_quantile,
+    anchor_min_fraction: float = ScoreAnchors.anchor_min_fraction,
     use_score_as_feature: bool = False,
-    mutual: bool = True,
+    mutual: bool = Graph.mutual,
 ) -> SudokuResult:
     """The published method, with its tables of cells by `guides`. `anchors` gives a guide's own anchors."""
     pool, names = make_pool(wells, fractions), tuple(dict.fromkeys(map(str, guides)))
@@ -130,9 +131,9 @@ def published_evidence(
     pool: Pool,
     guides: Sequence[str] | None = None,
     *,
-    alpha: float = 0.9,
-    anchor_quantile: float = 0.9,
-    anchor_min_fraction: float = 0.5,
+    alpha: float = Graph.alpha,
+    anchor_quantile: float = ScoreAnchors.anchor_quantile,
+    anchor_min_fraction: float = ScoreAnchors.anchor_min_fraction,
 ) -> Evidence:
     """The numbers of `sudoku` for each cell's own well's guides only, which suits a screen of any size."""
     names = pool.guides if guides is None else tuple(dict.fromkeys(map(str, guides)))
@@ -146,7 +147,7 @@ def anchor_seeds(
     names: Sequence[str],
     quantile: float,
     min_fraction: float,
-    max_per_well: int = 50,
+    max_per_well: int = MOST_ANCHORS,
     given: Mapping[str, Sequence[int]] | None = None,
 ) -> sparse.csc_array:
     """(cells, names), 1 at anchors."""
@@ -204,7 +205,7 @@ def published_points(
     if len(pool.well) * len(names) > MAX_DENSE:
         raise InputError(
             f"Tables of {len(pool.well):,} cells by {len(names):,} guides exceed the limit of {MAX_DENSE:,} "
-            "values: list fewer guides, or use published_evidence, which keeps each well's own guides only."
+            "values: list fewer guides, or use assign(..., method='published'), which needs no such table."
         )
     return cell_points(features, scores if with_score else None, published=True)
 

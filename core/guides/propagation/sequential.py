@@ -1,7 +1,7 @@
 """The published method one guide at a time, each claiming its cells before the next is tried."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from screenroom.core.engine.progress import listening, progress
 from screenroom.core.errors import InputError
-from screenroom.core.guides.calls.evidence import DECISION, UNCLAIMED, Evidence, decide, gather_evidence
+from screenroom.core.guides.calls.evidence import UNCLAIMED, Evidence, decide, gather_evidence
 from screenroom.core.guides.model.pool import Fractions, Pool, make_pool, owners
 from screenroom.core.guides.propagation.graph import propagate, share_of, weigh_edges
 from screenroom.core.guides.propagation.published import (
@@ -21,11 +21,11 @@ from screenroom.core.guides.propagation.published import (
     published_points,
     sudoku_result,
 )
+from screenroom.core.guides.settings import Graph, Rounds, ScoreAnchors, Threshold
 from screenroom.core.numerics.neighbours import Neighbours, find_neighbours, keep_points
 
 Ranking = Sequence[tuple[str, float]]
 
-MAX_GUIDES = 50
 MAX_CELLS = 500_000
 
 
@@ -36,8 +36,8 @@ def sudoku_all(
     fractions: Fractions,
     ranking: Ranking,
     *,
-    decision: float = DECISION,
-    max_guides: int = MAX_GUIDES,
+    decision: float = Threshold.decision,
+    max_guides: int = Rounds.max_guides,
     **kwargs: Any,
 ) -> SudokuResult:
     """Go through `ranking`, `[(guide, confidence)]`, most confident first. `kwargs` are those of `sudoku`.
@@ -53,8 +53,10 @@ def sudoku_all(
         both = np.column_stack([seeds[:, [column]].toarray(), seeds.sum(axis=1)])
         affirm[live, column] = share_of(*propagate(graph, both, alpha=alpha, iterations=10_000).T)
 
+    chosen = Graph.from_state(kwargs), ScoreAnchors.from_state(kwargs)
+    others = {name: value for name, value in kwargs.items() if not any(name in vars(each) for each in chosen)}
     evidence = sequential_evidence(
-        points, scores, pool, ranking, decision=decision, max_guides=max_guides, each_round=record, **kwargs
+        points, scores, pool, ranking, *chosen, max_guides, decision=decision, each_round=record, **others
     )
     return sudoku_result(evidence, pool, names, affirm, decision, evidence.reach_floor, circular)
 
@@ -64,28 +66,26 @@ def sequential_evidence(
     scores: ArrayLike | None,
     pool: Pool,
     ranking: Ranking,
-    *,
-    neighbours: int = 15,
-    mutual: bool = True,
-    alpha: float = 0.9,
-    anchor_quantile: float = 0.9,
-    anchor_min_fraction: float = 0.5,
-    decision: float = DECISION,
-    reach_floor: float = REACH_FLOOR,
-    max_guides: int = MAX_GUIDES,
+    spreading: Graph,
+    choosing: ScoreAnchors,
+    max_guides: int,
     seed: int = 0,
+    *,
+    decision: float = Threshold.decision,
+    reach_floor: float = REACH_FLOOR,
     anchors: Mapping[str, Sequence[int]] | None = None,
     found: Neighbours | None = None,
     each_round: Callable[..., None] | None = None,
 ) -> Evidence:
     """The numbers of `sudoku_all`. Later thresholds can withdraw claims, but cannot add any.
 
-    `found` saves the search, if it was made for `points` with at least `neighbours` neighbours.
+    `found` saves the search, if it was made for `points` with at least as many neighbours.
     """
+    neighbours, mutual, alpha = spreading.neighbours, spreading.mutual, spreading.alpha
     names, count = _ordered(ranking, max_guides), len(pool.well)
     found = found or _search(points, neighbours, seed)
     values = np.full(count, np.nan) if scores is None else np.asarray(scores, float).ravel()
-    first_seeds = anchor_seeds(values, pool, names, anchor_quantile, anchor_min_fraction, given=anchors)
+    first_seeds = anchor_seeds(values, pool, names, *astuple(choosing), given=anchors)
     start, entry = pool.candidates()
     cell, candidate = owners(start), pool.guide[entry]
     posterior, affirm = np.zeros((2, len(entry)), np.float32)
@@ -106,7 +106,7 @@ def sequential_evidence(
         }
         nearest = Neighbours(found.indices[:, : neighbours + 1], found.distances[:, : neighbours + 1])
         graph = weigh_edges(nearest, mutual=mutual)
-        seeds = anchor_seeds(values[live], rest, names, anchor_quantile, anchor_min_fraction, given=given)
+        seeds = anchor_seeds(values[live], rest, names, *astuple(choosing), given=given)
         with listening(None):
             now = evidence_from_seeds(graph, seeds, rest, names, alpha)
         if each_round:
@@ -148,23 +148,26 @@ def order_sensitivity(
     scores: ArrayLike | None,
     pool: Pool,
     ranking: Ranking,
-    *,
-    orders: int = 3,
+    spreading: Graph,
+    choosing: ScoreAnchors,
+    max_guides: int,
     seed: int = 0,
-    **options: Any,
+    orders: int = 3,
 ) -> pd.DataFrame:
-    """The same guides in other orders: reversed, then shuffled. `options` are `sequential_evidence`'s.
+    """The same guides in other orders: reversed, then shuffled.
 
     `changed` counts cells whose call differs from the ranking's; its share is of those called in either.
     """
-    names = _ordered(ranking, options.get("max_guides", MAX_GUIDES))
-    found, rng = _search(points, options.get("neighbours", 15), seed), np.random.default_rng(seed)
+    names = _ordered(ranking, max_guides)
+    found, rng = _search(points, spreading.neighbours, seed), np.random.default_rng(seed)
     trials = {"as ranked": names, "reversed": names[::-1]}
     trials |= {f"shuffled {n}": tuple(rng.permutation(names).tolist()) for n in range(1, orders)}
     calls = {}
     for label, order in trials.items():
         ranked = [(guide, -place) for place, guide in enumerate(order)]
-        evidence = sequential_evidence(points, scores, pool, ranked, found=found, **options)
+        evidence = sequential_evidence(
+            points, scores, pool, ranked, spreading, choosing, max_guides, found=found
+        )
         calls[label] = decide(evidence, decision=0).guide
     first, rows = calls["as ranked"], []
     for label, guide in calls.items():

@@ -1,14 +1,18 @@
 """Control wells, recognised from the plate layout and the reads. Scores play no part in it."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from screenroom.core.errors import InputError
-from screenroom.core.guides.screen.wells import WellShares
+from screenroom.core.guides.screen.background import row_shares
+from screenroom.core.plural import counted
+
+if TYPE_CHECKING:
+    from screenroom.core.guides.screen.wells import WellShares
 
 SHORTEST_LINE = 4
 COMMON = 0.3  # a line's own guides are in this part of its wells; under a half, as two controls may alternate
@@ -17,19 +21,25 @@ MOST = 0.75
 BY_CHANCE = 1e-6
 
 
-def find_controls(layout: pd.DataFrame, shares: WellShares) -> np.ndarray:
-    """A mask of the wells that repeat a few guides as no random deal would.
+def find_controls(layout: pd.DataFrame, shares: "WellShares") -> np.ndarray:
+    """A mask of the rows of a screen's `layout` that are control wells, from `shares_from_reads`' result."""
+    return control_wells(layout, shares.matrix)
+
+
+def control_wells(layout: pd.DataFrame, listed: sparse.csr_array) -> np.ndarray:
+    """A mask of the wells that repeat a few guides as no random deal would. `listed` is (wells, guides).
 
     Library wells each hold their own draw from the library. Controls fill plate columns or rows with the
     same guides or, wherever they are, fill a well with one guide that is seldom seen mixed.
     """
-    sequenced = np.diff(shares.matrix.indptr) > 0
+    matrix = row_shares(listed)
+    sequenced = np.diff(matrix.indptr) > 0
     controls = np.zeros(len(layout), bool)
     for direction in ("column", "row"):
         for (_, position), line in layout.groupby(["plate", direction], observed=True).indices.items():
-            if position and _repeats_itself(line[sequenced[line]], shares.matrix, sequenced.sum()):
+            if position and _repeats_itself(line[sequenced[line]], matrix, sequenced.sum()):
                 controls[line] = True
-    controls[~controls] = _filled_by_a_loner(shares.matrix[~controls])
+    controls[~controls] = _filled_by_a_loner(matrix[~controls])
     # Where most wells are replicates the screen is arrayed, and they are the experiment.
     return controls if controls[sequenced].sum() <= sequenced.sum() / 2 else np.zeros_like(controls)
 
@@ -90,15 +100,22 @@ def marked_wells(layout: pd.DataFrame, marks: Iterable[str]) -> np.ndarray:
     return marked
 
 
-def describe_wells(layout: pd.DataFrame, chosen: np.ndarray) -> str:
-    """The mask `chosen` in a few words, such as "column 1, column 2 and 3 other wells"."""
+def name_wells(layout: pd.DataFrame, chosen: np.ndarray) -> tuple[str, ...]:
+    """The mask `chosen` as `marked_wells` takes it: whole groups, then the other wells."""
     names, left = [], chosen.copy()
     for name, mask in control_groups(layout).items():
         if chosen[mask].all() and left[mask].any():
             names.append(name)
             left &= ~mask
-    if count := left.sum():
-        names.append(f"{count:,} {'other ' if names else ''}well{'s' if count > 1 else ''}")
+    return (*names, *layout.index[left])
+
+
+def describe_wells(layout: pd.DataFrame, chosen: np.ndarray) -> str:
+    """The mask `chosen` in a few words, such as "column 1, column 2 and 3 other wells"."""
+    every = name_wells(layout, chosen)
+    names = [name for name in every if name not in layout.index]
+    if count := len(every) - len(names):
+        names.append(counted(count, "other well" if names else "well"))
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "none"
 
 
