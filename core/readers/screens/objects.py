@@ -157,13 +157,16 @@ def _with_objects(cells: Cells, export: Export, choices: ScreenChoices) -> Cells
         objects, relative = next(related, (waiting[0], joined[0]))
         waiting.remove(objects)
         table, kind = objects.table, objects.name or "objects"
+        if not len(table.head):
+            table.account.note(f"{table.name} has no rows: no cell has any {kind}.")
+            continue
         centres = [
             column for pair in centre_columns(table.numeric)[:1] for column in pair if "nucle" in key(kind)
         ]
         keep = [*naming_columns(table.columns, choices), *objects.parents.values(), *centres]
         read = with_wells(read_cells(table, choices, keep=keep), choices)
         links = _links(relative, objects, read)
-        if links is None:
+        if links is None or not links.nnz:
             table.account.warn(f"{table.name} was left out: no column says which cell its rows belong to.")
             continue
         joined.append(_Joined(objects, read.frame, parts_of(read), relative.owners @ links))

@@ -32,7 +32,7 @@ NOT_FEATURES = {
 _PARENT = re.compile(r"(?:^|[\W_])parent[\W_]+(.+)", re.IGNORECASE)
 _CHILD = re.compile(r"^(?!mean|median|stdev).*?children[\W_]+(.+)[\W_]count$", re.IGNORECASE)
 _OF_A_CHANNEL = re.compile(
-    r"(?:image[_ ])?(filename|pathname|series|frame|channel|scaling|md5digest)[_ ](.+)", re.IGNORECASE
+    r"(?:image[_ ])?(file ?name|path ?name|series|frame|channel|scaling|md5 ?digest)[_ ](.+)", re.IGNORECASE
 )
 _NO_STAIN = re.compile(r"^illum(?!.*corr)|illum$|overlay|outline|mask|label|segment", re.IGNORECASE)
 _USUAL_OBJECTS = ("cell", "nucle", "cytoplasm")  # in the order in which they stand for the cell
@@ -81,14 +81,14 @@ def database_export(main: str, objects: dict[str, Table], images: Sequence[Table
 
 def is_of_a_channel(column: str) -> bool:
     found = _OF_A_CHANNEL.fullmatch(column)
-    return bool(found) and not re.search("scaling|md5digest", column, re.IGNORECASE)
+    return bool(found) and not re.search("scaling|md5", column, re.IGNORECASE)
 
 
 def channels(frame: pd.DataFrame) -> tuple[Channel, ...]:
     """The stains among the images that a table names: no saved overlays, nor illumination functions."""
     columns: dict[str, dict[str, str]] = {}
     for found in filter(None, map(_OF_A_CHANNEL.fullmatch, frame.columns)):
-        columns.setdefault(found[2], {})[found[1].casefold()] = found[0]
+        columns.setdefault(found[2], {})[key(found[1])] = found[0]
     stains = [name for name in columns if "filename" in columns[name]]
     for is_stain in (
         lambda name: not str(frame[columns[name]["filename"]].iat[0]).endswith((".npy", ".mat")),

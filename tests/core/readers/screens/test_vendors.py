@@ -331,3 +331,12 @@ def test_reads_of_empty_wells_are_kept_only_for_plates_with_cells(tmp_path):
     reads = write(tmp_path / "b.csv", counts(("P1", "P2"), [*WELLS, "C01"]))
     screen = read_screen(write(tmp_path / "a.csv", cells()), reads)
     assert screen.empty_reads.to_numpy().tolist() == [["P1_C01", "g_1", 9], ["P1_C01", "h_1", 10]]
+
+
+def test_objects_that_join_no_cell_are_told_of(tmp_path):
+    tables = cellprofiler_tables()
+    tables["Spots"], tables["Cytoplasm"] = tables["Spots"][:0], tables["Cytoplasm"].assign(Parent_Cells=None)
+    screen = read_screen([write(tmp_path / f"{name}.csv", table) for name, table in tables.items()])
+    assert feature(screen, "Nuclei_Area") == [12, 10, 14, 13]
+    assert "Cytoplasm.csv was left out" in screen.reading.warnings[0]
+    assert "Spots.csv has no rows: no cell has any Spots." in screen.reading.notes
