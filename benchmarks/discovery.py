@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from screenroom.core import discovery
+from screenroom.core.discovery.analyses.layers import matching
 from screenroom.core.discovery.maps.clustering import find_clusters, lay_out
 from screenroom.core.discovery.maps.points import points_of
 from screenroom.core.discovery.settings import Clustering, Embedding
-from screenroom.core.discovery.validation.circularity import matching
 
 PEERS = Path(__file__).parent / ".peers"
 sys.path.append(str(PEERS))

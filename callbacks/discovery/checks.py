@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from screenroom.callbacks.discovery.findings import REBUILD
-from screenroom.callbacks.framework.page_run import PageRun
+from screenroom.callbacks.discovery import view
 from screenroom.components.discovery import cards, plots, tables
-from screenroom.components.shared.page import Captioned, Outcome, Press
+from screenroom.components.shared.page import Captioned, Outcome, PageRun, Press
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import (
     action_button,
@@ -21,13 +20,15 @@ from screenroom.components.shared.widgets import (
     stat,
     stats,
 )
-from screenroom.core.discovery import outputs as pipeline
-from screenroom.core.discovery import stages, wording
-from screenroom.core.discovery.analyses.sentences import counted
+from screenroom.core.discovery import outputs, stages, wording
+from screenroom.core.discovery.analyses.family import ANALYSES
+from screenroom.core.discovery.maps.search import recommended
 from screenroom.core.discovery.plan import read_family
 from screenroom.core.discovery.settings import HeldOut, Inputs, Layers, Rebuild, Search, Shuffle
 from screenroom.core.discovery.validation.trials import SHUFFLES
+from screenroom.core.plural import counted
 
+MOST_CAUTIONS = 2  # of circular layers, each with its own line
 MAP_SETTINGS = ("map", "neighbours", "min_dist", "components", "cluster_size", "grain")
 SEARCH = (
     "The search tries settings of the map and of its clusters, and climbs the yield score. Trying many maps "
@@ -37,55 +38,74 @@ SEARCH = (
 
 
 def cautions(run: PageRun) -> Any:
-    mapped, found = stages.shown(run), []
-    questions = run.result(mapped.questions)
+    mapped, held_out, found = view.shown(run), run.settings(HeldOut), []
     if mapped.provisional:
-        text = "UMAP is on its way, which takes a minute or two on a first start. Until then, PCA stands in."
-        found.append(cards.caution(text, tone="info"))
-    if run.settings(HeldOut).held_out:
+        found.append(cards.caution("UMAP is on its way. Until then, PCA stands in.", tone="info"))
+    default = change_button("Back to the default map", dict.fromkeys([*MAP_SETTINGS, "held_out", "searched"]))
+    if held_out.is_invalid:
+        again = change_button("Test on held-out labels", {"held_out": True})
+        found.append(cards.caution(wording.INVALID, again, default, tone="bad"))
+    elif held_out.held_out:
         text = "Only the half of the labels that the map search never saw is tested, so that q still holds."
-        default = change_button("Back to the default map", dict.fromkeys([*MAP_SETTINGS, "held_out"]))
         found.append(cards.caution(text, default, tone="info"))
-    reasons = [
-        f"{name} is circular: {each.reason}" for name, each in questions.circles.items() if each.reason
-    ]
-    if reasons:
-        found.append(_circular(run, " ".join(reasons)))
-    found += [
-        cards.caution(wording.suspicion(run, each), action_button("Treat as one", "declare", each.family))
-        for each in pipeline.undeclared(run)
-    ]
+    circular = [name for name, each in run.result(mapped.questions).circles.items() if each.reason]
+    if len(circular) > MOST_CAUTIONS:
+        text = f"{len(circular)} layers are circular or suspected to be. {_recheck(run, *circular)}"
+        found.append(cards.caution(text, change_button("See why", {"tab": "checks"}), _adopt(run)))
+    else:
+        found += [_circular(run, name) for name in circular]
     return html.Div(found) if found else None
 
 
-def _circular(run: PageRun, reasons: str) -> Any:
-    if stages.rebuilt(run) is None:
-        return cards.caution(f"{reasons} No other feature is left to build a map from.", tone="bad")
-    if not run.settings(Rebuild).rebuild:
-        return cards.caution(reasons, REBUILD, tone="bad")
-    findings = pipeline.checked_findings(run, stages.shown(run), wait=False)
-    if "still_there" not in findings:
-        return cards.caution(f"{reasons} Rebuilding the map without these inputs…", tone="bad")
-    suspect = findings[(findings["q"] <= pipeline.alpha(run)) & findings["circular_columns"].map(bool)]
-    verdict = f"Still there without them: {suspect['still_there'].sum():,} of {len(suspect):,} findings."
-    without = [*run.settings(Inputs).without, *stages.offending(run)]
-    adopt = change_button("Use the rebuilt map", {"without": without, "clusters": None, "rebuild": None})
-    return cards.caution(f"{reasons} {verdict}", adopt, tone="bad")
+def _circular(run: PageRun, name: str) -> Any:
+    circle = run.result(view.shown(run).questions).circles[name]
+    verdict = "Suspected circular" if circle.is_suspected else f"{name} is circular"
+    clear = _clear(run, name) if circle.is_suspected else None
+    return cards.caution(f"{verdict}: {circle.reason} {_recheck(run, name)}", clear, _adopt(run))
+
+
+def _recheck(run: PageRun, *layers: str) -> str:
+    """How far the rebuild without these layers' inputs has got."""
+    mapped, findings = view.shown(run), view.judged(run)
+    circles, dropped = run.result(mapped.questions).circles, set(stages.left_out(run, mapped))
+    if not any(dropped.issuperset(circles[name].columns) for name in layers):
+        return "No other feature is left to build a map from."
+    wanted = stages.rebuilt(run, mapped)
+    if wanted is None:
+        return ""
+    if "rechecked" in findings:
+        return wording.recheck(findings[findings["q"] <= outputs.alpha(run)], *layers)
+    return "The rebuild was stopped." if run.is_stopped(wanted) else "Rebuilding the map without them…"
+
+
+def _clear(run: PageRun, name: str) -> Any:
+    cleared = {"independent": [*run.settings(Layers).independent, name]}
+    return change_button("It is independent", cleared, help=f"{name} was not computed from these inputs.")
+
+
+def _adopt(run: PageRun) -> Any:
+    dropped = stages.left_out(run, view.shown(run))
+    if dropped and not run.settings(Rebuild).rebuild:
+        return change_button("Rebuild without these inputs", {"rebuild": None})
+    if "rechecked" not in view.judged(run):
+        return None
+    without = [*run.settings(Inputs).without, *dropped]
+    return change_button("Use that map", {"without": without, "clusters": None})
 
 
 def _by_chance(run: PageRun) -> pd.DataFrame:
-    rows = run.result(stages.shuffled(run))
-    return rows[rows["q"] <= pipeline.alpha(run)]
+    rows = run.result(stages.shuffled(run, view.shown(run)))
+    return rows[rows["q"] <= outputs.alpha(run)]
 
 
 def shuffles(run: PageRun) -> Captioned:
     counts = np.bincount(_by_chance(run)["shuffle"].to_numpy(int), minlength=SHUFFLES + 1)[1:]
-    mapped = stages.shown(run)
+    mapped = view.shown(run)
     caption = (
         f"{np.count_nonzero(counts)} of {SHUFFLES} shuffled runs found anything. "
-        f"The false-discovery rate allows {pipeline.alpha(run) * SHUFFLES:.2g} on average."
+        f"The false-discovery rate allows {outputs.alpha(run) * SHUFFLES:.2g} on average."
     )
-    drawn = plots.real_against_shuffled(len(pipeline.counted_findings(run, mapped)), counts)
+    drawn = plots.real_against_shuffled(len(view.counted(run)), counts)
     return Captioned(drawn, "Provisional. " * mapped.provisional + caption)
 
 
@@ -94,10 +114,10 @@ def by_chance(run: PageRun) -> Table:
 
 
 def family_of_tests(run: PageRun) -> Any:
-    mapped = stages.shown(run)
-    tests, kinds = run.result(mapped.survey).tests, pipeline.counted_findings(run, mapped)["kind"]
+    mapped = view.shown(run)
+    tests, kinds = run.result(mapped.survey).tests, view.counted(run)["kind"]
     lines = {
-        kind.title(): f"{counted((kinds == kind).sum(), 'finding')} in {counted(count, 'test')}"
+        ANALYSES[kind].title: f"{counted((kinds == kind).sum(), 'finding')} in {counted(count, 'test')}"
         for kind, count in tests.items()
     }
     again = change_button("Shuffle again", {"shuffle": run.settings(Shuffle).shuffle + 1})
@@ -112,58 +132,44 @@ def family_of_tests(run: PageRun) -> Any:
 
 
 def independence(run: PageRun) -> Any:
-    questions = run.result(stages.shown(run).questions)
-    doubts = {each.layer: wording.suspicion(run, each) for each in pipeline.undeclared(run)}
-    lines = {}
+    questions, cleared = run.result(view.shown(run).questions), run.settings(Layers).independent
+    lines: dict[str, list[Any]] = {}
     for name, circle in questions.circles.items():
-        verdict = (
-            ("circular", "bad")
-            if circle.reason
-            else ("in doubt", "warn")
-            if name in doubts
-            else ("independent", "good")
-        )
-        lines[name] = [badge(*verdict), " ", circle.reason or doubts.get(name, "")]
-    for (first, second), why in questions.repeats.items():
-        if f"{second} with {first}" not in lines:
-            lines[f"{first} with {second}"] = [badge("circular", "bad"), " ", why]
-    return facts(lines)
+        if circle.is_suspected:
+            lines[name] = [
+                badge("suspected", "warn"),
+                f" {circle.reason} {_recheck(run, name)} ",
+                _clear(run, name),
+            ]
+        elif circle.reason:
+            lines[name] = [badge("circular", "bad"), f" {circle.reason} {_recheck(run, name)}"]
+        elif name in cleared:
+            undo = change_button(
+                "Undo", {"independent": [each for each in cleared if each != name]}, look="link"
+            )
+            lines[name] = [badge("independent", "good"), " On your word. ", undo]
+        else:
+            lines[name] = [badge("independent", "good")]
+    for pair, why in questions.repeats.items():
+        names = " with ".join(name for name in questions.everything if name in pair)
+        lines[names] = [badge("circular", "bad"), f" {why}"]
+    return facts(lines) if lines else None
 
 
 def families(run: PageRun) -> Any:
-    declared, suggested = run.settings(Layers).family, run.result(stages.suggestions(run))
+    declared = run.settings(Layers).family
     lines = [
         row(
-            badge("declared", "info"),
             html.Code(each),
             change_button("Remove", {"family": [other for other in declared if other != each]}, look="quiet"),
         )
         for each in declared
     ]
-    lines += [
-        html.Div(
-            [
-                row(
-                    badge("suggested"),
-                    html.Code(each.family),
-                    action_button("Declare", "declare", each.family, look="chip"),
-                ),
-                html.P(f"{counted(len(each.columns), 'column')}: {each.why}.", className="soft"),
-            ]
-        )
-        for each in {each.family: each for each in suggested if each.family not in declared}.values()
-    ]
-    return (
-        html.Div(lines, className="stack")
-        if lines
-        else html.P("No columns look like one experiment with a layer.", className="soft")
-    )
+    return html.Div(lines, className="stack") if lines else html.P("None is declared.", className="soft")
 
 
 def family_form(_: PageRun) -> Any:
-    return ask(
-        "family", "Your own family, such as: location + lopit_*", action_button("Declare family", "declare")
-    )
+    return ask("family", "A family, such as: location + lopit_*", action_button("Declare family", "declare"))
 
 
 def declare(run: PageRun, press: Press) -> Outcome:
@@ -181,31 +187,31 @@ def search_card(run: PageRun) -> Any:
         )
     board, stop = run.if_ready(stages.search(run)), {"search": None}
     if board is None:
-        return html.Div(
-            [
-                html.P(SEARCH),
-                row(
-                    html.Span("Its progress shows in the top bar.", className="soft"),
-                    change_button("Stop the search", stop),
-                ),
-            ],
-            className="stack",
+        is_stopped = run.is_stopped(stages.search(run))
+        state = html.Span(
+            "It was stopped." if is_stopped else "Its progress shows in the top bar.", className="soft"
         )
-    scores = [
-        stat(
-            f"{each['held_out_yield']:.1f}",
-            label,
-            f"held-out yield, from {counted(int(each['held_out_findings']), 'finding')} at q ≤ 0.05",
-        )
-        for label, each in (("Best map", board.iloc[0]), ("Default settings", board[board["start"]].iloc[0]))
+        button = change_button("Close the search" if is_stopped else "Stop the search", stop)
+        return html.Div([html.P(SEARCH), row(state, button)], className="stack")
+    in_use, winner, default = (
+        run.result(stages.score_to_beat(run)),
+        board.iloc[0],
+        board[board["start"]].iloc[0],
+    )
+    scores = {
+        "Map in use": in_use,
+        "Top of the search": (winner["held_out_yield"], winner["held_out_findings"]),
+        "Default settings": (default["held_out_yield"], default["held_out_findings"]),
+    }
+    compared = [
+        stat(f"{score:.1f}", label, f"held-out yield, from {counted(int(found), 'finding')} at q ≤ 0.05")
+        for label, (score, found) in scores.items()
     ]
-    buttons = row(
-        action_button("Apply the best map", "apply_map", 1, look="primary"),
-        change_button("Close the search", stop),
-    )
-    return html.Div(
-        [html.P(SEARCH), stats(*scores, stat(f"{len(board)}", "Maps tried")), buttons], className="stack"
-    )
+    best = recommended(board, in_use[0])
+    apply = action_button("Apply the best map", "apply_map", best, look="primary") if best else None
+    verdict = html.P(html.Strong(wording.search_verdict(board, in_use[0])))
+    buttons = row(apply, change_button("Close the search", stop))
+    return html.Div([html.P(SEARCH), stats(*compared), verdict, buttons], className="stack")
 
 
 def leaderboard(run: PageRun) -> Table | None:
@@ -215,5 +221,6 @@ def leaderboard(run: PageRun) -> Table | None:
 
 def apply_map(run: PageRun, press: Press) -> Outcome:
     chosen = run.result(stages.search(run)).to_dict("records")[int(press.argument) - 1]
-    change = {name: chosen[name] for name in MAP_SETTINGS} | {"held_out": True, "clusters": None, "tab": None}
+    change = {name: chosen[name] for name in MAP_SETTINGS} | {"held_out": True, "searched": True}
+    change |= {"clusters": None, "tab": None}
     return Outcome(f"Applied map {chosen['rank']}.", change)

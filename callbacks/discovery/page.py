@@ -1,80 +1,26 @@
 """The Discovery page."""
 
-from typing import Any
-
-from screenroom.callbacks.discovery import checks as checks
+from screenroom.callbacks.discovery import checks, gene, predictions, view
 from screenroom.callbacks.discovery import findings as found
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.discovery import plots, tables
-from screenroom.components.shared.page import Adapted, Captioned, Control, Page, Panel, Section, Tab
-from screenroom.components.shared.tables import Table
-from screenroom.core.discovery import outputs as pipeline
-from screenroom.core.discovery import stages
+from screenroom.callbacks.discovery.view import Colour, GeneFocus, Listing, Predicted
+from screenroom.components.shared.page import Adapted, Control, Page, PageRun, Panel, Section, Tab
+from screenroom.core.discovery import outputs, stages
 from screenroom.core.discovery.maps.clustering import usual_cluster_size
 from screenroom.core.discovery.plan import patterns_of
-from screenroom.core.discovery.prediction import recovery
-from screenroom.core.discovery.prediction.predictions import Predictions
 from screenroom.core.discovery.settings import (
     PCA,
     Claims,
     Clustering,
-    Colour,
+    Completeness,
     Embedding,
-    GeneFocus,
     HeldOut,
     Inputs,
     Layers,
-    Listing,
-    Predicted,
+    Pasted,
     Stability,
     Threshold,
 )
 from screenroom.core.engine.settings import describe
-from screenroom.core.workspace.reviews.notes import with_decisions
-
-
-def _predicted_layer(run: PageRun) -> str:
-    chosen, layers = run.settings(Predicted).predicted, stages.planned(run).layers
-    return chosen if chosen in layers else layers[0]
-
-
-def _predictions(run: PageRun) -> Predictions:
-    return run.result(stages.predictions(run, _predicted_layer(run)))
-
-
-def _to_test_next(run: PageRun) -> Captioned:
-    predicted, mapped, described = _predictions(run), stages.shown(run), found.descriptions(run)
-    backing = pipeline.counted_findings(run, mapped)
-    rows = recovery.with_backing(predicted.unmeasured, backing[:0] if mapped.provisional else backing)
-    described = described.set_index(run.result(run.data).genes["gene_id"]).drop(
-        columns=list(rows), errors="ignore"
-    )
-    rows = with_decisions(rows.join(described, on="gene_id"), run.notes(), "gene", rows["gene_id"])
-    why_empty = predicted.why_none or f"Every gene has a {predicted.layer}, so there is nothing to predict."
-    caption = "The probabilities hold for genes like the labelled ones, and know only the labels seen so far."
-    return Captioned(
-        tables.predictions_table(rows, list(described), why_empty),
-        caption,
-        f"What to test next: {predicted.layer}",
-    )
-
-
-def _precision(run: PageRun) -> Any:
-    predicted = _predictions(run)
-    return (
-        None
-        if predicted.why_none
-        else plots.precision(recovery.precision_curve(predicted.recovered), predicted.baseline)
-    )
-
-
-def _reliability(run: PageRun) -> Any:
-    predicted = _predictions(run)
-    return None if predicted.why_none else plots.reliability(recovery.reliability(predicted.recovered))
-
-
-def _recovery(run: PageRun) -> Table:
-    return tables.recovery_table(recovery.recovery_table(pipeline.predictions(run)))
 
 
 def _columns(run: PageRun) -> dict[str, Adapted]:
@@ -89,8 +35,9 @@ def _columns(run: PageRun) -> dict[str, Adapted]:
             name: (groups or {}).get(name, name) for name in (*annotations_first, *chosen)
         }
 
+    layers = known.layers if asked.layer is None else asked.layer
     return {
-        "layer": Adapted(choices(known.descriptions + asked.layer), value=list(asked.layer or known.layers)),
+        "layer": Adapted(choices(known.descriptions + layers), value=list(layers)),
         "against": Adapted(choices(known.descriptions + asked.against)),
         "as_category": Adapted([*dict.fromkeys(known.numbered + asked.as_category)]),
         "features": Adapted(
@@ -110,12 +57,8 @@ def _worked_out(run: PageRun) -> dict[str, Adapted]:
         "colour": Adapted(value=found.colour(run)),
         "components": Adapted(hidden=not is_pca),
         "cluster_size": Adapted(placeholder=str(size)),
-        "predicted": Adapted(chosen.layers, value=_predicted_layer(run), hidden=len(chosen.layers) < 2),
+        "predicted": Adapted(chosen.layers, value=view.predicted_layer(run), hidden=len(chosen.layers) < 2),
     }
-
-
-def _controls(*groups: type) -> list[Control]:
-    return [Control(group, each.name) for group in groups for each in describe(group)]
 
 
 PAGE = Page(
@@ -124,13 +67,26 @@ PAGE = Page(
     question="What does a map of genes say about the genes that nobody has measured?",
     sections=[
         Section(
+            "Gene",
+            [
+                Control(
+                    GeneFocus,
+                    "gene",
+                    lines=1,
+                    also={"finding": None},
+                    placeholder="Identifier, symbol or words",
+                ),
+                Panel("gene", gene.card),
+            ],
+        ),
+        Section(
             "Question",
             [
                 Control(Layers, "layer"),
                 Control(Layers, "against", placeholder="Each other"),
                 Control(Threshold, "alpha", live=True, percent=True),
-                Control(GeneFocus, "gene", lines=1, placeholder="Identifier or description"),
-                Panel("gene", found.gene_card),
+                Control(Pasted, "gene_list", lines=2, placeholder="Paste a hit list"),
+                Panel("pasted", predictions.pasted),
             ],
         ),
         Section("Features", [Control(Inputs, "features"), Control(Inputs, "without")], folded=True),
@@ -138,8 +94,9 @@ PAGE = Page(
             "Map",
             [
                 Control(Embedding, "map", buttons=True),
+                Control(Embedding, "alike_by"),
                 *(Control(Embedding, name) for name in ("neighbours", "min_dist", "components", "seed")),
-                Control(Stability, "reseeds", placeholder=str(pipeline.PAGE_RESEEDS)),
+                Control(Stability, "reseeds", placeholder=str(outputs.PAGE_RESEEDS)),
             ],
             folded=True,
         ),
@@ -153,7 +110,13 @@ PAGE = Page(
             folded=True,
         ),
         Section(
-            "What a claim needs", [*_controls(Claims, HeldOut), Control(Layers, "as_category")], folded=True
+            "What a claim needs",
+            [
+                *(Control(Claims, each.name) for each in describe(Claims)),
+                Control(HeldOut, "held_out"),
+                Control(Layers, "as_category"),
+            ],
+            folded=True,
         ),
     ],
     top=[Panel("headline", found.headline), Panel("cautions", checks.cautions)],
@@ -192,16 +155,27 @@ PAGE = Page(
             [
                 Panel(
                     "predictions",
-                    _to_test_next,
+                    predictions.to_test_next,
                     "What to test next",
+                    width=7,
                     height=300,
                     controls=[Control(Predicted, "predicted")],
                     slow=True,
                     report=True,
                 ),
+                Panel("profile", gene.profile, "Profile", width=5, height=300, slow=True),
+                Panel(
+                    "unknown",
+                    predictions.unknown_clusters,
+                    "Possible new compartments or complexes",
+                    "Clusters in which most genes fit no labelled category.",
+                    height=170,
+                    slow=True,
+                    report=True,
+                ),
                 Panel(
                     "precision",
-                    _precision,
+                    predictions.precision,
                     "Are hidden labels recovered?",
                     "Each known label was hidden once, and predicted from the other genes.",
                     width=6,
@@ -210,14 +184,47 @@ PAGE = Page(
                 ),
                 Panel(
                     "reliability",
-                    _reliability,
+                    predictions.reliability,
                     "Are the probabilities true?",
-                    "Hidden labels in equal groups. Whiskers: 95%.",
+                    "Hidden labels in equal groups, before allowing for none of these. Whiskers: 95%.",
                     width=6,
                     height=250,
                     report=True,
                 ),
-                Panel("recovery", _recovery, "Recovery of each layer", height=180, report=True),
+                Panel(
+                    "recovery",
+                    predictions.recovery_of_layers,
+                    "Recovery of each layer",
+                    height=180,
+                    report=True,
+                ),
+            ],
+        ),
+        Tab(
+            "sets",
+            "Gene sets",
+            [
+                Panel(
+                    "members",
+                    predictions.new_members,
+                    "Likely new members",
+                    "Unlisted genes whose nearest neighbours are in a set.",
+                    width=7,
+                    height=280,
+                    controls=[Control(Completeness, "unlisted", percent=True)],
+                    slow=True,
+                    report=True,
+                ),
+                Panel("member", gene.profile, "Profile", width=5, height=280, slow=True),
+                Panel(
+                    "sets",
+                    predictions.sets,
+                    "Sets",
+                    "Click a set for its likely new members.",
+                    height=280,
+                    slow=True,
+                    report=True,
+                ),
             ],
         ),
         Tab(

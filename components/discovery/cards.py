@@ -1,41 +1,55 @@
 """Headline numbers, cautions, and the cards of a finding and of a gene."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from dash import html
 
-from screenroom.components.shared.widgets import badge, change_button, facts, notice, row, stat, stats
-from screenroom.core.discovery.analyses.family import Survey
+from screenroom.components.shared.widgets import (
+    badge,
+    change_button,
+    facts,
+    notice,
+    outside_link,
+    row,
+    stat,
+    stats,
+)
+from screenroom.core.discovery.analyses.family import ANALYSES
 from screenroom.core.discovery.analyses.findings import surviving, yield_score
 from screenroom.core.discovery.analyses.layers import Clusters
-from screenroom.core.discovery.analyses.sentences import counted
 from screenroom.core.discovery.prediction.predictions import INTERVAL
+from screenroom.core.discovery.validation.circularity import CERTAIN
+from screenroom.core.plural import counted
 
-NULLS = {
-    "guilt": "the layer's labels fall on genes at random",
-    "disagreement": "these genes are a random draw from the second layer, cut at their best",
-    "conjunction": "at least one of the two layers falls on genes at random",
-    "fragmentation": "the second layer falls at random on this category's genes",
-}
+EXCERPT = 56  # letters of a description around a match
+MOST_FOLDED = 6
 
 
-def headline(found: Survey, clusters: Clusters, alpha: float, source: str, *, provisional: bool) -> html.Div:
-    kept = surviving(found.findings, alpha)
-    circular = (found.findings["q"] <= alpha).sum() - len(kept)
-    mark, tone = (" (provisional)", "warn") if provisional else ("", "")
+def headline(
+    findings: pd.DataFrame, tests: int, clusters: Clusters, alpha: float, source: str, doubt: str
+) -> html.Div:
+    """`doubt` is a word for why the numbers may not be trusted yet."""
+    kept = surviving(findings, alpha)
+    circular = (findings["q"] <= alpha).sum() - len(kept)
+    mark, tone = (f" ({doubt})", "warn") if doubt else ("", "")
     rate = f"at q ≤ {alpha:g}" + (f", and {circular:,} circular" if circular else "")
     return stats(
         stat(f"{len(kept):,}", f"Findings{mark}", rate, tone=tone),
-        stat(f"{sum(found.tests.values()):,}", f"Tests{mark}", "corrected as one family", tone=tone),
+        stat(f"{tests:,}", f"Tests{mark}", "corrected as one family", tone=tone),
         stat(
             f"{yield_score(kept, alpha):,.1f}",
             f"Yield score{mark}",
             "strength times genes reached",
             tone=tone,
         ),
-        stat(f"{len(clusters.names):,}", f"Clusters{mark}", source, tone=tone),
+        stat(
+            f"{len(clusters.names):,}",
+            f"Clusters{mark}",
+            f"{source}, of {len(clusters.codes):,} genes",
+            tone=tone,
+        ),
     )
 
 
@@ -43,10 +57,11 @@ def caution(text: str, *buttons: Any, tone: str = "warn") -> html.Div:
     return notice(html.Div([html.Span(text), row(*buttons)], className="spread"), tone=tone)
 
 
-def finding_card(finding: Any, alpha: float, rebuild: Any) -> html.Div:
+def finding_card(finding: Any, alpha: float) -> html.Div:
     """`finding` is a row of the findings, perhaps with its stability and its fate on a rebuilt map."""
+    analysis = ANALYSES[finding.kind]
     badges = [
-        badge(finding.kind, "info"),
+        badge(analysis.title, "info"),
         badge(f"q = {finding.q:.2g}", "good" if finding.q <= alpha else "warn"),
     ]
     if hasattr(finding, "stability"):
@@ -55,26 +70,33 @@ def finding_card(finding: Any, alpha: float, rebuild: Any) -> html.Div:
     parts = [
         html.P(finding.sentence, className="claim"),
         row(*badges),
-        html.P(f"p = {finding.p:.2g} if {NULLS[finding.kind]}.", className="soft"),
+        html.P(f"{analysis.purpose} p = {finding.p:.2g} if {analysis.null}.", className="soft"),
     ]
-    if finding.circular:
-        parts.append(notice(html.Strong("Circular. "), finding.circular_reason, tone="bad"))
-        if not hasattr(finding, "still_there"):
-            parts.append(row(rebuild if finding.circular_columns else None))
-        elif finding.still_there:
-            parts.append(
-                notice(f"Still there without those inputs (q = {finding.q_rebuilt:.2g}).", tone="good")
-            )
-        else:
-            parts.append(notice("Gone without those inputs.", tone="warn"))
+    if folded := finding.folded_sets:
+        more = f"; and {len(folded) - MOST_FOLDED:,} more" if len(folded) > MOST_FOLDED else ""
+        parts.append(html.P(f"Folded in: {'; '.join(folded[:MOST_FOLDED])}{more}.", className="soft"))
+    if finding.circularity:
+        verdict = "Circular. " if finding.circularity == CERTAIN else "Suspected circular. "
+        parts.append(
+            notice(html.Strong(verdict), finding.circular_reason, tone="bad" if finding.circular else "info")
+        )
+    if getattr(finding, "rechecked", False) and finding.still_there:
+        counts = "" if finding.circular else ", so it counts"
+        parts.append(
+            notice(f"Still there without those inputs (q = {finding.q_rebuilt:.2g}){counts}.", tone="good")
+        )
+    elif getattr(finding, "rechecked", False):
+        parts.append(notice("Gone without those inputs.", tone="warn"))
     return html.Div(parts, className="stack")
 
 
-def gene_card(gene: str, description: str, labels: Mapping[str, Any], findings: pd.DataFrame) -> html.Div:
-    links = [
+def gene_card(
+    gene: str, description: str, labels: Mapping[str, Any], findings: pd.DataFrame, links: Mapping[str, str]
+) -> html.Div:
+    found = [
         change_button(
-            f"{each.kind.title()}: {each.category or each.layer}" + " (circular)" * each.circular,
-            {"finding": each.finding, "tab": None},
+            f"{ANALYSES[each.kind].title}: {each.category or each.layer}" + " (circular)" * each.circular,
+            {"finding": each.link, "tab": None},
             look="link",
             help=each.sentence,
         )
@@ -83,28 +105,46 @@ def gene_card(gene: str, description: str, labels: Mapping[str, Any], findings: 
     head = html.Div(
         [html.Strong(gene), change_button("Close", {"gene": None}, look="quiet")], className="spread"
     )
-    return html.Div(
-        [head, html.P(description, className="soft"), facts(labels), *links], className="gene-card"
-    )
+    outside = row(*(outside_link(f"{name} ↗", address) for name, address in links.items()))
+    listed = facts({**labels, "Findings": found or "None is about this gene."})
+    return html.Div([head, html.P(description, className="soft"), outside, listed], className="gene-card")
 
 
-def predicted_label(prediction: Any) -> html.Span:
-    text = f"{prediction.category}, {prediction.probability:.0%} likely"
-    if pd.notna(prediction.estimate):
-        text = (
-            f"about {prediction.estimate:.3g} ({INTERVAL:.0%}: {prediction.low:.3g} to {prediction.high:.3g})"
-        )
-    return html.Span([badge("predicted", "warn"), " ", text])
+def neighbours(genes: Iterable[str], labels: Iterable[str]) -> list[html.Div]:
+    return [
+        html.Div([change_button(gene, {"gene": gene, "finding": None}, look="link"), f" {label}"])
+        for gene, label in zip(genes, labels, strict=True)
+    ]
 
 
-def matches(genes: Sequence[tuple[str, str]], total: int) -> html.Div:
+def predicted_label(call: Any) -> str:
+    """`call` is a row of the predictions."""
+    if pd.notna(call.estimate):
+        return f"predicted about {call.estimate:.3g} ({INTERVAL:.0%}: {call.low:.3g} to {call.high:.3g})"
+    named = f"{call.category}, {call.probability:.0%} likely"
+    if call.none_of_these > call.probability:
+        return f"predicted none of these, {call.none_of_these:.0%} likely; else {named}"
+    return f"predicted {named}" + (f"; none of these, {call.none_of_these:.0%}" if call.none_of_these else "")
+
+
+def matches(genes: Sequence[tuple[str, str]], total: int, typed: str) -> html.Div:
+    """`genes` holds the first few identifiers, each with its text that has what was typed."""
     if not total:
         return html.Div("No gene has this in its identifier or description.", className="soft")
     links = [
-        change_button(f"{gene} {description}"[:70], {"gene": gene}, look="link")
-        for gene, description in genes
+        change_button(f"{gene} {_excerpt(text, typed)}", {"gene": gene}, look="link", help=text)
+        for gene, text in genes
     ]
     more = ". Type more to narrow them." if total > len(genes) else ":"
     return html.Div(
         [html.Div(counted(total, "gene") + more, className="soft"), *links], className="gene-card"
     )
+
+
+def _excerpt(text: str, typed: str) -> str:
+    """The start of the text, and the match too if it comes later."""
+    start = max(text.lower().find(typed.lower()), 0)
+    if start + len(typed) <= EXCERPT:
+        return text[:EXCERPT] + "…" * (len(text) > EXCERPT)
+    word = text[text.rfind(" ", 0, start) + 1 : start + len(typed)] + text[start + len(typed) :].split(" ")[0]
+    return f"{text[: EXCERPT - 20].rstrip()}… {word[-EXCERPT:]}"

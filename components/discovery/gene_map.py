@@ -9,12 +9,13 @@ import plotly.graph_objects as go
 
 from screenroom.components.shared.figures import figure
 from screenroom.components.shared.palette import BLUE, CATEGORIES, FAINT, GREY, INK, ORANGE, SEQUENTIAL
+from screenroom.core.discovery.analyses.findings import homes
 from screenroom.core.discovery.analyses.layers import Clusters, Layer
 
 MOST_POINTS = 20_000
 FEW_POINTS = 600
 MOST_LABELS = 60
-LABEL_ROOM = (0.08, 0.05)  # of the map's width and height
+LETTER_ROOM = (0.02, 0.06)  # of the map's width and height
 LONGEST_NAME = 24
 
 Group = tuple[str, np.ndarray, dict[str, Any]]  # name, rows, marker
@@ -65,12 +66,14 @@ def gene_map(
     clusters: Clusters,
     groups: list[Group],
     findings: pd.DataFrame,
+    names: Mapping[int | str, str],
     gene: int | None,
     frame: str,
 ) -> go.Figure:
-    """The clusters of these `findings` are named. A click on a gene puts it in focus."""
+    """The clusters of these `findings` are labelled, some with `names`. A click puts a gene in focus."""
     size = 7 if len(layout) < FEW_POINTS else 4 if len(layout) < 5000 else 3
-    cluster_names = np.array([*(f"cluster {name}" for name in clusters.names), "no cluster"], object)
+    hovered = [f"cluster {name} {names.get(name, '')}".strip() for name in clusters.names]
+    cluster_names = np.array([*hovered, "no cluster"], object)
     stride = -(-len(layout) // MOST_POINTS)
     traces = []
     for name, every, marker in groups:
@@ -82,7 +85,7 @@ def gene_map(
             y=layout[rows, 1],
             mode="markers",
             marker={"size": size} | marker,
-            name=name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…",
+            name=_shortened(name),
             showlegend=bool(name),
             legendrank=2000 if marker["color"] is FAINT or marker["color"] is GREY else 1000,
             customdata=clusters.gene_ids[rows],
@@ -96,7 +99,7 @@ def gene_map(
         traces.append(go.Scattergl(**place, mode="markers", marker=ring, showlegend=False, hoverinfo="skip"))
     axis = {"visible": False}
     return figure(
-        [*traces, _labels(layout, clusters, findings)],
+        [*traces, _labels(layout, clusters, findings, names)],
         click="gene",
         also={"finding": None},
         frame=frame,
@@ -107,16 +110,29 @@ def gene_map(
     )
 
 
-def _labels(layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame) -> go.Scattergl:
-    """Best finding first; a name that would overprint an earlier one is left out."""
-    homes = (home for each in findings.itertuples() for home in each.sibling_clusters or [each.cluster])
-    span = np.nanmax(layout[:, :2], axis=0) - np.nanmin(layout[:, :2], axis=0)
+def _shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+
+
+def _labels(
+    layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame, names: Mapping[int | str, str]
+) -> go.Scattergl:
+    """Named clusters first, then the best finding. A label that would overprint another is left out."""
+    wanted = dict.fromkeys(home for each in findings.itertuples() for home in homes(each))
+    low, high = np.nanmin(layout[:, :2], axis=0), np.nanmax(layout[:, :2], axis=0)
+    letter = LETTER_ROOM * (high - low)
     places: dict[str, np.ndarray] = {}
-    for name in list(dict.fromkeys(homes))[:MOST_LABELS]:
+    for name in sorted(wanted, key=lambda each: each not in names)[:MOST_LABELS]:
+        text = _shortened(f"{name} {names.get(name, '')}".strip())
         x, y = layout[clusters.members[clusters.names.index(name)], :2].T
-        place = np.array([np.nanmedian(x), np.nanquantile(y, 0.9) + 0.012 * span[1]])
-        if all((np.abs(place - other) > LABEL_ROOM * span).any() for other in places.values()):
-            places[str(name)] = place
+        margin = len(text) / 2 * letter[0]
+        across = np.clip(np.nanmedian(x), low[0] + margin, high[0] - margin)
+        place = np.array([across, np.nanquantile(y, 0.9) + letter[1] / 5])
+        if all(
+            (np.abs(place - other) > letter * ((len(text) + len(earlier)) / 2 + 1, 1)).any()
+            for earlier, other in places.items()
+        ):
+            places[text] = place
     return go.Scattergl(
         x=[place[0] for place in places.values()],
         y=[place[1] for place in places.values()],

@@ -1,11 +1,15 @@
-"""The evidence for a finding, the recovery of hidden labels, and what shuffled layers give."""
+"""The evidence for a finding, a gene's profile, the recovery of hidden labels, and shuffles."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from screenroom.components.shared.figures import figure
-from screenroom.components.shared.palette import BLUE, CATEGORIES, GREY, ORANGE
+from screenroom.components.shared.palette import BLUE, CATEGORIES, GREY, INK, ORANGE
+from screenroom.core.discovery.analyses.evidence import Evidence
+from screenroom.core.discovery.prediction.profiles import Profile
 
 BINS = 30
 CURVE_POINTS = 300
@@ -15,7 +19,40 @@ _DASHED = {"color": GREY, "dash": "dash", "width": 1.5}
 _SHARE = {"tickformat": ".0%", "range": [0, 1.03]}
 
 
-def shares_against_background(shares: pd.DataFrame, layer: str) -> go.Figure:
+def evidence(seen: Evidence) -> go.Figure:
+    if seen.shares is None:
+        return _distributions(seen.values, seen.axis, seen.cut)
+    return (_compositions if seen.stacked else _shares_against_background)(seen.shares, seen.axis)
+
+
+def profile(seen: Profile, gene: str) -> go.Figure:
+    positions, traces = np.arange(1, len(seen.features) + 1), []
+    for (name, (low, high)), colour in zip(seen.bands.items(), (BLUE, ORANGE), strict=False):
+        drawn = np.isfinite(low)
+        outline = {
+            "x": np.append(positions[drawn], positions[drawn][::-1]),
+            "y": np.append(low[drawn], high[drawn][::-1]),
+        }
+        look = {"mode": "none", "fill": "toself", "fillcolor": colour, "opacity": 0.35}
+        traces.append(go.Scatter(**outline, **look, name=name, hoverinfo="skip"))
+    line = go.Scatter(
+        x=positions,
+        y=seen.values,
+        text=seen.features,
+        name=gene,
+        mode="lines+markers",
+        marker={"size": 3},
+        line={"color": INK, "width": 1.5},
+        hovertemplate="%{text}: %{y:.3g}<extra></extra>",
+    )
+    return figure(
+        [*traces, line],
+        xaxis={"title": "Features, in the table's order", "showgrid": False},
+        yaxis={"title": "Standard deviations" if seen.is_standardised else "Value"},
+    )
+
+
+def _shares_against_background(shares: pd.DataFrame, layer: str) -> go.Figure:
     bars = [
         go.Bar(
             x=shares[name],
@@ -33,7 +70,7 @@ def shares_against_background(shares: pd.DataFrame, layer: str) -> go.Figure:
     )
 
 
-def compositions(shares: pd.DataFrame, layer: str) -> go.Figure:
+def _compositions(shares: pd.DataFrame, layer: str) -> go.Figure:
     bars = [
         go.Bar(
             x=row, y=shares.columns, name=name, orientation="h", marker_color=colour, hovertemplate="%{x:.0%}"
@@ -51,7 +88,7 @@ def compositions(shares: pd.DataFrame, layer: str) -> go.Figure:
     )
 
 
-def distributions(groups: dict[str, np.ndarray], layer: str, cut: float) -> go.Figure:
+def _distributions(groups: Mapping[str, np.ndarray], layer: str, cut: float) -> go.Figure:
     inside, everywhere = groups.values()
     low, high = np.quantile(everywhere, [0.005, 0.995])
     edges = np.histogram_bin_edges([min(low, inside.min()), max(high, inside.max())], BINS)

@@ -2,67 +2,43 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from screenroom.components.shared.tables import Table
+from screenroom.core.discovery.analyses.family import ANALYSES, COLUMNS
+from screenroom.core.discovery.analyses.findings import Column
 from screenroom.core.discovery.prediction.predictions import INTERVAL
 from screenroom.core.discovery.settings import PCA
+from screenroom.core.discovery.validation.circularity import CERTAIN, CLEARED, SUSPECTED
 
-NUMBERS = {
-    "all": ["kind", "n_predicted", "lift"],
-    "guilt": ["n_predicted", "lift", "purity"],
-    "disagreement": ["n_predicted", "gap", "purity"],
-    "conjunction": ["n_predicted", "joint_lift", "interaction_ratio"],
-    "fragmentation": ["n_sibling_clusters", "observed_distance", "null_mean"],
+FLAGS = {CERTAIN: "⚠ circular", SUSPECTED: "⚠ suspected", CLEARED: "cleared"}
+FINDING_COLUMNS = COLUMNS | {
+    "flag": Column(
+        str,
+        "Flag",
+        "Circular: the layer built the map. Suspected: it seems to have. Neither counts. "
+        "Cleared: a map without those inputs makes the same claim.",
+    ),
+    "stability": Column(float, "Stable", "The share of reseeded maps that make the same claim.", ".0%"),
 }
-COLUMNS = {
-    "sentence": ("Finding", ""),
-    "flag": ("Flag", "Why this claim does not count; for a circular one, the input that it repeats."),
-    "q": ("q", "The false-discovery rate at which this claim becomes a finding."),
-    "stability": ("Stable", "The share of reseeded maps that make the same claim of half of these genes."),
-    "verdict": ("Rebuilt", "Whether a map without the circular inputs makes the same claim."),
-    "kind": ("Analysis", ""),
-    "n_predicted": ("Genes", "The unmeasured genes that it speaks for; for a split, the smaller side."),
-    "lift": ("Lift", "Times the usual rate; for a quantity, the difference in standard deviations."),
-    "purity": ("Purity", "The share of the cluster's labelled genes that agree."),
-    "gap": ("Gap", "Between the two sides, in standard deviations of the layer."),
-    "joint_lift": ("Lift", "Times the pair's usual rate."),
-    "interaction_ratio": ("Over either", "The pair's lift over the larger of the two single lifts."),
-    "n_sibling_clusters": ("Clusters", "The clusters that are rich in this category."),
-    "observed_distance": ("Differ by", "The mean total-variation distance between those clusters."),
-    "null_mean": ("By chance", "The same with the second layer shuffled among their genes."),
-}
-_SHARES = dict.fromkeys(["stability", "purity", "observed_distance", "null_mean"], ".0%")
 
 
 def findings_table(findings: pd.DataFrame, analysis: str, alpha: float, why_empty: str) -> Table:
-    causes = [
-        f"⚠ circular: {each[0] if each else 'same layer twice'}" for each in findings["circular_columns"]
-    ]
-    flags = np.where(
-        findings["circular"], np.array(causes, str), np.where(findings["q"] > alpha, "near miss", "")
-    )
-    rows = findings.assign(flag=flags)
-    if "still_there" in rows:
-        rows["verdict"] = np.where(rows["still_there"], "still there", "gone")
-    shown = [
-        "sentence",
-        *["flag"] * bool((flags != "").any()),
-        "verdict",
-        "q",
-        "stability",
-        *NUMBERS[analysis],
-    ]
+    flags = findings["circularity"].map(FLAGS).fillna("")
+    flags = flags.mask((findings["q"] > alpha) & ~findings["circular"], "near miss")
+    if "caution" in findings:
+        flags = flags.mask(~findings["circular"], "⚠ q invalid")
+    numbers = ANALYSES[analysis].shown if analysis in ANALYSES else ("kind", "n_genes", "lift")
     return Table(
-        rows,
+        findings.assign(flag=flags),
         select="finding",
-        key="finding",
+        key="link",
         also={"gene": None},
-        shown=shown,
-        headers={name: header for name, (header, _) in COLUMNS.items()},
-        help={name: meaning for name, (_, meaning) in COLUMNS.items()},
-        formats=_SHARES | {"q": ".2g", "lift": ".1f", "joint_lift": ".1f", "gap": ".1f"},
+        shown=["flag", "sentence", "q", "stability", *numbers],
+        pinned=["flag"],
+        headers={name: each.header for name, each in FINDING_COLUMNS.items() if each.header},
+        help={name: each.help for name, each in FINDING_COLUMNS.items()},
+        formats={name: each.format for name, each in FINDING_COLUMNS.items()},
         wide=["sentence"],
         empty=why_empty,
     )
@@ -74,12 +50,20 @@ def genes_table(genes: pd.DataFrame) -> Table:
         select="gene",
         key="gene_id",
         shown=[name for name in genes if name != "cluster" or genes[name].nunique() > 1],
-        headers={"gene_id": "Gene", "role in the finding": "Role", "cluster": "Cluster"},
+        headers={
+            "gene_id": "Gene",
+            "role in the finding": "Role",
+            "cluster": "Cluster",
+            "prediction": "Prediction",
+            "probability": "Probability",
+        },
+        help={"probability": "That the gene's own prediction is right, or that it belongs to the set."},
+        formats={"probability": ".0%"},
     )
 
 
 def predictions_table(rows: pd.DataFrame, descriptions: Sequence[str], why_empty: str) -> Table:
-    detail = ["estimate", "low", "high"] if rows["estimate"].notna().any() else ["runner_up"]
+    detail = ["estimate", "low", "high"] if rows["estimate"].notna().any() else ["none_of_these", "runner_up"]
     return Table(
         rows,
         select="gene",
@@ -90,6 +74,7 @@ def predictions_table(rows: pd.DataFrame, descriptions: Sequence[str], why_empty
             "gene_id": "Gene",
             "category": "Prediction",
             "probability": "Probability",
+            "none_of_these": "None of these",
             "runner_up": "Runner-up",
             "estimate": "Estimate",
             "low": "From",
@@ -97,12 +82,69 @@ def predictions_table(rows: pd.DataFrame, descriptions: Sequence[str], why_empty
             "finding_q": "Finding's q",
         },
         help={
-            "probability": "How often such a call was right when known labels were hidden.",
+            "probability": "How often such a call was right when labels and whole categories were hidden.",
+            "none_of_these": "The chance that the gene belongs to none of the labelled categories.",
             "low": f"The lower end of a {INTERVAL:.0%} interval.",
             "high": f"The upper end of a {INTERVAL:.0%} interval.",
             "finding_q": "The q of the finding that makes the same call, if one does.",
         },
-        formats={"probability": ".0%", "finding_q": ".2g"},
+        formats={"probability": ".0%", "none_of_these": ".0%", "finding_q": ".2g"},
+        empty=why_empty,
+    )
+
+
+def unknown_clusters_table(rows: pd.DataFrame, layer: str) -> Table:
+    return Table(
+        rows.assign(surest=[genes[0] for genes in rows["genes"]]),
+        select="gene",
+        key="surest",
+        also={"finding": None},
+        shown=["cluster", "n_unknown", "n_cluster", "none_of_these", "nearest_category", "genes"],
+        headers={
+            "cluster": "Cluster",
+            "n_unknown": "Unknown",
+            "n_cluster": "Of",
+            "none_of_these": "None of these",
+            "nearest_category": "Nearest category",
+            "genes": "Genes",
+        },
+        formats={"none_of_these": ".0%"},
+        empty=f"No cluster is mostly made of genes that fit no category of {layer}.",
+    )
+
+
+def sets_table(rows: pd.DataFrame) -> Table:
+    headers = {
+        "set": "Set",
+        "n_set": "In the table",
+        "n_listed": "Listed",
+        "cluster": "Cluster",
+        "q": "q",
+        "folded_into": "Folded into",
+    }
+    return Table(
+        rows,
+        select="gene_set",
+        key="set",
+        shown=list(headers),
+        headers=headers,
+        help={"q": "Of its best finding, or of the finding that it was folded into."},
+        formats={"q": ".2g"},
+    )
+
+
+def members_table(
+    rows: pd.DataFrame, descriptions: Sequence[str], why_empty: str, *, is_one_set: bool
+) -> Table:
+    return Table(
+        rows,
+        select="gene",
+        key="gene_id",
+        also={"finding": None},
+        shown=["gene_id", "probability", *([] if is_one_set else ["set"]), "n_near", *descriptions],
+        headers={"gene_id": "Gene", "probability": "Probability", "set": "Set", "n_near": "Members near"},
+        help={"n_near": "The set's members among the gene's nearest neighbours."},
+        formats={"probability": ".0%"},
         empty=why_empty,
     )
 
@@ -115,6 +157,8 @@ def recovery_table(rows: pd.DataFrame) -> Table:
         "right": "Right",
         "baseline": "Best guess",
         "right_at_half": "Right at 50%",
+        "unknown": "None of these",
+        "misnamed": "Strangers named",
         "correlation": "Correlation",
         "covered": "In interval",
         "note": "Note",
@@ -125,11 +169,13 @@ def recovery_table(rows: pd.DataFrame) -> Table:
         key="layer",
         shown=[name for name in headers if rows[name].replace("", None).notna().any()],
         headers=headers,
-        formats=dict.fromkeys(["right", "baseline", "covered"], ".0%") | {"correlation": ".2f"},
+        formats=dict.fromkeys(["right", "baseline", "misnamed", "covered"], ".0%") | {"correlation": ".2f"},
         help={
             "right": "Of the hidden labels; for a quantity, of the calls of its top or bottom quarter.",
             "baseline": "The same for one answer given to every gene.",
             "right_at_half": "Right calls in the longest run of surest calls that is half right.",
+            "unknown": "Unlabelled genes that probably belong to none of the labelled categories.",
+            "misnamed": "Labelled genes that would pass for another category if their own had no labels.",
             "covered": f"Hidden values inside their {INTERVAL:.0%} interval.",
         },
         wide=["note"],

@@ -1,30 +1,11 @@
 """What a map of genes says about the genes that nobody has measured."""
 
-from screenroom.core.discovery.analyses.family import discover
 from screenroom.core.discovery.analyses.findings import yield_score
-from screenroom.core.discovery.analyses.rules import (
-    ABSENT,
-    MAX_SHARE,
-    MIN_CATEGORY,
-    MIN_CLUSTER,
-    MIN_EFFECT,
-    MIN_LIFT,
-    MIN_PREDICTIONS,
-    MIN_PURITY,
-    MIN_SPLIT,
-)
-from screenroom.core.discovery.analyses.single import conjunction, disagreement, explains_fragmentation, guilt
+from screenroom.core.discovery.api import conjunction, disagreement, discover, explains_fragmentation, guilt
+from screenroom.core.discovery.settings import Claims
 
 __all__ = [
-    "ABSENT",
-    "MAX_SHARE",
-    "MIN_CATEGORY",
-    "MIN_CLUSTER",
-    "MIN_EFFECT",
-    "MIN_LIFT",
-    "MIN_PREDICTIONS",
-    "MIN_PURITY",
-    "MIN_SPLIT",
+    "Claims",
     "conjunction",
     "disagreement",
     "discover",

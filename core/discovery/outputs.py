@@ -1,28 +1,39 @@
 """Discovery as functions of a run, shared by the page, the command and the report."""
 
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from screenroom.core.discovery import simulate, stages, wording
+from screenroom.core.discovery.analyses.family import Survey
 from screenroom.core.discovery.analyses.findings import surviving, yield_score
-from screenroom.core.discovery.plan import Suggestion
-from screenroom.core.discovery.prediction.predictions import Predictions
-from screenroom.core.discovery.prediction.recovery import recovery_table, with_backing
+from screenroom.core.discovery.analyses.gene_sets import best_sets, set_table
+from screenroom.core.discovery.maps.clustering import usual_cluster_size
+from screenroom.core.discovery.maps.search import recommended
+from screenroom.core.discovery.prediction import members, unknowns
+from screenroom.core.discovery.prediction.predictions import Predictions, no_predictions
+from screenroom.core.discovery.prediction.recovery import backed_findings, recovery_table, with_backing
 from screenroom.core.discovery.settings import (
+    PCA,
+    UMAP,
     Claims,
     Clustering,
+    Completeness,
     Embedding,
     HeldOut,
     Inputs,
     Layers,
+    Pasted,
     Rebuild,
     Search,
     Stability,
     Threshold,
 )
-from screenroom.core.discovery.validation.matching import compare, found_again
+from screenroom.core.discovery.validation.circularity import CLEARED, SUSPECTED
+from screenroom.core.discovery.validation.matching import compare
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.readers import GeneChoices, read_genes
@@ -30,11 +41,13 @@ from screenroom.core.readers import GeneChoices, read_genes
 CHOICES, read, example = GeneChoices, read_genes, simulate.example
 COMMAND_SETTINGS = (
     Layers,
+    Pasted,
     Threshold,
     Inputs,
     Embedding,
     Clustering,
     Claims,
+    Completeness,
     HeldOut,
     Stability,
     Rebuild,
@@ -47,53 +60,78 @@ def alpha(run: Run) -> float:
     return run.settings(Threshold).alpha
 
 
-def counted_findings(run: Run, mapped: stages.Mapped) -> pd.DataFrame:
-    return surviving(run.result(mapped.survey).findings, alpha(run))
+def judged_findings(run: Run, mapped: stages.Mapped, *, wait: bool) -> pd.DataFrame:
+    """All claims. A suspected one stops being circular once a rebuilt map has made it too.
+
+    Without `wait`, the rebuild is started and used when it is ready.
+    """
+    findings, wanted = run.result(mapped.survey).findings, stages.rebuilt(run, mapped)
+    again = (run.result if wait else run.if_ready)(wanted) if wanted else None
+    if again is None:
+        return findings
+    dropped = set(stages.left_out(run, mapped))
+    rechecked = np.array(
+        [bool(each) and dropped.issuperset(each) for each in findings["circular_columns"]], bool
+    )
+    still_there = again <= alpha(run)
+    cleared = rechecked & still_there & (findings["circularity"] == SUSPECTED)
+    return findings.assign(
+        circular=findings["circular"] & ~cleared,
+        circularity=findings["circularity"].mask(cleared, CLEARED),
+        rechecked=rechecked,
+        q_rebuilt=again,
+        still_there=still_there,
+    )
+
+
+def counted_findings(run: Run, mapped: stages.Mapped, *, wait: bool) -> pd.DataFrame:
+    return surviving(judged_findings(run, mapped, wait=wait), alpha(run))
 
 
 def checked_findings(run: Run, mapped: stages.Mapped, *, wait: bool) -> pd.DataFrame:
-    """All claims, with `stability` and `q_rebuilt` where they are asked for and, unless we wait, ready."""
-    findings, fetch = run.result(mapped.survey).findings, run.result if wait else run.if_ready
+    """The judged claims, with what the predictions back and their `stability`, as far as these are ready."""
+    findings, fetch = judged_findings(run, mapped, wait=wait), run.result if wait else run.if_ready
+    if run.settings(HeldOut).is_invalid:
+        findings = findings.assign(caution=wording.INVALID)
+    if fetch(predicting := stages.predictions(run)) is not None:
+        backed = run.quick(task("Matching the predictions", _backed, mapped.survey, predicting))
+        findings = findings.assign(**backed)
     if mapped.provisional:
         return findings.assign(map="provisional PCA")
     reseeds = run.settings(Stability).reseeds
-    if reseeds is None:
-        reseeds = 0 if wait else PAGE_RESEEDS
-    wanted = stages.stability(run, reseeds) if len(findings) else None
-    if wanted and (again := fetch(wanted)) is not None:
+    wanted = stages.stability(run, PAGE_RESEEDS if reseeds is None else reseeds) if len(findings) else None
+    # Only a page starts the default reseeds.
+    if wanted and (again := (fetch if reseeds else run.if_ready)(wanted)) is not None:
         findings = findings.assign(stability=(again <= alpha(run)).mean(axis=1))
-    other = stages.rebuilt(run) if run.settings(Rebuild).rebuild else None
-    if other and fetch(other.survey) is not None:
-        rebuilt = run.quick(task("Matching the findings", _still_there, mapped.survey, other.survey))
-        findings = findings.assign(q_rebuilt=rebuilt, still_there=rebuilt <= alpha(run))
     return findings
 
 
-def _still_there(found: stages.Survey, other: stages.Survey) -> np.ndarray:
-    return found_again(found.findings, surviving(other.findings, 1))
+def _backed(found: Survey, predicted: Mapping[str, Predictions]) -> pd.DataFrame:
+    return backed_findings(found.findings, _ranked(predicted))
 
 
-def predictions(run: Run) -> list[Predictions]:
-    wanted = [stages.predictions(run, layer) for layer in stages.planned(run).layers]
-    return [run.result(each) for each in wanted]
+def _ranked(predicted: Mapping[str, Predictions]) -> pd.DataFrame:
+    rows = pd.concat([each.unmeasured for each in predicted.values()] or [no_predictions()])
+    return rows.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
 
 
-def undeclared(run: Run) -> list[Suggestion]:
-    """Suggested families that would make circular a layer that now counts."""
-    chosen, circles = stages.planned(run), run.result(stages.shown(run).questions).circles
-    return [
-        each
-        for each in run.result(stages.suggestions(run))
-        if not circles[each.layer].reason and set(each.columns) & set(chosen.built_by)
-    ]
+def unknown_clusters(run: Run, mapped: stages.Mapped) -> pd.DataFrame:
+    """Clusters that may be a compartment or a complex that has no labels."""
+    return run.quick(task("Grouping the unknown genes", _unknown, stages.predictions(run), mapped.clusters))
+
+
+def _unknown(predicted: Mapping[str, Predictions], clusters: stages.Clusters) -> pd.DataFrame:
+    return unknowns.unknown_clusters(_ranked(predicted), clusters)
+
+
+def new_members(run: Run) -> pd.DataFrame:
+    return members.new_members(run.result(stages.members(run)), run.settings(Completeness).unlisted)
 
 
 def outputs(run: Run) -> dict[str, pd.DataFrame]:
-    mapped = stages.final(run)
+    mapped, sets = stages.final(run), run.result(stages.sets(run)).given
     findings, clusters = checked_findings(run, mapped, wait=True), run.result(mapped.clusters)
-    predicted = predictions(run)
-    ranked = pd.concat([each.unmeasured for each in predicted], ignore_index=True)
-    ranked = ranked.sort_values("probability", ascending=False, kind="stable")
+    predicted, counted = run.result(stages.predictions(run)), surviving(findings, alpha(run))
     genes = pd.DataFrame({"gene_id": clusters.gene_ids, "cluster": clusters.of_genes()})
     if not stages.planned(run).clusters:
         genes[["x", "y"]] = run.result(mapped.layout)[:, :2]
@@ -101,44 +139,68 @@ def outputs(run: Run) -> dict[str, pd.DataFrame]:
     tables = {
         "findings.csv": findings[significant],
         "near_misses.csv": findings[~significant],
-        "predictions.csv": with_backing(ranked, surviving(findings, alpha(run))),
-        "recovery.csv": recovery_table(predicted),
+        "predictions.csv": with_backing(_ranked(predicted), counted),
+        "recovery.csv": recovery_table(list(predicted.values())),
+        "unknown_clusters.csv": unknown_clusters(run, mapped),
         "clusters.csv": genes,
     }
-    return tables | ({"maps.csv": run.result(stages.search(run))} if run.settings(Search).search else {})
+    if sets:
+        genes["best_set"] = genes["cluster"].map(best_sets(counted)).fillna("")
+        tables |= {"sets.csv": set_table(sets, counted), "new_members.csv": new_members(run)}
+    if run.settings(Search).search:
+        board = run.result(stages.search(run))
+        best = recommended(board, run.result(stages.score_to_beat(run))[0])
+        tables["maps.csv"] = board.assign(recommended=board["rank"] == best)
+    return tables
 
 
 def summary(run: Run) -> dict[str, str]:
     mapped, level = stages.final(run), alpha(run)
-    found, questions = run.result(mapped.survey), run.result(mapped.questions)
-    counted = surviving(found.findings, level)
+    tests, questions = run.result(mapped.survey).tests, run.result(mapped.questions)
+    findings = judged_findings(run, mapped, wait=True)
+    counted, significant = surviving(findings, level), findings[findings["q"] <= level]
     lines = {
-        "Layers": ", ".join(questions.everything),
+        "Layers": ", ".join(questions.everything) or "none",
+        **({"Gene sets": wording.sets_matched(run)} if questions.sets else {}),
         "Map": wording.map_source(run, mapped),
-        "Tests in the family": f"{sum(found.tests.values()):,}",
+        "Tests in the family": f"{sum(tests.values()):,}",
         "False-discovery rate": f"{level * 100:.3g}%",
+        **({"Caution": wording.INVALID} if run.settings(HeldOut).is_invalid else {}),
         "Findings": f"{len(counted):,}",
         **({} if len(counted) else {"Why none": wording.why_nothing(run, mapped)}),
-        "Circular findings, not counted": f"{(found.findings['q'] <= level).sum() - len(counted):,}",
+        "Circular findings, not counted": f"{len(significant) - len(counted):,}",
         "Yield score": f"{yield_score(counted, level):.1f}",
     }
-    lines |= {f"Circular: {name}": each.reason for name, each in questions.circles.items() if each.reason}
-    lines |= {
-        f"Circular: {a.name} with {b.name}": why
-        for a, b in questions.pairs
-        if (why := questions.repeats.get((a.name, b.name)))
-    }
-    for each in undeclared(run):
-        lines[f"Perhaps circular: {each.layer}"] = (
-            f"{wording.suspicion(run, each)} If so, declare the family '{each.family}'."
-        )
-    for row in recovery_table(predictions(run)).itertuples():
+    for name, circle in questions.circles.items():
+        if circle.reason:
+            label = "Suspected circular" if circle.is_suspected else "Circular"
+            lines[f"{label}: {name}"] = f"{circle.reason} {wording.recheck(significant, name)}".strip()
+    for pair, why in questions.repeats.items():
+        lines[f"Circular: {' with '.join(name for name in questions.everything if name in pair)}"] = why
+    for row in recovery_table(list(run.result(stages.predictions(run)).values())).itertuples():
         lines[f"Predictions of {row.layer}"] = row.note or wording.recovered(row)
+    if len(unknown := unknown_clusters(run, mapped)):
+        lines["Clusters like no labelled category"] = f"{unknown['cluster'].nunique():,}"
+    if run.settings(Search).search:
+        board, score = run.result(stages.search(run)), run.result(stages.score_to_beat(run))[0]
+        lines["Map search"] = wording.search_verdict(board, score)
     return lines
 
 
 def in_force(run: Run) -> dict[str, Any]:
-    return {"layer": tuple(stages.planned(run).layers)}
+    chosen, mapped, embedding = stages.planned(run), stages.final(run), run.settings(Embedding)
+    has_sets = bool(run.result(stages.sets(run)).given)
+    used = {UMAP: ("neighbours", "min_dist", "seed"), PCA: ("components",)}.get(mapped.method, ())
+    values: dict[str, Any] = {name: None for name in asdict(embedding) if name not in used}
+    values |= {"layer": chosen.layers, "against": chosen.against, "map": mapped.method if used else None}
+    values["alike_by"] = stages.alike_by(run) if used else None
+    if chosen.clusters:
+        values |= {"clusters": chosen.clusters, "cluster_size": None, "grain": None}
+    else:
+        placed = np.isfinite(run.result(mapped.layout)).all(axis=1).sum()
+        values["cluster_size"] = run.settings(Clustering).cluster_size or usual_cluster_size(int(placed))
+    values |= {} if has_sets else {"min_members": None, "unlisted": None}
+    return values | ({"reseeds": None} if embedding.map == PCA else {})
 
 
 def methods(run: Run) -> str:
@@ -146,4 +208,4 @@ def methods(run: Run) -> str:
 
 
 def changes(before: Run, now: Run) -> pd.DataFrame:
-    return compare(*(counted_findings(run, stages.final(run)) for run in (before, now)))
+    return compare(*(counted_findings(run, stages.final(run), wait=True) for run in (before, now)))

@@ -1,25 +1,25 @@
 """What the settings mean for one table: which layers, which inputs, and whose map."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from screenroom.core.discovery.analyses.family import Questions, ask
 from screenroom.core.discovery.analyses.guilt import NEARLY_COMPLETE
-from screenroom.core.discovery.analyses.layers import DISCRETE, Layer, column, read_layer
-from screenroom.core.discovery.maps.points import MOST_INPUT_CATEGORIES
+from screenroom.core.discovery.analyses.layers import DISCRETE, Layer, column, matching, read_layer
+from screenroom.core.discovery.analyses.questions import Questions, ask
+from screenroom.core.discovery.maps.points import MOST_INPUT_CATEGORIES, are_components
 from screenroom.core.discovery.settings import Inputs, Layers
-from screenroom.core.discovery.validation.circularity import matching, related, stem
+from screenroom.core.discovery.validation.circularity import related, stem
+from screenroom.core.discovery.validation.suspicion import says_computed
 from screenroom.core.errors import InputError
-from screenroom.core.readers.data import GeneTable
+from screenroom.core.readers import GeneTable
 
-DEFAULT_LAYERS = 3
+DEFAULT_LAYERS = 4
 MOST_DEFAULT_CATEGORIES = 60
 MOST_LAYERS = 40
-COMPUTED = ("predict", "derived", "inferred", "imputed")
-JOINER = " + "
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Catalogue:
     numbered: tuple[str, ...]
     descriptions: tuple[str, ...]
     layers: tuple[str, ...]  # asked about unless the user chooses
+    are_components: bool  # the measurements are principal components already
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,14 @@ class Plan:
         return bool(self.coordinates or self.clusters)
 
 
-@dataclass(frozen=True)
-class Suggestion:
-    """Columns that look like one experiment with a layer."""
-
-    layer: str
-    family: str  # as the `family` setting spells it
-    columns: tuple[str, ...]
-    why: str
-
-
 def catalogue(table: GeneTable) -> Catalogue:
     nodes = table.genes.drop(columns="gene_id")
     numbered = tuple(nodes.select_dtypes("number"))
     most = min(MOST_INPUT_CATEGORIES, max(len(nodes) // 2, 2))
     prose = tuple(name for name in nodes.columns.drop(list(numbered)) if nodes[name].nunique() > most)
     columns = tuple(nodes.columns.drop(list(prose)))
-    return Catalogue(columns, numbered, prose, _default_layers(table, columns))
+    layers = _default_layers(table, columns)
+    return Catalogue(columns, numbered, prose, layers, are_components(nodes[list(table.features)]))
 
 
 def _default_layers(table: GeneTable, columns: Sequence[str]) -> tuple[str, ...]:
@@ -70,11 +62,7 @@ def _default_layers(table: GeneTable, columns: Sequence[str]) -> tuple[str, ...]
     spare = [read_layer(table.genes, name) for name in columns if name not in taken]
     spare = [each for each in spare if each.deviation and len(each.categories) <= MOST_DEFAULT_CATEGORIES]
     stems = set(map(stem, table.features))
-    plain = [
-        each
-        for each in spare
-        if stem(each.name) not in stems and not any(word in each.name.casefold() for word in COMPUTED)
-    ]
+    plain = [each for each in spare if stem(each.name) not in stems and not says_computed(each.name)]
     gapped = [each for each in plain if each.unmeasured.mean() > NEARLY_COMPLETE]
     chosen: list[Layer] = []
     for layer in sorted(gapped or plain or spare, key=lambda each: not each.is_category):
@@ -82,7 +70,7 @@ def _default_layers(table: GeneTable, columns: Sequence[str]) -> tuple[str, ...]
             related(each, layer, gaps=bool(gapped)) for each in chosen
         ):
             chosen.append(layer)
-    return tuple(each.name for each in chosen) or table.features[:1]
+    return tuple(each.name for each in chosen)
 
 
 def make_plan(
@@ -90,9 +78,8 @@ def make_plan(
 ) -> Plan:
     """`new_layout` and `new_clusters` say that the user has changed a setting of that step."""
     nodes = table.genes
-    layers, against = matching(nodes, asked.layer or known.layers), matching(nodes, asked.against)
-    if not layers:
-        raise InputError("The table has no column to ask about. Join a table of annotations to it.")
+    layers = matching(nodes, known.layers if asked.layer is None else asked.layer)
+    against = matching(nodes, asked.against)
     if len({*layers, *against}) > MOST_LAYERS:
         raise InputError(
             f"{len({*layers, *against})} layers are too many for one run: the limit is {MOST_LAYERS}."
@@ -108,18 +95,22 @@ def make_plan(
         clusters = column(nodes, inputs.clusters).name
     built_by = features
     if coordinates or clusters:
-        # Leaving a column out now cannot take it out of a map that was made elsewhere.
-        built_by = (*offered, *(name for name in layers + against if name in (*table.coordinates, clusters)))
+        # Leaving a column out now cannot take it out of a map that was made elsewhere. Unless the user says
+        # what built it, that was the table's own measurements: not a joined table, nor what is asked about.
+        apart = () if inputs.features else (*table.joined, *layers, *against)
+        itself = (name for name in layers + against if name in (*table.coordinates, clusters))
+        built_by = (*(name for name in offered if name not in apart), *itself)
     families = tuple(read_family(nodes, text) for text in asked.family)
     return Plan(tuple(layers), tuple(against), features, built_by, coordinates, clusters, families)
 
 
 def read_family(nodes: pd.DataFrame, text: str) -> tuple[str, ...]:
-    parts = [part.strip() for part in text.split(JOINER)]
-    names = [name.strip() for part in parts for name in ([part] if part in nodes else part.split(","))]
+    """Columns are parted by + or commas, which a column's own name may also hold."""
+    parts = [part.strip() for part in text.split(" + ")]
+    names = [name.strip() for part in parts for name in ([part] if part in nodes else re.split("[+,]", part))]
     columns = matching(nodes, filter(None, names))
     if len(columns) < 2:
-        raise InputError(f"The family {text!r} needs two or more columns, as in 'first{JOINER}second*'.")
+        raise InputError(f"The family {text!r} needs two or more columns, as in 'first + second*'.")
     return tuple(columns)
 
 
@@ -129,33 +120,19 @@ def questions_of(
     against: Sequence[str],
     inputs: Sequence[str],
     families: Sequence[Sequence[str]],
+    independent: Sequence[str],
     as_category: Sequence[str],
 ) -> Questions:
-    nodes = table.genes
-    yes_or_no = [name for name in (*layers, *against) if nodes[name].dropna().isin([0, 1]).all()]
-    kinds = dict.fromkeys([*matching(nodes, as_category), *yes_or_no], DISCRETE)
-    return ask(nodes, layers, against, used_columns=inputs, families=families, kinds=kinds)
+    nodes, kinds = table.genes, kinds_of(table.genes, (*layers, *against), as_category)
+    return ask(
+        nodes, layers, against, used_columns=inputs, families=families, independent=independent, kinds=kinds
+    )
 
 
-def suggest_families(table: GeneTable, known: Catalogue, layers: Iterable[str]) -> list[Suggestion]:
-    """For each layer: the columns that repeat it, and those that are named like it or like them."""
-    nodes, suggestions = table.genes, []
-    columns = {name: read_layer(nodes, name) for name in known.columns if name != table.clusters}
-    for name in layers:
-        layer = read_layer(nodes, name)
-        kin = [other for other, each in columns.items() if other != name and related(layer, each)]
-        namesakes = Counter(map(stem, columns))
-        patterns = [f"{stem(each)}*" if namesakes[stem(each)] > 1 else each for each in (name, *kin)]
-        patterns = list(dict.fromkeys(patterns))
-        members = matching(nodes, patterns)
-        if len(members) > 1:
-            why = (
-                f"{kin[0]} {related(layer, columns[kin[0]])}"
-                if kin
-                else f"their names start with {stem(name)}"
-            )
-            suggestions.append(Suggestion(name, JOINER.join(patterns), tuple(members), why))
-    return suggestions
+def kinds_of(nodes: pd.DataFrame, layers: Iterable[str], as_category: Sequence[str]) -> dict[str, str]:
+    """The layers of numbers that are read as categories."""
+    yes_or_no = [name for name in layers if nodes[name].dropna().isin([0, 1]).all()]
+    return dict.fromkeys([*matching(nodes, as_category), *yes_or_no], DISCRETE)
 
 
 def patterns_of(columns: Sequence[str]) -> dict[str, int]:

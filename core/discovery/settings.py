@@ -6,12 +6,13 @@ from screenroom.core.discovery.analyses import rules
 from screenroom.core.engine.settings import Settings, setting
 
 AUTO, UMAP, PCA = "auto", "umap", "pca"
+LEVELS, DIRECTION = "levels", "direction"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layers(Settings):
-    layer: tuple[str, ...] = setting(
-        (), "Layers", "What you want to know about the genes: columns of categories or of numbers."
+    layer: tuple[str, ...] | None = setting(
+        None, "Layers", "What you want to know about the genes: columns of categories or of numbers."
     )
     against: tuple[str, ...] = setting(
         (), "Compare with", "Columns to pair with each layer. Without any, the layers pair with each other."
@@ -22,7 +23,29 @@ class Layers(Settings):
     family: tuple[str, ...] = setting(
         (),
         "Families of columns",
-        "Columns that come from one experiment, joined by ' + '; * stands for any text.",
+        "Columns that come from one experiment, joined by +; * stands for any text.",
+    )
+    independent: tuple[str, ...] = setting(
+        (), "Known to be independent", "Layers that only look as if they were computed from the features."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pasted(Settings):
+    gene_list: str = setting(
+        "", "Gene list", "A hit list or sets to look for on the map, as a file of sets would hold them."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completeness(Settings):
+    unlisted: float = setting(
+        0.2,
+        "Members not listed",
+        "The share of a set's true members that you believe its list to lack. New members' odds assume it.",
+        low=0.01,
+        high=0.9,
+        step=0.01,
     )
 
 
@@ -42,6 +65,13 @@ class Embedding(Settings):
         "Map",
         "A table's own map and clusters are used until you change a map setting. Otherwise, UMAP.",
         choices={AUTO: "Automatic", UMAP: "UMAP", PCA: "PCA"},
+    )
+    alike_by: str = setting(
+        AUTO,
+        "Genes are alike by",
+        "The levels of their features, or the direction of their profiles whatever their strength, as suits "
+        "knockouts. Automatic takes direction for principal components.",
+        choices={AUTO: "Automatic", LEVELS: "Levels", DIRECTION: "Direction"},
     )
     neighbours: int = setting(
         15, "Neighbours", "Few bring out small groups; many, the broad layout.", low=3, high=100, step=1
@@ -80,6 +110,13 @@ class Claims(Settings):
     )
     min_category: int = setting(
         rules.MIN_CATEGORY, "Labelled genes", "A claim rests on at least this many.", low=1, step=1
+    )
+    min_members: int = setting(
+        rules.MIN_MEMBERS,
+        "Genes of a set",
+        "A claim about a gene set rests on at least this many.",
+        low=2,
+        step=1,
     )
     min_predictions: int | None = setting(
         None,
@@ -123,6 +160,13 @@ class HeldOut(Settings):
         "Test on held-out labels",
         "Use only the half of the labels that the map search never saw, as a map that it chose requires.",
     )
+    searched: bool = setting(
+        False, "Chosen by the search", "The map search chose this map, so q holds only on held-out labels."
+    )
+
+    @property
+    def is_invalid(self) -> bool:
+        return self.searched and not self.held_out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +203,7 @@ class Search(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Rebuild(Settings):
     rebuild: bool = setting(
-        False,
+        True,
         "Recheck circular findings",
         "Look for them again on a map without the inputs that they repeat.",
     )
@@ -168,39 +212,3 @@ class Rebuild(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Shuffle(Settings):
     shuffle: int = setting(0, "Shuffle", "Which set of shuffled layers to try.", low=0)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Listing(Settings):
-    analysis: str = setting(
-        "all",
-        "Analysis",
-        choices={
-            "all": "All",
-            "guilt": "Guilt",
-            "disagreement": "Disagreement",
-            "conjunction": "Conjunction",
-            "fragmentation": "Fragmentation",
-        },
-    )
-    misses: bool = setting(False, "Near misses", "Also list the claims that chance could explain.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Colour(Settings):
-    colour: str = setting("", "Colour", "The column that colours the genes.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Predicted(Settings):
-    predicted: str = setting("", "Layer", "The layer whose predictions are shown.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class FindingFocus(Settings):
-    finding: str = setting("", "Finding")
-
-
-@dataclass(frozen=True, kw_only=True)
-class GeneFocus(Settings):
-    gene: str = setting("", "Find a gene", "An identifier, or a few letters of one or of its description.")

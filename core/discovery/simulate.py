@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from screenroom.core.readers.data import GeneTable
+from screenroom.core.readers import GeneSet, GeneTable
 
 # Compartment: its broader group, and how common it is.
 COMPARTMENTS = {
@@ -21,17 +21,21 @@ COMPARTMENTS = {
 PHASES = ("G1", "S", "M", "C")
 EXPERIMENTS = {"rna_stage": 12, "rna_stress": 8, "ribo_profile": 8, "protein_level": 8}
 PRODUCTS = ("conserved protein", "kinase", "transporter", "protease", "RNA-binding protein", "chaperone")
+COMPLEXES = ("Proteasome", "Spliceosome", "Glideosome", "Translocon", "Kinetochore", "Exosome")
 PROGRAMMES = 5
 GENES_PER_MODULE = 75
 IN_MODULES = 0.7
 
 
 def example() -> GeneTable:
-    return simulate_genes()
+    return simulate_genes(extras=True)
 
 
-def simulate_genes(genes: int = 2400, *, seed: int = 0) -> GeneTable:
-    """Most modules favour a compartment. Some also share a phase or a fitness, and some split on fitness."""
+def simulate_genes(genes: int = 2400, *, seed: int = 0, extras: bool = False) -> GeneTable:
+    """Most modules favour a compartment. Some also share a phase or a fitness, and some split on fitness.
+
+    `extras` adds gene sets, and a layer that is only a feature cut in two, as a circular one to see.
+    """
     rng = np.random.default_rng(seed)
     modules = max(genes // GENES_PER_MODULE, 4)
     sizes = rng.uniform(0.5, 1.5, modules)
@@ -69,4 +73,23 @@ def simulate_genes(genes: int = 2400, *, seed: int = 0) -> GeneTable:
         "cell_cycle_phase": pd.Series(phase).where(rng.random(genes) < 0.7),
         "fitness": pd.Series(fitness.round(2)).where(rng.random(genes) < 0.8),
     }
-    return GeneTable(pd.DataFrame(table | features), tuple(features))
+    if not extras:
+        return GeneTable(pd.DataFrame(table | features), tuple(features))
+    response = pd.Series(features["rna_stress_01"]).where(rng.random(genes) < 0.95)
+    table["stress_response"] = (response > response.quantile(0.9)).map({True: "induced", False: "steady"})[
+        response.notna()
+    ]
+    sets = _sets(np.where(inside, module, -1), rng)
+    return GeneTable(pd.DataFrame(table | features), tuple(features), sets=sets)
+
+
+def _sets(module: np.ndarray, rng: np.random.Generator) -> tuple[GeneSet, ...]:
+    """Complexes that list part of a module and a few strays, each with a core; and terms of random genes."""
+    members = {}
+    for number, name in enumerate(COMPLEXES):
+        inside = np.flatnonzero(module == 2 + 5 * number)
+        listed = inside[rng.random(len(inside)) < rng.uniform(0.3, 0.8)]
+        members[name] = np.union1d(listed, rng.choice(len(module), 3))
+        members[f"{name} core"] = listed[::3]
+    members |= {f"Term {n + 1}": np.unique(rng.choice(len(module), rng.integers(8, 60))) for n in range(30)}
+    return tuple(GeneSet(name, rows, len(rows), "simulated") for name, rows in members.items() if len(rows))

@@ -1,19 +1,31 @@
 """The slow steps of Discovery, as stages of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from screenroom.core.discovery import plan
-from screenroom.core.discovery.analyses.family import Questions, Survey, survey
-from screenroom.core.discovery.analyses.layers import Clusters, gene_ids, numbered_clusters, read_clusters
+from screenroom.core.discovery.analyses.family import Survey, survey
+from screenroom.core.discovery.analyses.layers import (
+    Clusters,
+    Memberships,
+    gene_ids,
+    numbered_clusters,
+    read_clusters,
+    read_layer,
+)
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.maps import clustering as maps
 from screenroom.core.discovery.maps.points import points_of
-from screenroom.core.discovery.maps.search import held_out, search_maps
-from screenroom.core.discovery.prediction.predictions import Predictions, predict
+from screenroom.core.discovery.maps.search import held_out, held_out_score, search_maps
+from screenroom.core.discovery.prediction.members import Candidates, candidates
+from screenroom.core.discovery.prediction.predictions import Predictions, predict_each
 from screenroom.core.discovery.settings import (
+    AUTO,
+    DIRECTION,
+    LEVELS,
     PCA,
     UMAP,
     Claims,
@@ -22,12 +34,14 @@ from screenroom.core.discovery.settings import (
     HeldOut,
     Inputs,
     Layers,
+    Pasted,
+    Rebuild,
     Shuffle,
 )
 from screenroom.core.discovery.validation import trials
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import Task, task
-from screenroom.core.readers.data import GeneTable
+from screenroom.core.readers import GeneSet, GeneTable, with_pasted_sets
 
 OWN = "the table's own map"
 
@@ -42,6 +56,15 @@ class Mapped:
     questions: Task[Questions]
     survey: Task[Survey]
     provisional: bool = False
+
+
+@dataclass(frozen=True)
+class Sets:
+    """The data set's gene sets, then the pasted ones."""
+
+    given: tuple[GeneSet, ...]
+    memberships: Memberships | None
+    pasted: str  # what the pasted text matched
 
 
 def catalogue(run: Run) -> plan.Catalogue:
@@ -59,19 +82,37 @@ def planned(run: Run) -> plan.Plan:
     )
 
 
+def sets(run: Run) -> Task[Sets]:
+    return task("Matching the gene sets", _sets, run.data, run.settings(Pasted).gene_list.strip())
+
+
+def alike_by(run: Run) -> str:
+    asked = run.settings(Embedding).alike_by
+    return asked if asked != AUTO else DIRECTION if catalogue(run).are_components else LEVELS
+
+
+def points(run: Run, features: Sequence[str]) -> Task[np.ndarray]:
+    return task("Scaling the features", _scale, run.data, sorted(features), alike_by(run))
+
+
+def questions(run: Run, inputs: Sequence[str]) -> Task[Questions]:
+    """With every label, and with circularity judged against these inputs."""
+    return task("Gathering the questions", _with_sets, _layers(run, inputs), sets(run))
+
+
 def final(run: Run) -> Mapped:
     """The map that the settings ask for. Commands, summaries and comparisons use no other."""
     chosen = planned(run)
-    mapped = _built(run, chosen.features, run.settings(Embedding), "")
+    mapped = _built(run, chosen.features, run.settings(Embedding))
     if not chosen.is_own:
         return mapped
     method, layout = mapped.method if chosen.features else "", mapped.layout
     if chosen.coordinates:
         method, layout = OWN, task("Reading the table's map", _own_layout, run.data, chosen.coordinates)
-    clusters = _clusters(run, layout, "")
+    clusters = _clusters(run, layout)
     if chosen.clusters:
         clusters = task("Reading the table's clusters", _own_clusters, run.data, chosen.clusters)
-    return _surveyed(run, method, layout, clusters, chosen.built_by, "")
+    return _surveyed(run, method, layout, clusters, chosen.built_by)
 
 
 def shown(run: Run) -> Mapped:
@@ -80,33 +121,45 @@ def shown(run: Run) -> Mapped:
     is_first = run.settings(Embedding) == Embedding() and run.settings(Inputs) == Inputs()
     if chosen.is_own or not is_first:
         return wanted
-    stand_in = replace(_built(run, chosen.features, Embedding(map=PCA), " (PCA)"), provisional=True)
+    stand_in = replace(_built(run, chosen.features, Embedding(map=PCA)), provisional=True)
     return stand_in if run.if_ready(wanted.layout) is None else wanted
 
 
-def picture(run: Run) -> tuple[str, np.ndarray | None]:
-    """What to draw the shown clusters on. A table's own clusters do not wait for UMAP."""
-    mapped, chosen = shown(run), planned(run)
+def picture(run: Run, mapped: Mapped) -> tuple[str, np.ndarray | None]:
+    """What to draw a map's clusters on. A table's own clusters do not wait for UMAP."""
+    chosen = planned(run)
     if not mapped.method:
         return "", None
     if chosen.clusters and mapped.method == UMAP and run.if_ready(mapped.layout) is None:
-        mapped = _built(run, chosen.features, Embedding(map=PCA), " (PCA)")
+        mapped = _built(run, chosen.features, Embedding(map=PCA))
     return mapped.method, run.result(mapped.layout)
 
 
-def offending(run: Run) -> tuple[str, ...]:
-    """The inputs that make a layer circular."""
-    circles = run.result(shown(run).questions).circles.values()
-    return tuple(dict.fromkeys(name for circle in circles for name in circle.columns))
+def left_out(run: Run, mapped: Mapped) -> tuple[str, ...]:
+    """The inputs that a rebuilt map lacks: those of each circular layer, as long as others remain.
+
+    Suspected layers come first, since only their findings can be cleared.
+    """
+    features, dropped = set(planned(run).features), dict[str, None]()
+    for circle in sorted(
+        run.result(mapped.questions).circles.values(), key=lambda each: not each.is_suspected
+    ):
+        if features - {*dropped, *circle.columns}:
+            dropped |= dict.fromkeys(circle.columns)
+    return tuple(dropped)
 
 
-def rebuilt(run: Run) -> Mapped | None:
-    """A new map without the offending inputs; None if there are none, or no others."""
-    left_out = offending(run)
-    features = tuple(name for name in planned(run).features if name not in left_out)
-    if not left_out or not features:
+def rebuilt(run: Run, mapped: Mapped) -> Task[np.ndarray] | None:
+    """Each finding's q on a map without the circular inputs; None if there is nothing to recheck."""
+    dropped = left_out(run, mapped)
+    if mapped.provisional or not dropped or not run.settings(Rebuild).rebuild:
         return None
-    return _built(run, features, run.settings(Embedding), " without the circular inputs")
+    if not run.result(mapped.survey).findings["circular"].any():
+        return None
+    features = [name for name in planned(run).features if name not in dropped]
+    clusters = _built(run, features, run.settings(Embedding), "Rebuilding the map").clusters
+    arguments = (clusters, mapped.survey, mapped.questions, run.settings(Claims), dropped)
+    return task("Rechecking the circular findings", trials.on_rebuilt_map, *arguments, background=True)
 
 
 def stability(run: Run, count: int) -> Task[np.ndarray] | None:
@@ -114,21 +167,15 @@ def stability(run: Run, count: int) -> Task[np.ndarray] | None:
     chosen, embedding, mapped = planned(run), maps.essential(run.settings(Embedding)), final(run)
     if not count or not chosen.features or embedding.map == PCA:
         return None
-    points = _points(run, chosen.features, "")
-    layouts = task("Reseeding the map", maps.reseeded, points, embedding, count, background=True)
-    labels = task(
-        "Clustering the reseeded maps",
-        trials.cluster_each,
-        layouts,
-        run.settings(Clustering),
-        background=True,
-    )
+    scaled = points(run, chosen.features)
+    layouts = task("Reseeding the map", maps.reseeded, scaled, embedding, count, background=True)
+    clustering = run.settings(Clustering)
+    labels = task("Clustering the reseeded maps", trials.cluster_each, layouts, clustering, background=True)
     arguments = (mapped.survey, mapped.clusters, labels, mapped.questions, run.settings(Claims))
     return task("Looking for the findings again", trials.on_other_maps, *arguments, background=True)
 
 
-def shuffled(run: Run) -> Task[pd.DataFrame]:
-    mapped = shown(run)
+def shuffled(run: Run, mapped: Mapped) -> Task[pd.DataFrame]:
     arguments = (mapped.clusters, mapped.questions, run.settings(Claims), run.settings(Shuffle).shuffle)
     return task("Shuffling the layers", trials.on_shuffled_layers, *arguments)
 
@@ -137,74 +184,80 @@ def search(run: Run) -> Task[pd.DataFrame]:
     """It starts from the defaults, so that applying one of its maps does not start another search."""
     features, embedding = planned(run).features, run.settings(Embedding)
     start = maps.essential(Embedding(map=embedding.map, seed=embedding.seed))
-    arguments = (
-        _points(run, features, ""),
-        _questions(run, features, " (search)"),
-        run.settings(Claims),
-        start,
-    )
+    arguments = (points(run, features), questions(run, features), run.settings(Claims), start)
     return task("Searching for a better map", _search, run.data, *arguments, background=True)
 
 
-def predictions(run: Run, layer: str) -> Task[Predictions]:
+def score_to_beat(run: Run) -> Task[tuple[float, int]]:
+    """The held-out yield and findings of the map in use."""
+    arguments = (final(run).clusters, questions(run, planned(run).built_by), run.settings(Claims))
+    return task("Scoring the map in use", held_out_score, *arguments)
+
+
+def predictions(run: Run) -> Task[dict[str, Predictions]]:
+    """An input that is only suspected stays: that it predicts a layer well is no fault of a prediction."""
     chosen = planned(run)
-    circle = run.result(_questions(run, chosen.built_by, "")).circles[layer]
-    inputs = chosen.features or chosen.coordinates or ((chosen.clusters,) if chosen.clusters else ())
-    independent = [name for name in inputs if name not in circle.columns]
+    offered = _measurements(chosen) or ((chosen.clusters,) if chosen.clusters else ())
+    circles, inputs = run.result(_layers(run, offered)).circles, {}
+    for layer in chosen.layers:
+        copies = () if circles[layer].is_suspected else circles[layer].columns
+        inputs[layer] = tuple(name for name in offered if name not in copies)
     as_category = run.settings(Layers).as_category
-    return task(f"Predicting {layer}", _predict, run.data, layer, independent, as_category)
+    return task("Predicting", _predict, run.data, chosen.layers, inputs, as_category, background=True)
 
 
-def suggestions(run: Run) -> Task[list[plan.Suggestion]]:
-    chosen = planned(run)
-    layers = list(dict.fromkeys(chosen.layers + chosen.against))
-    return task("Looking for families of columns", plan.suggest_families, run.data, _catalogue(run), layers)
+def members(run: Run) -> Task[Candidates]:
+    scaled = points(run, _measurements(planned(run)))
+    return task("Looking for new members", _candidates, run.data, scaled, sets(run))
+
+
+def _measurements(chosen: plan.Plan) -> tuple[str, ...]:
+    return chosen.features or chosen.coordinates
 
 
 def _catalogue(run: Run) -> Task[plan.Catalogue]:
     return task("Looking at the columns", plan.catalogue, run.data)
 
 
-def _built(run: Run, features: Sequence[str], embedding: Embedding, suffix: str) -> Mapped:
-    """`suffix` tells the stages of one map from those of another that is wanted at the same time."""
-    embedding, points = maps.essential(embedding), _points(run, features, suffix)
-    layout = task(
-        f"Drawing the map{suffix}", maps.lay_out, embedding, points, background=embedding.map == UMAP
-    )
-    return _surveyed(run, embedding.map, layout, _clusters(run, layout, suffix), features, suffix)
+def _built(run: Run, features: Sequence[str], embedding: Embedding, label: str = "Drawing the map") -> Mapped:
+    embedding = maps.essential(embedding)
+    layout = task(label, maps.lay_out, embedding, points(run, features), background=embedding.map == UMAP)
+    return _surveyed(run, embedding.map, layout, _clusters(run, layout), features)
 
 
 def _surveyed(
-    run: Run,
-    method: str,
-    layout: Task[np.ndarray],
-    clusters: Task[Clusters],
-    inputs: Sequence[str],
-    suffix: str,
+    run: Run, method: str, layout: Task[np.ndarray], clusters: Task[Clusters], inputs: Sequence[str]
 ) -> Mapped:
-    questions = _questions(run, inputs, suffix)
+    asked = questions(run, inputs)
     if run.settings(HeldOut).held_out:
-        questions = task(f"Keeping the held-out labels{suffix}", _held_out, questions)
-    found = task(f"Testing the clusters{suffix}", survey, clusters, questions, run.settings(Claims))
-    return Mapped(method, layout, clusters, questions, found)
+        asked = task("Keeping the held-out labels", _held_out, run.data, asked)
+    found = task("Testing the clusters", survey, clusters, asked, run.settings(Claims))
+    return Mapped(method, layout, clusters, asked, found)
 
 
-def _points(run: Run, features: Sequence[str], suffix: str) -> Task[np.ndarray]:
-    return task(f"Scaling the features{suffix}", _scale, run.data, sorted(features))
+def _clusters(run: Run, layout: Task[np.ndarray]) -> Task[Clusters]:
+    return task("Finding clusters", _cluster, run.data, layout, run.settings(Clustering))
 
 
-def _clusters(run: Run, layout: Task[np.ndarray], suffix: str) -> Task[Clusters]:
-    return task(f"Finding clusters{suffix}", _cluster, run.data, layout, run.settings(Clustering))
+def _layers(run: Run, inputs: Sequence[str]) -> Task[Questions]:
+    chosen, asked = planned(run), run.settings(Layers)
+    arguments = (chosen.layers, chosen.against, inputs, chosen.families, asked.independent, asked.as_category)
+    return task("Checking for circularity", plan.questions_of, run.data, *arguments)
 
 
-def _questions(run: Run, inputs: Sequence[str], suffix: str) -> Task[Questions]:
-    chosen = planned(run)
-    arguments = (chosen.layers, chosen.against, inputs, chosen.families, run.settings(Layers).as_category)
-    return task(f"Checking for circularity{suffix}", plan.questions_of, run.data, *arguments)
+def _sets(table: GeneTable, text: str) -> Sets:
+    table = with_pasted_sets(table, text) if text else table
+    names, rows = [each.name for each in table.sets], [each.genes for each in table.sets]
+    memberships = Memberships.of(names, rows, len(table.genes)) if names else None
+    return Sets(table.sets, memberships, table.reading.notes[-1] if text else "")
 
 
-def _scale(table: GeneTable, features: Sequence[str]) -> np.ndarray:
-    return points_of(table.genes, features)
+def _with_sets(asked: Questions, given: Sets) -> Questions:
+    return replace(asked, sets=given.memberships)
+
+
+def _scale(table: GeneTable, features: Sequence[str], alike_by: str) -> np.ndarray:
+    return points_of(table.genes, features, by_direction=alike_by == DIRECTION)
 
 
 def _own_layout(table: GeneTable, coordinates: Sequence[str]) -> np.ndarray:
@@ -219,16 +272,25 @@ def _cluster(table: GeneTable, layout: np.ndarray, clustering: Clustering) -> Cl
     return numbered_clusters(maps.find_clusters(layout, clustering), gene_ids(table.genes))
 
 
-def _held_out(questions: Questions) -> Questions:
-    return questions.only(held_out(len(questions.layers[0].values)))
+def _held_out(table: GeneTable, asked: Questions) -> Questions:
+    return asked.only(held_out(len(table.genes)))
 
 
 def _search(
-    table: GeneTable, points: np.ndarray, questions: Questions, claims: Claims, start: Embedding
+    table: GeneTable, scaled: np.ndarray, asked: Questions, claims: Claims, start: Embedding
 ) -> pd.DataFrame:
-    return search_maps(points, gene_ids(table.genes), questions, claims, start)
+    return search_maps(scaled, gene_ids(table.genes), asked, claims, start)
 
 
-def _predict(table: GeneTable, layer: str, inputs: Sequence[str], as_category: Sequence[str]) -> Predictions:
-    asked = plan.questions_of(table, [layer], (), (), (), as_category)
-    return predict(table.genes, asked.layers[0], inputs)
+def _predict(
+    table: GeneTable, layers: Sequence[str], inputs: Mapping[str, tuple[str, ...]], as_category: Sequence[str]
+) -> dict[str, Predictions]:
+    kinds = plan.kinds_of(table.genes, layers, as_category)
+    return predict_each(
+        table.genes, [read_layer(table.genes, name, kinds.get(name)) for name in layers], inputs
+    )
+
+
+def _candidates(table: GeneTable, scaled: np.ndarray, given: Sets) -> Candidates:
+    assert given.memberships
+    return candidates(scaled, given.memberships, gene_ids(table.genes))

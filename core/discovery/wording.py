@@ -2,13 +2,28 @@
 
 from typing import Any
 
+import pandas as pd
+
 from screenroom.core.discovery import stages
-from screenroom.core.discovery.analyses.sentences import counted
+from screenroom.core.discovery.analyses.family import ANALYSES
 from screenroom.core.discovery.maps.clustering import usual_cluster_size
-from screenroom.core.discovery.plan import Suggestion
-from screenroom.core.discovery.prediction.predictions import FOLDS, INTERVAL
-from screenroom.core.discovery.settings import PCA, Claims, Clustering, Embedding, HeldOut, Threshold
+from screenroom.core.discovery.maps.search import recommended
+from screenroom.core.discovery.prediction.predictions import INTERVAL
+from screenroom.core.discovery.settings import (
+    DIRECTION,
+    PCA,
+    Claims,
+    Clustering,
+    Completeness,
+    Embedding,
+    HeldOut,
+    Threshold,
+)
+from screenroom.core.discovery.validation.circularity import CLEARED
 from screenroom.core.engine.run import Run
+from screenroom.core.plural import counted
+
+INVALID = "The q-values are too good: the search chose this map on half of the labels that are now tested."
 
 
 def map_source(run: Run, mapped: stages.Mapped) -> str:
@@ -25,21 +40,50 @@ def map_source(run: Run, mapped: stages.Mapped) -> str:
     return f"{found}, {source}, {basis}"
 
 
-def suspicion(run: Run, suggestion: Suggestion) -> str:
-    inputs = [name for name in stages.planned(run).built_by if name in suggestion.columns]
-    named = inputs[0] + (f" and {counted(len(inputs) - 1, 'other input')}" if len(inputs) > 1 else "")
-    return f"{suggestion.layer} may be one experiment with {named}: {suggestion.why}."
+def sets_matched(run: Run) -> str:
+    sets, least = run.result(stages.sets(run)).given, run.settings(Claims).min_members
+    matched, listed = sum(len(each.genes) for each in sets), sum(each.listed for each in sets)
+    enough = sum(len(each.genes) >= least for each in sets)
+    return (
+        f"{counted(len(sets), 'set')}, with {matched:,} of their {listed:,} members in the table; "
+        f"{enough:,} with at least {least}"
+    )
+
+
+def recheck(significant: pd.DataFrame, *layers: str) -> str:
+    """What a rebuilt map made of these layers' findings; "" if there is none."""
+    if "rechecked" not in significant:
+        return ""
+    rows = significant[significant["rechecked"] & significant[["layer", "other"]].isin(layers).any(axis=1)]
+    if rows.empty:
+        return ""
+    cleared = (rows["circularity"] == CLEARED).sum()
+    verdict = f"A map without them repeats {rows['still_there'].sum():,} of {counted(len(rows), 'finding')}"
+    return verdict + (f", and {cleared:,} now count." if cleared else ".")
 
 
 def recovered(row: Any) -> str:
     """`row` is one of the recovery table."""
-    text = (
-        f"{counted(row.predicted, 'gene')}. Of {row.hidden:,} hidden labels, {row.right:.0%} were called "
-        f"right; guessing gives {row.baseline:.0%}."
-    )
+    text = counted(row.predicted, "gene")
+    text += f", of which {row.unknown:,.0f} probably fit no labelled category" if row.unknown > 0 else ""
+    text += f". Of {row.hidden:,} hidden labels, {row.right:.0%} were called right; "
+    text += f"guessing gives {row.baseline:.0%}."
     return text + (
         f" The {INTERVAL:.0%} intervals held {row.covered:.0%} of them." if row.covered >= 0 else ""
     )
+
+
+def search_verdict(board: pd.DataFrame, score_to_beat: float) -> str:
+    best = recommended(board, score_to_beat)
+    if best is None:
+        return (
+            f"Nothing better was found. The best of {counted(len(board), 'map')} yields "
+            f"{board['held_out_yield'].max():.1f} on held-out labels, and the map in use {score_to_beat:.1f}."
+        )
+    row = board.iloc[best - 1]
+    name = f"Map {best}, with the default settings," if row["start"] else f"Map {best}"
+    score = row["held_out_yield"]
+    return f"{name} yields {score:.1f} on held-out labels, and the map in use {score_to_beat:.1f}."
 
 
 def why_nothing(run: Run, mapped: stages.Mapped) -> str:
@@ -47,6 +91,9 @@ def why_nothing(run: Run, mapped: stages.Mapped) -> str:
     found, clusters = run.result(mapped.survey), run.result(mapped.clusters)
     claims, level = run.settings(Claims), run.settings(Threshold).alpha
     genes = counted(len(clusters.codes), "gene")
+    questions = run.result(mapped.questions)
+    if not questions.layers and not questions.sets:
+        return "There is nothing to ask yet. Choose a layer, or give a list of genes or a file of gene sets."
     if not clusters.names:
         return f"The map has no clusters among its {genes}. Allow smaller ones, or choose other features."
     if not clusters.may_claim(claims.min_cluster, claims.max_share).any():
@@ -54,13 +101,18 @@ def why_nothing(run: Run, mapped: stages.Mapped) -> str:
             f"No cluster has at least {claims.min_cluster} genes and at most {claims.max_share:.0%} of the "
             f"{genes}. Change the clustering, or these limits under What a claim needs."
         )
+    if not sum(found.tests.values()) and not questions.layers:
+        return (
+            f"No set has at least {claims.min_members} of the table's genes and at most "
+            f"1 in {claims.min_lift:g} of them. Check that it names genes as the table does."
+        )
     if not sum(found.tests.values()):
         return (
             f"No cluster has {claims.min_category} labelled genes and also unmeasured ones to speak for. "
             "Try larger clusters, a fuller layer, or lower limits for a claim."
         )
     if (found.findings["q"] <= level).any():
-        return "Every significant claim is circular. Rebuild the map without the inputs that it repeats."
+        return "Every significant claim is circular. Leave out of the map the inputs that it repeats."
     return (
         f"None of {counted(sum(found.tests.values()), 'test')} is both strong and beyond chance. "
         "Try other layers or features, or the map search."
@@ -79,25 +131,37 @@ def methods(run: Run, mapped: stages.Mapped) -> str:
             else f"embedded by UMAP ({embedding.neighbours} neighbours, "
             f"minimum distance {embedding.min_dist:g}, seed {embedding.seed})"
         )
-        parts.append(f"Features were replaced by their normal scores, with gaps at the centre, and {layout}.")
+        scaled = (
+            "standardised, each gene's profile was scaled to unit length"
+            if stages.alike_by(run) == DIRECTION
+            else "replaced by their normal scores"
+        )
+        parts.append(f"Features were {scaled}, with gaps at the centre, and {layout}.")
     if not chosen.clusters:
         parts.append(f"Clusters were found by HDBSCAN, with at least {size} genes each.")
+    questions = run.result(mapped.questions)
+    sets = [counted(len(questions.sets.names), "gene set")] if questions.sets else []
     parts += [
         f"Following starplast (Olafsson), clusters of {claims.min_cluster} genes to "
         f"{claims.max_share:.0%} of the map were tested against "
-        f"{', '.join(run.result(mapped.questions).everything)}.",
-        "Categories and pairs of them were tested by one-sided hypergeometric tests among labelled genes, "
-        "quantities by two-sided Mann-Whitney tests, splits against random sets of as many genes, and "
-        "fragmentation by permutation.",
+        f"{', '.join([*questions.everything, *sets]) or 'nothing'}.",
+        *(each.method for kind, each in ANALYSES.items() if found.tests[kind]),
         f"All {sum(found.tests.values()):,} tests were corrected as one family (Benjamini-Hochberg) before "
         f"any filter on effect, and findings are reported at q ≤ {run.settings(Threshold).alpha:g}.",
         "Findings on a layer that built the map, copies an input or shares a declared family with one are "
-        "marked circular and not counted.",
+        "marked circular and not counted. Nor are those on a layer whose name and data suggest that it was "
+        "computed from inputs, unless a map without those inputs repeats them.",
     ]
     if run.settings(HeldOut).held_out:
         parts.append("Only the half of the labels that the map search never sees was tested.")
-    parts.append(
-        "Per-gene predictions average a linear model and extra trees on the independent features, and are "
-        f"calibrated on {FOLDS}-fold cross-validation."
-    )
+    if questions.layers:
+        parts.append(
+            "Per-gene predictions come from kernel ridge regression on the independent features. They are "
+            "calibrated by leaving out each label and, for the chance of none of these, each category."
+        )
+    if questions.sets:
+        parts.append(
+            "New members of sets were ranked by their neighbours' memberships, taking lists to lack "
+            f"{run.settings(Completeness).unlisted:.0%} of their true members."
+        )
     return " ".join(parts)

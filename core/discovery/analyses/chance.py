@@ -18,18 +18,20 @@ VALUES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
-class Crowd:
-    """The rest of the family, which decides how small a p must be able to get."""
+class Draws:
+    """How a Monte Carlo test draws. The rest of its family decides how small a p must be able to get."""
 
-    tests: int = 0
-    found: int = 0
+    seed: int = 42
+    least: int = 200
+    tests: int = 0  # in the rest of the family
+    found: int = 0  # of those, at `SMALLEST_Q`
 
 
-ALONE = Crowd()
+def hypergeometric_tail(hits: ArrayLike, drawn: ArrayLike, marked: ArrayLike, total: ArrayLike) -> np.ndarray:
+    """The chance of `hits` or more marked genes among `drawn` of `total`.
 
-
-def at_least(hits: ArrayLike, drawn: ArrayLike, marked: ArrayLike, total: ArrayLike) -> np.ndarray:
-    """The hypergeometric chance of `hits` or more marked genes among `drawn` of `total`."""
+    SciPy's `hypergeom.sf` gives the same, but takes 60 times as long on 5,000 tests.
+    """
     k, n, good, size = np.broadcast_arrays(*(np.asarray(x, float) for x in (hits, drawn, marked, total)))
     # Sum whichever tail runs away from the mean, so that its terms only shrink.
     flipped = k * size <= n * good
@@ -51,6 +53,7 @@ def _log_choose(n: np.ndarray, k: np.ndarray) -> np.ndarray:
 
 def mid_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Ranks, centred on 0 with ties sharing their mean, and how many genes hold each distinct value."""
+    # One sort gives both, in under half the time of SciPy's `rankdata` and a count of ties.
     _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
     return _centred_ranks(ties)[position], ties
 
@@ -95,9 +98,7 @@ def drawn_p(
     nulls: np.ndarray,
     draw: Callable[[int, int], np.ndarray],
     costs: np.ndarray,
-    *,
-    first: int,
-    crowd: Crowd,
+    draws: Draws,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Monte Carlo p-values and null means, drawing more only for tests that chance keeps failing to match.
 
@@ -105,7 +106,7 @@ def drawn_p(
     """
     exceeded, drawn, sums = np.zeros((3, len(observed)))
     unsettled = np.ones(len(observed), bool)
-    done, batch = 0, first
+    done, batch = 0, draws.least
     while unsettled.any():
         for null in np.unique(nulls[unsettled]):
             progress("Comparing with random genes")
@@ -118,7 +119,7 @@ def drawn_p(
         done += batch
         drawn[unsettled], batch = done, done
         unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (done * costs < MOST_VALUES_DRAWN / 2)
-        if SMALLEST_Q * done * (crowd.found + unsettled.sum()) >= crowd.tests + len(observed):
+        if SMALLEST_Q * done * (draws.found + unsettled.sum()) >= draws.tests + len(observed):
             break
     return (exceeded + 1) / (drawn + 1), sums / drawn
 

@@ -1,11 +1,21 @@
 """Conjunction: clusters that hold a pair of categories more than they hold either one."""
 
+from typing import Any
+
 import numpy as np
 
-from screenroom.core.discovery.analyses.chance import at_least
-from screenroom.core.discovery.analyses.findings import CONJUNCTION, Tests
-from screenroom.core.discovery.analyses.guilt import about, enrichment, is_enriched
-from screenroom.core.discovery.analyses.layers import Clusters, Layer
+from screenroom.core.discovery.analyses.chance import hypergeometric_tail
+from screenroom.core.discovery.analyses.evidence import Evidence, against_background
+from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
+from screenroom.core.discovery.analyses.guilt import (
+    about,
+    enrichment,
+    is_enriched,
+    may_be_too,
+    predicted_and_evidence,
+)
+from screenroom.core.discovery.analyses.layers import DISCRETE, Clusters, Layer
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.settings import Claims
 
 
@@ -28,9 +38,9 @@ def conjunction_tests(clusters: Clusters, first: Layer, second: Layer, claims: C
     # among the genes that have the other half, and the weakest of the three tests counts.
     p = np.max(
         [
-            at_least(hits, known[cluster], pair_totals[pair], total),
-            at_least(hits, a_inside, b_total, total),
-            at_least(hits, b_inside, a_total, total),
+            hypergeometric_tail(hits, known[cluster], pair_totals[pair], total),
+            hypergeometric_tail(hits, a_inside, b_total, total),
+            hypergeometric_tail(hits, b_inside, a_total, total),
         ],
         axis=0,
     )
@@ -41,9 +51,6 @@ def conjunction_tests(clusters: Clusters, first: Layer, second: Layer, claims: C
     strong = is_enriched(hits, known[cluster], background, claims) & (interaction >= claims.min_interaction)
     rows = [
         {
-            "kind": CONJUNCTION,
-            "layer": first.name,
-            "other": second.name,
             "category": first.categories[a[i]],
             "other_category": second.categories[b[i]],
             "joint_lift": joint[i],
@@ -75,3 +82,53 @@ def _might_be(first: Layer, a: int, second: Layer, b: int) -> np.ndarray:
     """Genes that lack one of the two labels, and are not known to be something else."""
     fits = (first.unmeasured | (first.values == a)) & (second.unmeasured | (second.values == b))
     return fits & (first.unmeasured | second.unmeasured)
+
+
+def _sentence(row: Row) -> str:
+    claim = (
+        f"In cluster {row['cluster']}, {row['n_hits']:,} of {row['n_known']:,} genes are both "
+        f"{row['category']} ({row['layer']}) and {row['other_category']} ({row['other']}), "
+        f"{row['lift']:.1f}× the usual rate"
+    )
+    return claim + may_be_too(row, "incompletely labelled gene")
+
+
+def _evidence(finding: Any, clusters: Clusters, questions: Questions) -> Evidence:
+    first, second = questions.everything[finding.layer], questions.everything[finding.other]
+    a = first.holds(first.categories.index(finding.category))
+    b = second.holds(second.categories.index(finding.other_category))
+    names = (
+        "both",
+        f"only {first.name}:\n{finding.category}",
+        f"only {second.name}:\n{finding.other_category}",
+        "neither",
+    )
+    both, codes = first.known & second.known, np.select([a & b, a, b], [0, 1, 2], 3)
+    paired = Layer("Genes labelled in both", DISCRETE, codes, names, both, ~both)
+    return against_background(paired, finding.cluster, clusters.holds(finding.cluster))
+
+
+CONJUNCTION = Analysis(
+    kind="conjunction",
+    title="Conjunction",
+    purpose="A cluster is rich in two labels together, beyond what either explains alone.",
+    null="at least one of the two layers falls on genes at random",
+    method="A pair of categories took the largest p of three hypergeometric tests: the pair, and each half "
+    "among the genes with the other.",
+    needs="Conjunction needs two layers of categories. Add one, or choose one under Compare with.",
+    subjects=lambda questions: questions.pairs(categories=True),
+    test=conjunction_tests,
+    sentence=_sentence,
+    roles=predicted_and_evidence,
+    evidence=_evidence,
+    shown=("n_genes", "joint_lift", "interaction_ratio"),
+    columns={
+        "joint_lift": Column(float, "Lift", "Times the pair's usual rate.", ".1f"),
+        "lift_a": Column(),
+        "lift_b": Column(),
+        "interaction_ratio": Column(
+            float, "Over either", "The pair's lift over the larger of the two single lifts."
+        ),
+        "product_ratio": Column(),
+    },
+)

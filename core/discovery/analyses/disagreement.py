@@ -1,16 +1,17 @@
 """Disagreement: clusters that agree on one layer and fall into two sides on another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from screenroom.core.discovery.analyses.chance import ALONE, Crowd, drawn_p, random_sets, tally
-from screenroom.core.discovery.analyses.findings import DISAGREEMENT, Row, Tests
+from screenroom.core.discovery.analyses.chance import Draws, drawn_p, random_sets, tally
+from screenroom.core.discovery.analyses.evidence import Evidence, against_background
+from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
 from screenroom.core.discovery.analyses.layers import Clusters, Layer
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.analyses.rules import MIN_PREDICTIONS, MIN_SPLIT
 from screenroom.core.discovery.settings import Claims
-
-FIRST_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class _Agreement:
 
 
 def disagreement_tests(
-    clusters: Clusters, first: Layer, second: Layer, claims: Claims, *, seed: int, crowd: Crowd = ALONE
+    clusters: Clusters, first: Layer, second: Layer, claims: Claims, draws: Draws
 ) -> Tests:
     """Each split is compared with the best split of as many random genes, cut in the same way."""
     side = claims.min_category if second.is_category else MIN_PREDICTIONS
@@ -40,15 +41,14 @@ def disagreement_tests(
     def strength(sets: np.ndarray) -> np.ndarray:
         return np.partition(tally(sets, width), -2)[:, -2] if width else best_cuts(np.sort(sets))[0]
 
-    rng, pool = np.random.default_rng(seed), values[second.known]
+    rng, pool = np.random.default_rng(draws.seed), values[second.known]
     sizes = np.array([len(each.genes) for each in agreements])
     p, usual = drawn_p(
         np.array([strength(values[None, each.genes])[0] for each in agreements]),
         sizes,
         lambda size, count: strength(random_sets(pool, size, count, rng)),
         sizes + width,
-        first=FIRST_DRAWS,
-        crowd=crowd,
+        draws,
     )
     rows, unreported = [], []
     for each, chance, expected in zip(agreements, p, usual, strict=True):
@@ -61,8 +61,8 @@ def disagreement_tests(
             unreported.append(chance)
             continue
         genes = {"genes": clusters.gene_ids[low].tolist(), "genes_high": clusters.gene_ids[high].tolist()}
-        named = {"kind": DISAGREEMENT, "layer": first.name, "other": second.name}
-        rows.append(named | each.columns | sides | genes | {"n_predicted": smaller, "p": chance})
+        counts = {"n_predicted": smaller, "n_genes": len(low) + len(high)}
+        rows.append(each.columns | sides | genes | counts | {"p": chance})
     return Tests(rows, np.array(unreported), len(agreements))
 
 
@@ -108,7 +108,7 @@ def _category_sides(layer: Layer, genes: np.ndarray, expected: float) -> tuple[R
     sides = {
         "other_category": layer.categories[smaller],
         "other_category_high": layer.categories[larger],
-        "lift": len(low) / max(expected, 1 / FIRST_DRAWS),
+        "lift": len(low) / max(expected, 1 / Draws.least),
     }
     return sides, low, high
 
@@ -121,3 +121,55 @@ def _quantity_sides(layer: Layer, genes: np.ndarray) -> tuple[Row, np.ndarray, n
     gap = (high.mean() - low.mean()) / layer.deviation if low[-1] < high[0] else 0.0
     sides = {"gap": gap, "lift": gap, "cut": (low[-1] + high[0]) / 2}
     return sides | {"mean_low": low.mean(), "mean_high": high.mean()}, genes[:below], genes[below:]
+
+
+def _sentence(row: Row) -> str:
+    low, high = len(row["genes"]), len(row["genes_high"])
+    if "gap" in row:
+        sides = f"{low:,} genes near {row['mean_low']:.3g} and {high:,} near {row['mean_high']:.3g}"
+    else:
+        sides = f"{high:,} genes are {row['other_category_high']} and {low:,} are {row['other_category']}"
+    agreed = row["category"] or f"about {row['mean_in']:.3g}"
+    return (
+        f"Cluster {row['cluster']} agrees on {row['layer']} ({agreed}) but splits on {row['other']}: {sides}."
+    )
+
+
+def _roles(finding: Any) -> dict[str, list[str]]:
+    return {
+        finding.other_category or f"low {finding.other}": finding.genes,
+        finding.other_category_high or f"high {finding.other}": finding.genes_high,
+    }
+
+
+def _evidence(finding: Any, clusters: Clusters, questions: Questions) -> Evidence:
+    first, second = questions.everything[finding.layer], questions.everything[finding.other]
+    if first.is_category:
+        agreeing = first.holds(first.categories.index(finding.category))
+    else:
+        agreeing = first.known & first.near(finding.mean_in)
+    return against_background(
+        second, finding.cluster, clusters.holds(finding.cluster) & agreeing, finding.cut
+    )
+
+
+DISAGREEMENT = Analysis(
+    kind="disagreement",
+    title="Disagreement",
+    purpose="Genes that look alike and agree on one layer fall into two camps on another.",
+    null="these genes are a random draw from the second layer, cut at their best",
+    method="Splits were compared with random sets of as many genes, cut in the same way.",
+    needs="Disagreement needs two layers. Add one, or choose one under Compare with.",
+    subjects=lambda questions: questions.pairs(both_ways=True),
+    test=disagreement_tests,
+    is_monte_carlo=True,
+    sentence=_sentence,
+    roles=_roles,
+    evidence=_evidence,
+    shown=("n_genes", "gap", "purity"),
+    columns={
+        "gap": Column(float, "Gap", "Between the two sides, in standard deviations of the layer.", ".1f"),
+        **dict.fromkeys(["cut", "mean_low", "mean_high"], Column()),
+        "other_category_high": Column(str),
+    },
+)

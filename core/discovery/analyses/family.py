@@ -1,151 +1,134 @@
-"""Many layers and their pairs, asked of one map and corrected as one family."""
+"""The analyses, asked of one map and corrected as one family before anything is filtered out."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from screenroom.core.discovery.analyses.chance import SMALLEST_Q, Crowd
-from screenroom.core.discovery.analyses.conjunction import conjunction_tests
-from screenroom.core.discovery.analyses.disagreement import disagreement_tests
-from screenroom.core.discovery.analyses.findings import KINDS, Tests, as_one_family, q_values
-from screenroom.core.discovery.analyses.fragmentation import fragmentation_tests
-from screenroom.core.discovery.analyses.guilt import guilt_tests
-from screenroom.core.discovery.analyses.layers import Clusters, Layer, labelled_layer, read_clusters
+from screenroom.core.discovery.analyses.chance import SMALLEST_Q, Draws
+from screenroom.core.discovery.analyses.conjunction import CONJUNCTION
+from screenroom.core.discovery.analyses.disagreement import DISAGREEMENT
+from screenroom.core.discovery.analyses.findings import (
+    COMMON_COLUMNS,
+    GENE_LISTS,
+    Analysis,
+    Row,
+    Tests,
+    homes,
+)
+from screenroom.core.discovery.analyses.fragmentation import FRAGMENTATION
+from screenroom.core.discovery.analyses.gene_sets import GENE_SETS
+from screenroom.core.discovery.analyses.guilt import GUILT
+from screenroom.core.discovery.analyses.layers import Clusters
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.settings import Claims
-from screenroom.core.discovery.validation.circularity import Circle, Families, circles, matching, related
+from screenroom.core.engine.progress import progress
+from screenroom.core.engine.tasks import digest
+from screenroom.core.numerics.statistics import benjamini_hochberg
 
-SEED = 42
-ALPHA = 0.05
-
-
-@dataclass(frozen=True)
-class Questions:
-    """What is asked of a map, and which answers would be circular."""
-
-    layers: tuple[Layer, ...]
-    against: tuple[Layer, ...] = ()  # each layer is paired with these; without any, with the other layers
-    inputs: tuple[str, ...] = ()
-    circles: Mapping[str, Circle] = field(default_factory=dict)  # by layer
-    repeats: Mapping[tuple[str, ...], str] = field(default_factory=dict)  # pairs that are one thing twice
-
-    @property
-    def everything(self) -> dict[str, Layer]:
-        return {layer.name: layer for layer in self.layers + self.against}
-
-    @property
-    def pairs(self) -> list[tuple[Layer, Layer]]:
-        """Each pair once, in the order in which it was asked."""
-        pairs: dict[frozenset[str], tuple[Layer, Layer]] = {}
-        for first, second in product(self.layers, self.against or self.layers):
-            if first.name != second.name:
-                pairs.setdefault(frozenset((first.name, second.name)), (first, second))
-        return list(pairs.values())
-
-    def test(
-        self, analysis: Callable[..., Tests], clusters: Clusters, *arguments: Any, **options: Any
-    ) -> Tests:
-        """Run one analysis, and mark its rows if the layers among `arguments` make them circular."""
-        tests = analysis(clusters, *arguments, **options)
-        names = tuple(each.name for each in arguments if isinstance(each, Layer))
-        involved = [self.circles[name] for name in names if name in self.circles]
-        reason = " ".join(filter(None, [*(each.reason for each in involved), self.repeats.get(names)]))
-        marks = {
-            "circular": bool(reason),
-            "circular_reason": reason,
-            "circular_columns": _distinct(name for each in involved for name in each.columns),
-            "used_columns": self.inputs,
-        }
-        return replace(tests, rows=[row | marks for row in tests.rows], circular=bool(reason))
-
-    def only(self, genes: np.ndarray) -> "Questions":
-        return self._with({name: layer.only(genes) for name, layer in self.everything.items()})
-
-    def shuffled(self, rng: np.random.Generator) -> "Questions":
-        return self._with({name: layer.shuffled(rng) for name, layer in self.everything.items()})
-
-    def _with(self, changed: Mapping[str, Layer]) -> "Questions":
-        layers, against = (tuple(changed[each.name] for each in part) for part in (self.layers, self.against))
-        return replace(self, layers=layers, against=against)
+ANALYSES = {each.kind: each for each in (GUILT, DISAGREEMENT, CONJUNCTION, FRAGMENTATION, GENE_SETS)}
+COLUMNS = {
+    **COMMON_COLUMNS,
+    **{name: column for each in ANALYSES.values() for name, column in each.columns.items()},
+    **GENE_LISTS,
+}
+_BLANKS: dict[type, Any] = {str: "", float: np.nan, int: 0, bool: False, list: (), object: None}
 
 
 @dataclass(frozen=True)
 class Survey:
-    findings: pd.DataFrame
-    tests: dict[str, int]  # by kind; together they are the family
-
-
-def ask(
-    nodes: pd.DataFrame,
-    layers: Iterable[str],
-    against: Iterable[str] = (),
-    *,
-    used_columns: Iterable[str] = (),
-    families: Families = (),
-    kinds: Mapping[str, str | None] | None = None,
-) -> Questions:
-    """Read the layers, and work out which of them built the map or repeat each other."""
-
-    def read(names: Iterable[str]) -> tuple[Layer, ...]:
-        return tuple(labelled_layer(nodes, name, (kinds or {}).get(name)) for name in _distinct(names))
-
-    asked = Questions(read(layers), read(against), _distinct(used_columns))
-    declared = [set(matching(nodes, family)) for family in families]
-    repeats: dict[tuple[str, ...], str] = {}
-    for first, second in asked.pairs:
-        if relation := related(first, second, declared, gaps=False):
-            reason = f"{second.name} {relation}."
-            repeats |= {(first.name, second.name): reason, (second.name, first.name): reason}
-    found = circles(nodes, list(asked.everything.values()), asked.inputs, families)
-    return replace(asked, circles=found, repeats=repeats)
+    findings: pd.DataFrame  # every claim that is strong enough, best first
+    tests: dict[str, int]  # by kind of analysis; together they are the family
 
 
 def survey(clusters: Clusters, questions: Questions, claims: Claims) -> Survey:
-    """Every analysis that suits each layer and each pair, corrected together."""
-    pairs = questions.pairs
-    both_ways = pairs + [(second, first) for first, second in pairs]
-    guilty = [questions.test(guilt_tests, clusters, layer, claims) for layer in questions.layers]
-    joint = [questions.test(conjunction_tests, clusters, *pair, claims) for pair in _of_categories(pairs)]
+    """Every analysis of every subject that suits it, corrected together."""
+
+    def tested(analysis: Analysis, *draws: Draws) -> list[Tests]:
+        progress(f"Testing the clusters: {analysis.title.lower()}")
+        subjects = analysis.subjects(questions)
+        return [run_tests(analysis, clusters, questions, subject, claims, *draws) for subject in subjects]
+
     # The exact tests come first: their number and results say how many random draws the others need.
-    exact = guilty + joint
-    family = sum(tests.size for tests in exact) + len(both_ways) * len(clusters.names)
+    done = {kind: tested(each) for kind, each in ANALYSES.items() if not each.is_monte_carlo}
+    exact = [tests for part in done.values() for tests in part]
+    size = sum(tests.size for tests in exact) + len(questions.pairs(both_ways=True)) * len(clusters.names)
     independent = [Tests(size=tests.size) if tests.circular else tests for tests in exact]
-    crowd = Crowd(family, int(np.count_nonzero(q_values(independent) <= SMALLEST_Q)))
-    split = [
-        questions.test(disagreement_tests, clusters, *pair, claims, seed=SEED, crowd=crowd)
-        for pair in both_ways
+    draws = Draws(tests=size, found=int(np.count_nonzero(q_values(independent) <= SMALLEST_Q)))
+    done |= {kind: tested(each, draws) for kind, each in ANALYSES.items() if each.is_monte_carlo}
+    sizes = {kind: sum(tests.size for tests in done[kind]) for kind in ANALYSES}
+    return Survey(as_one_family([tests for part in done.values() for tests in part]), sizes)
+
+
+def run_tests(
+    analysis: Analysis, clusters: Clusters, questions: Questions, subject: Sequence[Any], *options: Any
+) -> Tests:
+    """One analysis of one subject, with its rows named, and marked if the subject is circular."""
+    tests, names = analysis.test(clusters, *subject, *options), [each.name for each in subject]
+    circle = questions.circle(*names)
+    marks = {
+        "kind": analysis.kind,
+        **dict(zip(("layer", "other"), names, strict=False)),
+        "circular": bool(circle.reason),
+        "circularity": circle.state,
+        "circular_reason": circle.reason,
+        "circular_columns": circle.columns,
+        "used_columns": questions.inputs,
+    }
+    return replace(tests, rows=[row | marks for row in tests.rows], circular=bool(circle.reason))
+
+
+def q_values(family: Sequence[Tests]) -> np.ndarray:
+    """q of every test: first those of the rows, in order, then the unreported ones.
+
+    Circular tests count towards the family's size, but their foregone successes may not lower the bar
+    for the others.
+    """
+    reported = [row["p"] for tests in family for row in tests.rows]
+    p = np.concatenate([reported, *(tests.unreported for tests in family)])
+    lengths = [len(tests.rows) for tests in family] + [len(tests.unreported) for tests in family]
+    circular = np.repeat([tests.circular for tests in family] * 2, np.array(lengths, int))
+    size = sum(tests.size for tests in family)
+    independent = benjamini_hochberg(np.where(circular, 1, p), tests=size)
+    return np.where(circular, benjamini_hochberg(p, tests=size), independent)
+
+
+def as_one_family(family: Sequence[Tests]) -> pd.DataFrame:
+    """The rows of all these tests with their q, best first."""
+    rows = [row for tests in family for row in tests.rows]
+    rows = [
+        row | {"q": q, "finding": _name(row), "sentence": ANALYSES[row["kind"]].sentence(row)}
+        for row, q in zip(rows, q_values(family), strict=False)
     ]
-    broken = [
-        questions.test(fragmentation_tests, clusters, *pair, claims, seed=SEED, crowd=crowd)
-        for pair in _of_categories(both_ways)
-    ]
-    parts = zip(KINDS, (guilty, split, joint, broken), strict=True)
-    sizes = {kind: sum(tests.size for tests in part) for kind, part in parts}
-    return Survey(as_one_family(exact + split + broken), sizes)
+    return table(sorted(rows, key=lambda row: (row["q"], row["p"], -row["lift"])))
 
 
-def discover(
-    nodes: pd.DataFrame,
-    labels: ArrayLike,
-    layers: Iterable[str],
-    against: Iterable[str] = (),
-    *,
-    used_columns: Iterable[str] = (),
-    families: Families = (),
-    claims: Claims | None = None,
-) -> Survey:
-    """All four analyses over these layers and their pairs, as one family of tests."""
-    questions = ask(nodes, layers, against, used_columns=used_columns, families=families)
-    return survey(read_clusters(nodes, labels), questions, claims or Claims())
+def table(rows: Sequence[Row]) -> pd.DataFrame:
+    """Rows of any analyses, with every column of the findings."""
+    columns: dict[str, Any] = {}
+    for name, column in COLUMNS.items():
+        kind = column.type
+        values = [row.get(name, _BLANKS[kind]) for row in rows]
+        if kind is list:
+            columns[name] = np.fromiter(map(list, values), object, len(values))
+        elif kind is object:
+            columns[name] = pd.Series(values, dtype=object if None in values else None)
+        else:
+            columns[name] = pd.array(values, "str") if kind is str else np.array(values, kind)
+    return pd.DataFrame(columns)
 
 
-def _of_categories(pairs: Iterable[tuple[Layer, Layer]]) -> list[tuple[Layer, Layer]]:
-    return [(first, second) for first, second in pairs if first.is_category and second.is_category]
+def rows_by_role(finding: Any, clusters: Clusters) -> dict[str, np.ndarray]:
+    """The rows of a finding's clusters, by the part that they play in it. The last part plays none."""
+    rows = np.concatenate([clusters.members[clusters.names.index(home)] for home in homes(finding)])
+    ids = pd.Index(clusters.gene_ids[rows])
+    parts = {role: rows[ids.isin(genes)] for role, genes in ANALYSES[finding.kind].roles(finding).items()}
+    return parts | {"rest of the cluster": np.setdiff1d(rows, np.concatenate(list(parts.values())))}
 
 
-def _distinct(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+def _name(row: Row) -> str:
+    """The same claim about the same genes has the same name, in any run."""
+    parts = ("kind", "layer", "other", "cluster", "category", "other_category", "genes")
+    return "F" + digest([str(row.get(part)) for part in parts])[:9]

@@ -1,45 +1,63 @@
-"""The table of findings: one family of tests, corrected before anything is filtered out of it."""
+"""What an analysis provides, and what every finding has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from screenroom.core.discovery.analyses.sentences import sentence
-from screenroom.core.engine.tasks import digest
-from screenroom.core.numerics.statistics import benjamini_hochberg
+from screenroom.core.discovery.analyses.evidence import Evidence
+from screenroom.core.discovery.analyses.layers import Clusters
+from screenroom.core.discovery.analyses.questions import Questions
+from screenroom.core.discovery.settings import Threshold
+from screenroom.core.errors import InputError
 
-GUILT, DISAGREEMENT, CONJUNCTION, FRAGMENTATION = "guilt", "disagreement", "conjunction", "fragmentation"
-KINDS = (GUILT, DISAGREEMENT, CONJUNCTION, FRAGMENTATION)
 MOST_LIFT_COUNTED = 50
 
 Row = dict[str, Any]
 
-_BLANKS: dict[type, Any] = {str: "", float: np.nan, int: 0, bool: False, list: (), object: None}
-COLUMNS: dict[str, type] = {
-    **dict.fromkeys(["finding", "kind", "layer", "other"], str),
-    "cluster": object,
-    **dict.fromkeys(["category", "other_category", "sentence"], str),
-    **dict.fromkeys(["p", "q"], float),
-    "circular": bool,
-    "circular_reason": str,
-    **dict.fromkeys(["n_cluster", "n_known", "n_hits", "n_predicted"], int),
-    **dict.fromkeys(["purity", "background", "lift", "effect", "mean_in", "mean_out"], float),
-    **dict.fromkeys(["gap", "cut", "mean_low", "mean_high"], float),
-    "other_category_high": str,
-    **dict.fromkeys(["joint_lift", "lift_a", "lift_b", "interaction_ratio", "product_ratio"], float),
-    "n_sibling_clusters": int,
-    "sibling_clusters": list,
-    **dict.fromkeys(["observed_distance", "null_mean", "excess"], float),
-    **dict.fromkeys(["genes", "genes_high", "supporting_genes", "circular_columns", "used_columns"], list),
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the findings. `header`, `help` and `format` are for those that a table may show."""
+
+    type: type = float
+    header: str = ""
+    help: str = ""
+    format: str = ""
+
+
+COMMON_COLUMNS = {
+    "finding": Column(str),
+    "kind": Column(str, "Analysis"),
+    **dict.fromkeys(["layer", "other"], Column(str)),
+    "cluster": Column(object),
+    **dict.fromkeys(["category", "other_category"], Column(str)),
+    "sentence": Column(str, "Finding"),
+    "p": Column(),
+    "q": Column(float, "q", "The false-discovery rate at which this claim becomes a finding.", ".2g"),
+    "circular": Column(bool),
+    **dict.fromkeys(["circularity", "circular_reason"], Column(str)),
+    "n_genes": Column(
+        int, "Genes", "The unmeasured genes that it speaks for, or else the genes that it describes."
+    ),
+    **dict.fromkeys(["n_cluster", "n_known", "n_hits", "n_predicted"], Column(int)),
+    "purity": Column(float, "Purity", "The share of the cluster's labelled genes that agree.", ".0%"),
+    "background": Column(),
+    "lift": Column(
+        float, "Lift", "Times the usual rate; for a quantity, the difference in standard deviations.", ".1f"
+    ),
+    "mean_in": Column(),
 }
+GENE_LISTS = dict.fromkeys(
+    ["genes", "genes_high", "supporting_genes", "circular_columns", "used_columns"], Column(list)
+)
 
 
 @dataclass(frozen=True)
 class Tests:
-    """One analysis of one layer, or of one pair of layers, before correction."""
+    """One analysis of one subject, such as a layer or a pair of layers, before correction."""
 
     rows: list[Row] = field(default_factory=list)  # those strong enough to report, whatever their p
     unreported: np.ndarray = field(default_factory=lambda: np.empty(0))  # the p of the others, if under 1
@@ -47,60 +65,56 @@ class Tests:
     circular: bool = False
 
 
-def q_values(family: Sequence[Tests]) -> np.ndarray:
-    """q of every test: first those of the rows, in order, then the unreported ones.
+@dataclass(frozen=True)
+class Analysis:
+    """One kind of question. Its module defines one of these, and `family.ANALYSES` lists it."""
 
-    Circular tests count towards the family's size, but their foregone successes may not lower the bar
-    for the others.
-    """
-    reported = [row["p"] for tests in family for row in tests.rows]
-    p = np.concatenate([reported, *(tests.unreported for tests in family)])
-    lengths = [len(tests.rows) for tests in family] + [len(tests.unreported) for tests in family]
-    circular = np.repeat([tests.circular for tests in family] * 2, lengths)
-    size = sum(tests.size for tests in family)
-    independent = benjamini_hochberg(np.where(circular, 1, p), tests=size)
-    return np.where(circular, benjamini_hochberg(p, tests=size), independent)
-
-
-def as_one_family(family: Sequence[Tests]) -> pd.DataFrame:
-    """The rows of all these tests with their q, best first."""
-    rows = [row for tests in family for row in tests.rows]
-    rows = [
-        row | {"q": q, "finding": _name(row), "sentence": sentence(row)}
-        for row, q in zip(rows, q_values(family), strict=False)
-    ]
-    return table(sorted(rows, key=lambda row: (row["q"], row["p"], -row["lift"])))
+    kind: str
+    title: str
+    purpose: str  # in a biologist's words
+    null: str  # completes "p = 0.01 if..."
+    method: str  # a sentence for a paper
+    needs: str  # what to supply when it has no subjects
+    subjects: Callable[[Questions], Sequence[tuple[Any, ...]]]
+    test: Callable[..., Tests]  # of (clusters, *subject, claims), then `Draws` if it is Monte Carlo
+    sentence: Callable[[Row], str]
+    roles: Callable[[Any], dict[str, list[str]]]  # a finding's genes, by the part that they play
+    evidence: Callable[[Any, Clusters, Questions], Evidence]
+    shown: tuple[str, ...]  # the columns on screen when it is listed alone
+    columns: Mapping[str, Column] = field(default_factory=dict)  # beyond the common ones
+    is_monte_carlo: bool = False
 
 
-def table(rows: Sequence[Row]) -> pd.DataFrame:
-    columns: dict[str, Any] = {}
-    for name, kind in COLUMNS.items():
-        values = [row.get(name, _BLANKS[kind]) for row in rows]
-        if kind is list:
-            columns[name] = np.fromiter(map(list, values), object, len(values))
-        elif kind is object:
-            columns[name] = pd.Series(values, dtype=object if None in values else None)
-        else:
-            columns[name] = pd.array(values, "str") if kind is str else np.array(values, kind)
-    return pd.DataFrame(columns)
+def homes(finding: Any) -> list[int | str]:
+    """The clusters that a row of the findings is about."""
+    return finding.sibling_clusters or [finding.cluster]
 
 
-def _name(row: Row) -> str:
-    """The same claim about the same genes has the same name, in any run."""
-    parts = ("kind", "layer", "other", "cluster", "category", "other_category", "genes")
-    return "F" + digest([str(row.get(part)) for part in parts])[:9]
-
-
-def surviving(findings: pd.DataFrame, alpha: float = 0.05) -> pd.DataFrame:
+def surviving(findings: pd.DataFrame, alpha: float = Threshold.alpha) -> pd.DataFrame:
     """The findings that count: significant, and not circular."""
     kept = findings["q"] <= alpha
     return findings[kept & ~findings["circular"].astype(bool) if "circular" in findings else kept]
 
 
-def yield_score(findings: pd.DataFrame, alpha: float = 0.05) -> float:
-    """How much a map says: strong findings about many genes score most, and circular ones nothing."""
-    if findings.empty:
+def yield_score(findings: pd.DataFrame, alpha: float = Threshold.alpha) -> float:
+    """How much a map says: strong findings about many genes score most, and circular ones nothing.
+
+    Parameters
+    ----------
+    findings
+        A table of findings, with `q`, `lift` and `n_predicted`.
+    alpha
+        The false-discovery rate at which a finding counts.
+
+    Returns
+    -------
+    The sum of `log(1 + lift) * log(1 + n_predicted)` over the findings that count, with lift capped at 50.
+    """
+    if isinstance(findings, pd.DataFrame) and findings.empty:
         return 0.0
+    columns: Iterable[str] = findings.columns if isinstance(findings, pd.DataFrame) else ()
+    if not {"q", "lift", "n_predicted"} <= set(columns):
+        raise InputError("findings must be a table of findings, with the columns q, lift and n_predicted.")
     kept = surviving(findings, alpha)
     strength = np.log1p(np.minimum(kept["lift"].to_numpy(float), MOST_LIFT_COUNTED))
     return float(np.nansum(strength * np.log1p(kept["n_predicted"].to_numpy(float))))

@@ -1,25 +1,22 @@
 """Fragmentation: does a second layer explain why one category fell into several clusters?"""
 
+from typing import Any
+
 import numpy as np
 
-from screenroom.core.discovery.analyses.chance import ALONE, Crowd, drawn_p, random_sets, tally
-from screenroom.core.discovery.analyses.findings import FRAGMENTATION, Tests
+from screenroom.core.discovery.analyses.chance import Draws, drawn_p, random_sets, tally
+from screenroom.core.discovery.analyses.evidence import Evidence, category_shares
+from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
 from screenroom.core.discovery.analyses.guilt import is_enriched
 from screenroom.core.discovery.analyses.layers import Clusters, Layer
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.settings import Claims
 
-PERMUTATIONS = 200
+MOST_DRAWN = 10  # clusters in the evidence
 
 
 def fragmentation_tests(
-    clusters: Clusters,
-    first: Layer,
-    second: Layer,
-    claims: Claims,
-    *,
-    seed: int,
-    permutations: int = PERMUTATIONS,
-    crowd: Crowd = ALONE,
+    clusters: Clusters, first: Layer, second: Layer, claims: Claims, draws: Draws
 ) -> Tests:
     siblings = _siblings(clusters, first, second, claims)
     if not siblings:
@@ -27,7 +24,7 @@ def fragmentation_tests(
     genes = [np.concatenate(list(members.values())) for members in siblings.values()]
     sizes = [np.array([len(rows) for rows in members.values()]) for members in siblings.values()]
     codes = [np.unique(second.values[rows], return_inverse=True)[1] for rows in genes]
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(draws.seed)
     observed = np.array(
         [mean_distances(each[None], size)[0] for each, size in zip(codes, sizes, strict=True)]
     )
@@ -36,19 +33,16 @@ def fragmentation_tests(
         np.arange(len(siblings)),
         lambda i, count: mean_distances(random_sets(codes[i], len(codes[i]), count, rng), sizes[i]),
         np.array([len(each) + len(size) * each.max() for each, size in zip(codes, sizes, strict=True)]),
-        first=permutations,
-        crowd=crowd,
+        draws,
     )
     rows = [
         {
-            "kind": FRAGMENTATION,
-            "layer": first.name,
-            "other": second.name,
             "category": first.categories[category],
             "n_sibling_clusters": len(members),
             "sibling_clusters": [clusters.names[cluster] for cluster in members],
             "n_cluster": clusters.sizes[list(members)].sum(),
             "n_known": len(genes[i]),
+            "n_genes": len(genes[i]),
             "observed_distance": observed[i],
             "null_mean": usual[i],
             "excess": observed[i] - usual[i],
@@ -86,3 +80,49 @@ def _siblings(
         if len(labelled):
             found.setdefault(code, {})[home] = labelled
     return {code: members for code, members in found.items() if len(members) > 1}
+
+
+def _sentence(row: Row) -> str:
+    return (
+        f"The genes whose {row['layer']} is {row['category']} fall into {row['n_sibling_clusters']} clusters "
+        f"that differ in {row['other']} by {row['observed_distance']:.0%}, "
+        f"against {row['null_mean']:.0%} by chance."
+    )
+
+
+def _evidence(finding: Any, clusters: Clusters, questions: Questions) -> Evidence:
+    first, second = questions.everything[finding.layer], questions.everything[finding.other]
+    alike = first.holds(first.categories.index(finding.category))
+    groups = {
+        f"Cluster {home}": clusters.holds(home) & alike for home in finding.sibling_clusters[:MOST_DRAWN]
+    }
+    title = f"{finding.category} in {finding.n_sibling_clusters} clusters"
+    return Evidence(title, second.name, category_shares(second, groups), stacked=True)
+
+
+FRAGMENTATION = Analysis(
+    kind="fragmentation",
+    title="Fragmentation",
+    purpose="One label is spread over several clusters, and a second layer tells them apart.",
+    null="the second layer falls at random on this category's genes",
+    method="Fragmentation was tested by permuting the second layer among a category's clusters.",
+    needs="Fragmentation needs two layers of categories. Add one, or choose one under Compare with.",
+    subjects=lambda questions: questions.pairs(categories=True, both_ways=True),
+    test=fragmentation_tests,
+    is_monte_carlo=True,
+    sentence=_sentence,
+    roles=lambda finding: {finding.category: finding.genes},
+    evidence=_evidence,
+    shown=("n_sibling_clusters", "observed_distance", "null_mean"),
+    columns={
+        "n_sibling_clusters": Column(int, "Clusters", "The clusters that are rich in this category."),
+        "sibling_clusters": Column(list),
+        "observed_distance": Column(
+            float, "Differ by", "The mean total-variation distance between those clusters.", ".0%"
+        ),
+        "null_mean": Column(
+            float, "By chance", "The same with the second layer shuffled among their genes.", ".0%"
+        ),
+        "excess": Column(),
+    },
+)

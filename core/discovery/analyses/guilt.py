@@ -1,12 +1,17 @@
 """Guilt by association: what a cluster's measured genes say about its unmeasured ones."""
 
+from typing import Any
+
 import numpy as np
 
-from screenroom.core.discovery.analyses.chance import at_least, mid_ranks, rank_sum_p
-from screenroom.core.discovery.analyses.findings import GUILT, Row, Tests
+from screenroom.core.discovery.analyses.chance import hypergeometric_tail, mid_ranks, rank_sum_p
+from screenroom.core.discovery.analyses.evidence import Evidence, against_background
+from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
 from screenroom.core.discovery.analyses.layers import Clusters, Layer
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.analyses.rules import MIN_EFFECT, MIN_PREDICTIONS, MIN_PURITY
 from screenroom.core.discovery.settings import Claims
+from screenroom.core.plural import counted
 
 HIGH, LOW = "high", "low"
 NEARLY_COMPLETE = 0.02  # of the genes unmeasured
@@ -51,13 +56,14 @@ def enrichment(hits: int, known: int, background: float) -> Row:
 
 def about(clusters: Clusters, cluster: int, predicted: np.ndarray, supporting: np.ndarray) -> Row:
     """The columns that say which genes a finding speaks for, and which it rests on."""
-    genes = clusters.genes(cluster, predicted)
+    genes, support = clusters.genes(cluster, predicted), clusters.genes(cluster, supporting)
     return {
         "cluster": clusters.names[cluster],
         "n_cluster": clusters.sizes[cluster],
         "n_predicted": len(genes),
+        "n_genes": len(genes) or len(support),
         "genes": genes,
-        "supporting_genes": clusters.genes(cluster, supporting),
+        "supporting_genes": support,
     }
 
 
@@ -68,11 +74,11 @@ def _category_tests(
     cells = clusters.cross(layer.known, layer.values)
     cluster, category, hits = (each[tested[cells[0]] & common[cells[1]]] for each in cells)
     total = layer.known.sum()
-    p = at_least(hits, known[cluster], layer.totals[category], total)
+    p = hypergeometric_tail(hits, known[cluster], layer.totals[category], total)
     background = layer.totals[category] / total
     strong = is_enriched(hits, known[cluster], background, claims)
     rows = [
-        {"kind": GUILT, "layer": layer.name, "category": layer.categories[category[i]], "p": p[i]}
+        {"category": layer.categories[category[i]], "p": p[i]}
         | enrichment(hits[i], known[cluster[i]], background[i])
         | about(clusters, cluster[i], layer.unmeasured, layer.holds(category[i]))
         for i in np.flatnonzero(strong)
@@ -99,8 +105,6 @@ def _quantity_tests(clusters: Clusters, layer: Layer, tested: np.ndarray, inside
     strong = (np.abs(effect) >= MIN_EFFECT) & (effect * rank_sums > 0)
     rows = [
         {
-            "kind": GUILT,
-            "layer": layer.name,
             "category": HIGH if effect[i] > 0 else LOW,
             "n_known": inside[i],
             "n_hits": inside[i],
@@ -114,3 +118,53 @@ def _quantity_tests(clusters: Clusters, layer: Layer, tested: np.ndarray, inside
         for i in np.flatnonzero(strong)
     ]
     return Tests(rows, p[~strong], len(tested))
+
+
+def _sentence(row: Row) -> str:
+    if np.isnan(row.get("effect", np.nan)):
+        noun = "unlabelled gene"
+        claim = (
+            f"In cluster {row['cluster']}, {row['n_hits']:,} of {row['n_known']:,} genes labelled in "
+            f"{row['layer']} are {row['category']} ({row['lift']:.1f}× the usual rate)"
+        )
+    else:
+        noun = "unmeasured gene"
+        claim = (
+            f"Cluster {row['cluster']} is {row['category']} in {row['layer']} "
+            f"(mean {row['mean_in']:.3g}, against {row['mean_out']:.3g} elsewhere)"
+        )
+    if "n_backed" in row and row["n_predicted"]:
+        return f"{claim}. Predictions back {row['n_backed']:,} of its {counted(row['n_predicted'], noun)}."
+    return claim + may_be_too(row, noun)
+
+
+def may_be_too(row: Row, noun: str) -> str:
+    return f", so its {counted(row['n_predicted'], noun)} may be too." if row["n_predicted"] else "."
+
+
+def predicted_and_evidence(finding: Any) -> dict[str, list[str]]:
+    return {"unlabelled": finding.genes, "evidence": finding.supporting_genes}
+
+
+def _evidence(finding: Any, clusters: Clusters, questions: Questions) -> Evidence:
+    return against_background(
+        questions.everything[finding.layer], finding.cluster, clusters.holds(finding.cluster)
+    )
+
+
+GUILT = Analysis(
+    kind="guilt",
+    title="Guilt",
+    purpose="Guilt by association: a cluster's measured genes are alike, so its unmeasured ones may be too.",
+    null="the layer's labels fall on genes at random",
+    method="Categories were tested by one-sided hypergeometric tests among labelled genes, and quantities by "
+    "two-sided Mann-Whitney tests.",
+    needs="Guilt needs a layer. Choose one under Layers.",
+    subjects=lambda questions: [(layer,) for layer in questions.layers],
+    test=guilt_tests,
+    sentence=_sentence,
+    roles=predicted_and_evidence,
+    evidence=_evidence,
+    shown=("n_genes", "lift", "purity"),
+    columns={"effect": Column(), "mean_out": Column()},
+)

@@ -1,5 +1,6 @@
-"""A gene table's columns and clusters, encoded once for counting."""
+"""A gene table's columns, sets and clusters, encoded once for counting."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -7,9 +8,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from screenroom.core.discovery.analyses.rules import ABSENT, CLOSE, NOISE
 from screenroom.core.errors import InputError
+from screenroom.core.readers.tables import names as headers
 
 DISCRETE, CONTINUOUS = "discrete", "continuous"
 MOST_NUMBERED_CATEGORIES = 20
@@ -66,6 +69,40 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
+class Memberships:
+    """Gene sets, of which a gene may be in several."""
+
+    names: tuple[str, ...]
+    matrix: csr_array  # (sets, genes) of 0 and 1
+    known: np.ndarray  # (genes,) bool: genes that a test may use
+    name: str = "gene sets"
+
+    @classmethod
+    def of(cls, names: Iterable[str], members: Sequence[np.ndarray], genes: int) -> "Memberships":
+        """`members` holds each set's distinct rows of the table."""
+        starts = np.cumsum([0, *map(len, members)])
+        entries = (np.ones(starts[-1], np.int32), np.concatenate(members), starts)
+        return cls(tuple(names), csr_array(entries, shape=(len(members), genes)), np.ones(genes, bool))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.matrix @ self.known.astype(np.int32)
+
+    def holds(self, position: int) -> np.ndarray:
+        inside = np.zeros(len(self.known), bool)
+        inside[self.matrix.indices[slice(*self.matrix.indptr[position : position + 2])]] = True
+        return inside
+
+    def only(self, genes: np.ndarray) -> "Memberships":
+        return replace(self, known=self.known & genes)
+
+    def shuffled(self, rng: np.random.Generator) -> "Memberships":
+        """Genes swap all their memberships at once, so that the sets overlap as before."""
+        order = rng.permutation(len(self.known))
+        return replace(self, matrix=self.matrix[:, order], known=self.known[order])
+
+
+@dataclass(frozen=True, eq=False)
 class Clusters:
     codes: np.ndarray  # (genes,) positions in `names`, or NOISE
     names: list[int | str]
@@ -97,6 +134,9 @@ class Clusters:
         """(genes,) each gene's cluster by name, or NOISE."""
         return np.array([*self.names, NOISE], object)[self.codes]
 
+    def holds(self, name: int | str) -> np.ndarray:
+        return self.codes == self.names.index(name)
+
     def may_claim(self, min_cluster: int, max_share: float) -> np.ndarray:
         return (self.sizes >= min_cluster) & (self.sizes <= max_share * len(self.codes))
 
@@ -106,18 +146,44 @@ class Clusters:
 
 
 def column(nodes: pd.DataFrame, name: str) -> pd.Series:
-    if name not in nodes.columns:
+    """The column that a user means, in whatever letter case."""
+    _check_table(nodes)
+    if not isinstance(name, str | int):
+        raise InputError(f"A layer is given by the name of its column, not as a {type(name).__name__}.")
+    found = name if name in nodes.columns else headers.named(_text_headers(nodes), str(name))
+    if found is None:
         spellings = {str(each).casefold(): each for each in nodes.columns}
         close = get_close_matches(str(name).casefold(), spellings, n=1)
         hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
         raise InputError(f"The gene table has no column {name!r}.{hint}")
-    return nodes[name]
+    if isinstance(nodes[found], pd.DataFrame):
+        raise InputError(f"The gene table has several columns named {found!r}.")
+    return nodes[found]
+
+
+def matching(nodes: pd.DataFrame, patterns: Iterable[str]) -> list[str]:
+    """The columns that these names or patterns stand for, each once. Matching nothing is an error."""
+    columns, names = _text_headers(nodes), []
+    for pattern in patterns:
+        found = headers.matching(columns, [str(pattern)])
+        names += [name for name in columns if name in found] or [column(nodes, pattern).name]
+    return list(dict.fromkeys(names))
+
+
+def _check_table(nodes: object) -> None:
+    if not isinstance(nodes, pd.DataFrame):
+        raise InputError(f"The genes must be a DataFrame with a row for each, not a {type(nodes).__name__}.")
+
+
+def _text_headers(nodes: pd.DataFrame) -> list[str]:
+    return [name for name in nodes.columns.tolist() if isinstance(name, str)]
 
 
 def read_layer(nodes: pd.DataFrame, name: str, kind: str | None = None) -> Layer:
     if kind not in (None, DISCRETE, CONTINUOUS):
         raise InputError(f"kind must be {DISCRETE!r} or {CONTINUOUS!r}, not {kind!r}.")
     given = column(nodes, name)
+    name = given.name
     if kind != DISCRETE and pd.api.types.is_any_real_numeric_dtype(given):
         return _quantity(name, given.to_numpy(float, na_value=np.nan))
     codes, categories = _categories(given)
@@ -142,7 +208,16 @@ def labelled_layer(nodes: pd.DataFrame, name: str, kind: str | None = None) -> L
 
 def read_clusters(nodes: pd.DataFrame, labels: ArrayLike) -> Clusters:
     """`labels` are numbers or names. -1, a gap and "noise" all mean no cluster."""
+    _check_table(nodes)
+    if isinstance(labels, str):
+        labels = column(nodes, labels)
+    if isinstance(labels, pd.Series) and not labels.index.equals(nodes.index):
+        labels = _aligned(labels, nodes)
     given = np.asarray(labels)
+    if given.ndim != 1:
+        raise InputError(f"labels must be one cluster for each gene, not a {_described(labels, given)}.")
+    if given.dtype.kind == "f" and len(np.unique(given[given % 1 > 0])) > max(len(given) / 2, 1):
+        raise InputError("labels must name each gene's cluster, but they look like measurements.")
     if given.shape != (len(nodes),):
         raise InputError(f"There are {given.size:,} cluster labels for {len(nodes):,} genes.")
     codes, spelled = _categories(pd.Series(given))
@@ -154,6 +229,19 @@ def read_clusters(nodes: pd.DataFrame, labels: ArrayLike) -> Clusters:
     recode = np.full(len(names) + 1, NOISE)
     recode[kept] = np.arange(len(kept))
     return Clusters(recode[codes], [names[i] for i in kept], gene_ids(nodes))
+
+
+def _described(labels: ArrayLike, given: np.ndarray) -> str:
+    return f"table of shape {given.shape}" if given.ndim else type(labels).__name__
+
+
+def _aligned(labels: pd.Series, nodes: pd.DataFrame) -> pd.Series:
+    """Labels that are indexed by gene identifier follow it. Any others go by position."""
+    ids = pd.Index(gene_ids(nodes))
+    by_gene = (
+        labels.index.is_unique and labels.index.inferred_type != "integer" and ids.isin(labels.index).all()
+    )
+    return labels.reindex(ids) if by_gene else labels
 
 
 def numbered_clusters(labels: np.ndarray, genes: np.ndarray) -> Clusters:

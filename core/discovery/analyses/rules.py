@@ -18,6 +18,7 @@ NOISE = -1
 
 MIN_CLUSTER = 10  # genes in a cluster
 MIN_CATEGORY = 5  # genes of one category in a cluster
+MIN_MEMBERS = 3  # genes of one set in a cluster: complexes are small
 MIN_PREDICTIONS = 3  # unmeasured genes that a guilt finding is about
 MIN_LIFT = 2.0  # times the rate among all labelled genes
 MIN_PURITY = 0.25  # of the cluster's labelled genes

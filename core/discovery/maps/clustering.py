@@ -1,8 +1,6 @@
 """The map of genes, and its clusters."""
 
-import warnings
 from dataclasses import replace
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -18,16 +16,12 @@ MOST_MERGED = 15  # times the smallest cluster: beyond that, merging only dilute
 EXACT_GENES = 20_000
 LINKED_NEIGHBOURS = 15
 
-_one_umap_at_a_time = Lock()
-# For good, since a thread that is clustering can undo the filter that `umap_layout` sets for a while.
-warnings.filterwarnings("ignore", message="precomputed_knn|n_jobs value")
-
 
 def essential(embedding: Embedding) -> Embedding:
-    """The same map's settings without those that its method ignores, which would only rename its stage."""
+    """The same map's settings without those that laying it out ignores, which would only rename its stage."""
     if embedding.map == PCA:
         return Embedding(map=PCA, components=embedding.components)
-    return replace(embedding, map=UMAP, components=Embedding().components)
+    return replace(embedding, map=UMAP, components=Embedding.components, alike_by=Embedding.alike_by)
 
 
 def lay_out(embedding: Embedding, points: np.ndarray) -> np.ndarray:
@@ -36,10 +30,9 @@ def lay_out(embedding: Embedding, points: np.ndarray) -> np.ndarray:
         raise InputError("No feature is left that varies between genes. Choose more, or leave fewer out.")
     if embedding.map == PCA:
         return pca_layout(points, dimensions=embedding.components)
-    with _one_umap_at_a_time:
-        return umap_layout(
-            points, neighbours=embedding.neighbours, min_dist=embedding.min_dist, seed=embedding.seed
-        )
+    return umap_layout(
+        points, neighbours=embedding.neighbours, min_dist=embedding.min_dist, seed=embedding.seed
+    )
 
 
 def reseeded(points: np.ndarray, embedding: Embedding, count: int) -> list[np.ndarray]:

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from screenroom.core.discovery.analyses.family import ALPHA, Questions, survey
+from screenroom.core.discovery.analyses.family import survey
 from screenroom.core.discovery.analyses.findings import surviving, yield_score
-from screenroom.core.discovery.analyses.layers import numbered_clusters
+from screenroom.core.discovery.analyses.layers import Clusters, numbered_clusters
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.analyses.rules import MIN_CLUSTER, NOISE
 from screenroom.core.discovery.maps.clustering import essential, find_clusters, lay_out, usual_cluster_size
 from screenroom.core.discovery.settings import PCA, UMAP, Claims, Clustering, Embedding
@@ -53,33 +54,41 @@ def search_maps(
         seen += fresh
         best = max(tried, key=lambda each: each.score).embedding
 
-    reporting, rows = questions.only(held_out(len(genes))), []
+    rows = []
     for rank, each in enumerate(sorted(tried, key=lambda each: -each.score), 1):
+        score, found = np.nan, np.nan
+        if rank == 1 or each is tried[0]:
+            score, found = held_out_score(numbered_clusters(each.labels, genes), questions, claims)
         row = {
             "rank": rank,
             "choosing_yield": each.score,
-            "held_out_yield": np.nan,
-            "held_out_findings": np.nan,
+            "held_out_yield": score,
+            "held_out_findings": found,
         }
-        if rank == 1 or each is tried[0]:
-            found = survey(numbered_clusters(each.labels, genes), reporting, claims).findings
-            row |= {
-                "held_out_yield": yield_score(found, ALPHA),
-                "held_out_findings": len(surviving(found, ALPHA)),
-            }
         shape = {"n_clusters": each.labels.max() + 1, "unclustered": np.mean(each.labels == NOISE)}
         rows.append(
             row | asdict(each.embedding) | asdict(each.clustering) | shape | {"start": each is tried[0]}
         )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).drop(columns="alike_by")
+
+
+def held_out_score(clusters: Clusters, questions: Questions, claims: Claims) -> tuple[float, int]:
+    """A map's yield, and its number of findings, on the half of the labels that no search sees."""
+    found = survey(clusters, questions.only(held_out(len(clusters.codes))), claims).findings
+    return yield_score(found), len(surviving(found))
+
+
+def recommended(board: pd.DataFrame, score_to_beat: float) -> int | None:
+    """The rank of the map that holds up best on held-out labels; None unless it beats that score."""
+    best = board.sort_values(["held_out_yield", "start"], ascending=False).iloc[0]
+    return int(best["rank"]) if best["held_out_yield"] > score_to_beat + 1e-9 else None
 
 
 def _around(embedding: Embedding) -> Iterator[Embedding]:
     for name, steps in STEPS[embedding.map].items():
         here = getattr(embedding, name)
-        for value in [each for each in steps if each < here][-1:] + [each for each in steps if each > here][
-            :1
-        ]:
+        below, above = [each for each in steps if each < here], [each for each in steps if each > here]
+        for value in below[-1:] + above[:1]:
             yield replace(embedding, **{name: value})  # type: ignore[arg-type]
 
 
@@ -93,5 +102,5 @@ def _try(
             clustering = Clustering(cluster_size=size, grain=grain)
             labels = find_clusters(layout, clustering)
             found = survey(numbered_clusters(labels, genes), questions, claims).findings
-            candidates.append(_Candidate(embedding, clustering, labels, yield_score(found, ALPHA)))
+            candidates.append(_Candidate(embedding, clustering, labels, yield_score(found)))
     return candidates

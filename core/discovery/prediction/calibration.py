@@ -25,12 +25,14 @@ def calibrated(raw: np.ndarray, right: np.ndarray, points: np.ndarray) -> np.nda
     def chance(fitted: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return fitted[0] * expit(rows @ fitted[1:])
 
-    def surprise(fitted: np.ndarray) -> float:
+    def negative_log_likelihood(fitted: np.ndarray) -> float:
         p = np.clip(chance(fitted, hidden), 1e-12, 1 - 1e-12)
         return (fitted[2:] ** 2).sum() / 4 - target @ np.log(p) - (1 - target) @ np.log1p(-p)
 
     bounds = [(0.5, SUREST), (None, None), (0, None), (None, None)]
-    return chance(minimize(surprise, [0.9, 0, 1, 0], bounds=bounds, tol=1e-12).x, evidence)
+    fitted = minimize(negative_log_likelihood, [0.9, 0, 1, 0], bounds=bounds, tol=1e-12).x
+    # The curve says nothing of genes that are surer, or less like the labelled ones, than any hidden label.
+    return chance(fitted, np.clip(evidence, hidden.min(axis=0), hidden.max(axis=0)))
 
 
 def _unlike_labelled(points: np.ndarray, labelled: int) -> np.ndarray:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from screenroom.core.discovery.analyses.findings import GUILT
+from screenroom.core.discovery.analyses.guilt import GUILT
 from screenroom.core.discovery.prediction.predictions import Predictions
 
 RELIABILITY_BINS = 10
 FEWEST_IN_BIN = 25
+LIKELY = 0.5
 
 
 def recovery_table(predictions: Sequence[Predictions]) -> pd.DataFrame:
@@ -27,8 +28,11 @@ def recovery_table(predictions: Sequence[Predictions]) -> pd.DataFrame:
         if hidden["estimate"].notna().any():
             row["correlation"] = hidden["estimate"].corr(hidden["truth"].astype(float))
             row["covered"] = hidden["truth"].astype(float).between(hidden["low"], hidden["high"]).mean()
+        if hidden.get("misnamed", pd.Series()).notna().any():
+            row["unknown"] = int((each.unmeasured["none_of_these"] >= LIKELY).sum())
+            row["misnamed"] = hidden["misnamed"].mean()
         rows.append(row | {"note": each.why_none})
-    measures = ["right", "baseline", "right_at_half", "correlation", "covered"]
+    measures = ["right", "baseline", "right_at_half", "unknown", "misnamed", "correlation", "covered"]
     return pd.DataFrame(rows, columns=["layer", "predicted", "hidden", *measures, "note"])
 
 
@@ -53,14 +57,32 @@ def reliability(hidden: pd.DataFrame) -> pd.DataFrame:
 
 def with_backing(predicted: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
     """Adds the best of these findings that makes the same call for the same gene."""
-    guilty = findings[findings["kind"] == GUILT]
+    guilty = findings[findings["kind"] == GUILT.kind]
     backing: dict[tuple[str, str, str], tuple[str, float]] = {}
     for row in guilty[::-1].itertuples():
         backing |= {(gene, row.layer, row.category): (row.finding, row.q) for gene in row.genes}
-    # A quantity's call reads "high (at least 0.5)", and its finding "high".
-    calls = predicted["category"].where(
-        predicted["estimate"].isna(), predicted["category"].str.split().str[0]
+    backed = pd.DataFrame(
+        [backing.get(key, ("", np.nan)) for key in _calls(predicted)], columns=["finding", "finding_q"]
     )
-    keys = zip(predicted["gene_id"].tolist(), predicted["layer"].tolist(), calls.tolist(), strict=True)
-    backed = pd.DataFrame([backing.get(key, ("", np.nan)) for key in keys], columns=["finding", "finding_q"])
     return predicted.reset_index(drop=True).join(backed)
+
+
+def backed_findings(findings: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
+    """For each guilt finding, `n_backed` of its genes likely to follow it, and a `sentence` that says so."""
+    likely = set(_calls(predicted[predicted["probability"] >= LIKELY]))
+    backed = findings[["sentence"]].assign(n_backed=pd.array([None] * len(findings), "Int64"))
+    guilty = findings[(findings["kind"] == GUILT.kind) & findings["layer"].isin(predicted["layer"].unique())]
+    rows = [
+        row | {"n_backed": sum((gene, row["layer"], row["category"]) in likely for gene in row["genes"])}
+        for row in guilty.to_dict("records")
+    ]
+    backed.loc[guilty.index, "n_backed"] = [row["n_backed"] for row in rows]
+    backed.loc[guilty.index, "sentence"] = [GUILT.sentence(row) for row in rows]
+    return backed
+
+
+def _calls(predicted: pd.DataFrame) -> list[tuple[str, str, str]]:
+    """(gene, layer, category) as a finding would have them: "high", for "high (at least 0.5)"."""
+    category = predicted["category"]
+    calls = category.where(predicted["estimate"].isna(), category.str.replace(" .*", "", regex=True))
+    return list(zip(predicted["gene_id"].tolist(), predicted["layer"].tolist(), calls.tolist(), strict=True))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from screenroom.core.discovery.analyses.chance import mid_ranks
-from screenroom.core.discovery.analyses.layers import Layer, column, read_layer
+from screenroom.core.discovery.analyses.layers import Layer, read_layer
 from screenroom.core.discovery.maps.points import points_of
 
 COPY = 0.1  # of a column's variation that may remain once the other is known
@@ -19,6 +19,8 @@ FEWEST_DIFFERENT = 8
 MOST_COMPARED = 20_000
 MOST_PREDICTED_CATEGORIES = 100
 RECOVERABLE = 0.6  # of the errors of a blind guess that the inputs avoid
+GLANCE = 300  # genes: enough to see that most pairs of columns are no copies
+CERTAIN, SUSPECTED, CLEARED = "certain", "suspected", "cleared"
 
 Families = Sequence[Sequence[str]]  # each names the columns of one experiment; * stands for anything
 
@@ -29,14 +31,18 @@ class Circle:
 
     reason: str = ""
     columns: tuple[str, ...] = ()
+    is_suspected: bool = False  # and not certain: the user, or a map without those inputs, can clear it
+
+    @property
+    def state(self) -> str:
+        return "" if not self.reason else SUSPECTED if self.is_suspected else CERTAIN
 
 
 def circles(
-    nodes: pd.DataFrame, layers: Sequence[Layer], inputs: Sequence[str], families: Families = ()
+    nodes: pd.DataFrame, layers: Sequence[Layer], inputs: Sequence[str], declared: Sequence[set[str]]
 ) -> dict[str, Circle]:
     """Each layer's `Circle`; an empty one for an independent layer."""
     reasons: dict[str, dict[str, str]] = {layer.name: {} for layer in layers}
-    declared = [set(matching(nodes, family)) for family in families]
     for name in inputs:
         # A map may be built from columns that the table no longer has: they can only match by name.
         used = read_layer(nodes, name) if name in nodes.columns else None
@@ -73,20 +79,11 @@ def related(layer: Layer, other: Layer, families: Iterable[set[str]] = (), *, ga
 def is_copy(first: Layer, second: Layer) -> bool:
     """Whether either column is a function of the other: a renaming, coarsening, binning or transform."""
     shared = _sample(first.known & second.known)
-    return len(shared) >= FEWEST_SHARED and (
-        _determines(first, second, shared) or _determines(second, first, shared)
+    return len(shared) >= FEWEST_SHARED and any(
+        not _unexplained(cause, effect, shared[:GLANCE], fewest=GLANCE // 10) > 6 * COPY
+        and _unexplained(cause, effect, shared) <= COPY
+        for cause, effect in ((first, second), (second, first))
     )
-
-
-def matching(nodes: pd.DataFrame, patterns: Iterable[str]) -> list[str]:
-    """The columns that these names or patterns stand for, each once. Matching nothing is an error."""
-    names: list[str] = []
-    for pattern in patterns:
-        wild = pattern not in nodes.columns and "*" in pattern
-        literal = re.sub(r"[\[?]", r"[\g<0>]", pattern)
-        found = [name for name in nodes.columns if fnmatchcase(str(name), literal)] if wild else []
-        names += found or [column(nodes, pattern).name]
-    return list(dict.fromkeys(names))
 
 
 def stem(name: str) -> str:
@@ -97,16 +94,26 @@ def stem(name: str) -> str:
 
 def _sample(genes: np.ndarray) -> np.ndarray:
     """These genes in a fixed random order, so that the table's own order cannot link two columns."""
-    return np.random.default_rng(0).permutation(np.flatnonzero(genes))[:MOST_COMPARED]
+    order = _random_order(len(genes))
+    return order[genes[order]][:MOST_COMPARED]
 
 
-def _determines(cause: Layer, effect: Layer, genes: np.ndarray) -> bool:
-    """Line genes up by one column: do neighbours agree on the other? After Chatterjee's coefficient."""
+@lru_cache(maxsize=4)
+def _random_order(genes: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(genes)
+
+
+def _unexplained(cause: Layer, effect: Layer, genes: np.ndarray, fewest: int = FEWEST_DIFFERENT) -> float:
+    """With genes lined up by one column, how much neighbours differ in the other, as a share of chance.
+
+    After Chatterjee's coefficient. NaN if there is too little to go on, such as under `fewest` genes that
+    differ from the commonest value.
+    """
     genes = genes[np.argsort(cause.values[genes], kind="stable")]
     x, y = cause.values[genes], effect.values[genes]
     paired = x[1:] == x[:-1] if cause.is_category else np.ones(len(x) - 1, bool)
     if paired.sum() < FEWEST_SHARED - 1:
-        return False
+        return np.nan
     if effect.is_category:
         counts, change = np.bincount(y), y[1:] != y[:-1]
         usual, sweep = 1 - ((counts / len(y)) ** 2).sum(), np.count_nonzero(counts) - 1
@@ -117,8 +124,8 @@ def _determines(cause: Layer, effect: Layer, genes: np.ndarray) -> bool:
     # Even a perfect copy passes once through all its values.
     unavoidable = 0 if cause.is_category else sweep
     by_chance = usual * paired.sum() - unavoidable
-    varied = len(y) - counts.max() >= FEWEST_DIFFERENT and by_chance > unavoidable
-    return bool(varied and change[paired].sum() - unavoidable <= COPY * by_chance)
+    varied = len(y) - counts.max() >= fewest and by_chance > unavoidable
+    return (change[paired].sum() - unavoidable) / by_chance if varied else np.nan
 
 
 def _same_gaps(first: Layer, second: Layer) -> bool:

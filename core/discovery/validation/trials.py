@@ -1,4 +1,4 @@
-"""The same questions asked again: of shuffled layers, and of reseeded maps."""
+"""The same questions asked again: of shuffled layers, and of other maps."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from screenroom.core.discovery.analyses.family import Questions, Survey, survey
+from screenroom.core.discovery.analyses.family import Survey, survey
 from screenroom.core.discovery.analyses.layers import Clusters, numbered_clusters
+from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.maps.clustering import find_clusters
 from screenroom.core.discovery.settings import Claims, Clustering
 from screenroom.core.discovery.validation.matching import found_again
@@ -36,5 +37,21 @@ def on_other_maps(
     found: Survey, clusters: Clusters, labels: Sequence[np.ndarray], questions: Questions, claims: Claims
 ) -> np.ndarray:
     """(findings, maps): the q at which each finding comes back on each map; NaN if it does not."""
-    others = (survey(numbered_clusters(each, clusters.gene_ids), questions, claims) for each in labels)
-    return np.column_stack([found_again(found.findings, other.findings) for other in others])
+    others = [numbered_clusters(each, clusters.gene_ids) for each in labels]
+    again = spread(_on_other_map, others, found, questions, claims, step="Looking for the findings again")
+    return np.column_stack(again)
+
+
+def on_rebuilt_map(
+    clusters: Clusters, found: Survey, questions: Questions, claims: Claims, left_out: Sequence[str]
+) -> np.ndarray:
+    """(findings,) the q at which each comes back on a map that was built without these inputs."""
+    still = {name: each for name, each in questions.circles.items() if not set(each.columns) <= set(left_out)}
+    return _on_other_map(clusters, found, replace(questions, circles=still), claims)
+
+
+def _on_other_map(clusters: Clusters, found: Survey, questions: Questions, claims: Claims) -> np.ndarray:
+    # An enrichment has recurred even where its new cluster has no unlabelled genes to speak for.
+    return found_again(
+        found.findings, survey(clusters, questions, replace(claims, min_predictions=0)).findings
+    )

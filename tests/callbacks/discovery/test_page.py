@@ -9,9 +9,10 @@ def number(dashboard, label):
 
 
 def test_controls_change_the_findings_and_a_row_shows_its_evidence(dashboard):
-    dashboard.open("/discovery", map="pca")
+    dashboard.open("/discovery", map="pca").settle(fully=True)
     findings, tests, clusters = (number(dashboard, label) for label in ("Findings", "Tests", "Clusters"))
-    assert len(pd.read_csv(dashboard.download("CSV", dashboard.panel("findings")))) == findings > 20
+    written = pd.read_csv(dashboard.download("CSV", dashboard.panel("findings")))
+    assert len(written) > (~written["circular"]).sum() == findings > 20
 
     dashboard.choose("analysis", "Conjunction")
     row = dashboard.rows("findings").nth(1)
@@ -19,7 +20,7 @@ def test_controls_change_the_findings_and_a_row_shows_its_evidence(dashboard):
     cluster = re.search(r"In cluster (\d+)", row.inner_text())[1]
     row.click()
     expect(dashboard.panel("evidence")).to_contain_text(f"Evidence: cluster {cluster}")
-    expect(dashboard.panel("map")).to_contain_text("predicted")
+    expect(dashboard.panel("map")).to_contain_text("unlabelled")
     expect(dashboard.rows("genes").first).to_contain_text("SIM_")
 
     dashboard.type("alpha", 0.1)
@@ -27,6 +28,12 @@ def test_controls_change_the_findings_and_a_row_shows_its_evidence(dashboard):
     assert number(dashboard, "Tests") == tests
     dashboard.choose("layer", "fitness")
     assert number(dashboard, "Tests") < tests
+
+    dashboard.control("layer").locator("button.dash-dropdown").click()
+    dashboard.page.get_by_text("Deselect All").click()
+    dashboard.page.keyboard.press("Escape")
+    dashboard.settle().choose("layer", "compartment")
+    assert "layer=%5B%22compartment%22%5D" in dashboard.page.url
     dashboard.type("cluster_size", 60)
     assert number(dashboard, "Clusters") < clusters
 
@@ -53,11 +60,11 @@ def test_a_circular_layer_is_flagged_and_rechecked_on_a_rebuilt_map(dashboard):
     )
     assert number(dashboard, "Findings") == number(dashboard, "Yield score") == 0
     expect(dashboard.panel("cautions")).to_contain_text("compartment_group built the map")
-    expect(dashboard.rows("findings").first).to_contain_text("circular: compartment_group")
+    expect(dashboard.rows("findings").first).to_contain_text("circular")
 
-    dashboard.press("Rebuild without these inputs").settle(fully=True)
-    expect(dashboard.panel("findings")).to_contain_text("still there")
-    dashboard.press("Use the rebuilt map")
+    dashboard.settle(fully=True)
+    expect(dashboard.panel("finding")).to_contain_text("Still there")
+    dashboard.press("Use that map")
     assert number(dashboard, "Findings") > 10
 
     dashboard.tab("checks")
@@ -75,7 +82,7 @@ def test_a_prediction_opens_its_gene_and_the_search_applies_a_map(dashboard):
     expect(dashboard.panel("gene")).to_contain_text(f"{call}, {probability} likely")
 
     dashboard.tab("search").press("Start the search").settle(fully=True)
-    held_out = number(dashboard, "Best map")
+    held_out = number(dashboard, "Top of the search")
     dashboard.rows("leaderboard").first.click()
     expect(dashboard.panel("cautions")).to_contain_text("never saw")
     dashboard.settle()

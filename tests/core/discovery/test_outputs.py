@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from screenroom.callbacks.discovery.page import PAGE
 from screenroom.core.discovery import discover, stages
 from screenroom.core.discovery import outputs as pipeline
 from screenroom.core.discovery.maps import clustering as maps
@@ -16,6 +15,7 @@ from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.errors import InputError
 from screenroom.core.numerics.embedding import pca_layout
+from screenroom.core.readers import GeneTable
 
 TABLE = simulate_genes(700)
 OWN = replace(
@@ -37,12 +37,16 @@ def run_on(table=TABLE, results=None, **state):
 
 @pytest.fixture
 def quick_umap(monkeypatch):
-    """UMAP takes minutes to compile; a jittered projection plays its part."""
+    """UMAP takes long to compile; a jittered projection plays its part."""
 
     def layout(points, *, seed, **_):
         return pca_layout(points, dimensions=4) + np.random.default_rng(seed).normal(0, 0.1, (len(points), 4))
 
     monkeypatch.setattr(maps, "umap_layout", layout)
+
+
+def circles(run):
+    return run.result(stages.final(run).questions).circles
 
 
 def test_default_layers_have_gaps_and_do_not_repeat_each_other():
@@ -52,7 +56,7 @@ def test_default_layers_have_gaps_and_do_not_repeat_each_other():
 def test_a_feature_that_is_asked_about_leaves_the_map_unless_it_is_chosen_for_it():
     asked = {"map": "pca", "layer": "rna_stage_01"}
     assert "rna_stage_01" not in stages.planned(run_on(**asked)).built_by
-    assert stages.offending(run_on(**asked, features="rna*")) == ("rna_stage_01",)
+    assert circles(run_on(**asked, features="rna*"))["rna_stage_01"].state == "certain"
 
 
 @pytest.mark.parametrize(
@@ -75,9 +79,30 @@ def test_own_coordinates_are_clustered():
     assert run.result(stages.final(run).clusters).sizes.tolist() == [100] * 7
 
 
-@pytest.mark.parametrize("layer", ["rna_stage_01", "module", "x"])
-def test_own_clusters_stay_circular_with_what_built_them(layer):
-    assert layer in stages.offending(run_on(OWN, layer=layer, clusters="module", without=layer))
+@pytest.mark.parametrize("layer", ["module", "x"])
+def test_own_clusters_stay_circular_with_themselves_and_their_map(layer):
+    assert layer in circles(run_on(OWN, layer=layer, clusters="module", without=layer))[layer].columns
+
+
+def test_what_is_joined_or_asked_about_did_not_build_a_tables_own_clusters():
+    hit = (OWN.genes["module"] == 3).astype(int)
+    genes = OWN.genes.assign(hit=hit, hit_again=hit * 2)
+    table = replace(OWN, genes=genes, features=(*OWN.features, "hit", "hit_again"), joined=("hit_again",))
+    assert pipeline.summary(run_on(table, layer="hit"))["Findings"] == "1"
+    assert circles(run_on(table, layer="hit", clusters="module", features="*i*"))["hit"].state == "certain"
+
+
+def test_no_layers_means_none_and_not_the_defaults():
+    run = run_on(map="pca", layer=[])
+    assert pipeline.in_force(run)["layer"] == ()
+    assert pipeline.summary(run)["Why none"].startswith("There is nothing to ask")
+    assert pipeline.outputs(run)["predictions.csv"].empty
+
+
+def test_values_in_force_are_those_of_the_map_in_use():
+    built, own = pipeline.in_force(run_on(map="pca")), pipeline.in_force(run_on(OWN))
+    assert (built["map"], built["neighbours"], built["cluster_size"]) == ("pca", None, 10)
+    assert (own["map"], own["clusters"], own["cluster_size"]) == (None, "module", None)
 
 
 def test_provisional_numbers_are_labelled_and_never_reach_a_summary(quick_umap):
@@ -118,13 +143,56 @@ def test_circular_inputs_are_left_out_of_predictions_and_of_the_rebuilt_map():
     assert all(row.gene_id in row.genes and row.category_x == row.category_y for row in backed.itertuples())
 
 
-def test_a_family_is_suggested_by_name_and_counts_once_declared():
-    asked = {"map": "pca", "layer": "rna_stage_01"}
-    (suggestion,) = pipeline.undeclared(run_on(**asked))
-    assert suggestion.family == "rna*"
-    declared = run_on(**asked, family=suggestion.family)
-    assert len(stages.offending(declared)) == 19
-    assert not pipeline.undeclared(declared)
+@pytest.mark.parametrize("family", ["fitness + rna*", "fitness+rna*", "FITNESS,RNA*"])
+def test_a_family_is_read_however_it_is_written(family):
+    assert len(circles(run_on(map="pca", layer="Fitness", family=family))["fitness"].columns) == 20
+
+
+def test_a_suspected_finding_counts_once_it_is_cleared_or_found_on_the_rebuilt_map():
+    """Of the two groups of genes in which the layer is late, one stands out only in the layer's source."""
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(6), 60)
+    sites = np.array([[0, 0], [0, 0], [9, 0], [0, 9], [9, 9], [0, 0]])[group]
+    genes = pd.DataFrame(np.tile(sites, 3) + rng.normal(size=(360, 6))).add_prefix("site")
+    clock = np.where(np.isin(group, (0, 2)), 9, 0)[:, None] + rng.normal(size=(360, 6))
+    genes = genes.join(pd.DataFrame(clock).add_prefix("cellcycle"))
+    late = (clock.mean(axis=1) > 4) ^ (rng.random(360) < 0.12)
+    phase = pd.Series(np.where(late, "late", rng.choice(["a", "b", "c"], 360))).where(rng.random(360) < 0.8)
+    table = GeneTable(genes.assign(gene_id=genes.index.astype(str), cell_cycle_phase=phase), tuple(genes))
+
+    def findings(**state):
+        found = pipeline.outputs(run_on(table, map="pca", components=3, cluster_size=25, **state))[
+            "findings.csv"
+        ]
+        return {group[int(row.genes[0])]: (row.circular, row.circularity) for row in found.itertuples()}
+
+    assert findings(rebuild=False) == {0: (True, "suspected"), 2: (True, "suspected")}
+    assert findings() == {0: (True, "suspected"), 2: (False, "cleared")}
+    assert findings(independent="cell_cycle_phase") == {0: (False, ""), 2: (False, "")}
+    assert pipeline.summary(run_on(table, map="pca", components=3, cluster_size=25))["Findings"] == "1"
+
+
+def test_a_guilt_finding_says_how_many_of_its_genes_the_predictions_back():
+    written = pipeline.outputs(run_on(map="pca", layer="compartment"))
+    likely = written["predictions.csv"].query("probability >= 0.5").set_index("gene_id")["category"]
+    assert written["findings.csv"]["n_backed"].sum() > 10
+    for row in written["findings.csv"].itertuples():
+        assert row.n_backed == (likely.reindex(row.genes) == row.category).sum()
+        assert f"back {row.n_backed} of its {row.n_predicted} unlabelled" in row.sentence
+
+
+def test_a_searched_map_is_flagged_unless_it_is_tested_on_held_out_labels():
+    asked = {"map": "pca", "layer": "compartment", "searched": True}
+    assert "Caution" not in pipeline.summary(run_on(**asked, held_out=True))
+    assert "too good" in pipeline.summary(run_on(**asked))["Caution"]
+    assert "caution" in pipeline.outputs(run_on(**asked))["findings.csv"]
+
+
+def test_a_pasted_list_is_tested_and_names_its_cluster():
+    listed = " ".join(OWN.genes["gene_id"][OWN.genes["module"] == 4][:12].str.lower())
+    written = pipeline.outputs(run_on(OWN, layer=[], gene_list=f"{listed} NO_SUCH_GENE"))
+    assert written["findings.csv"][["cluster", "n_hits"]].to_numpy().tolist() == [[4, 12]]
+    assert written["sets.csv"][["n_listed", "n_set", "cluster"]].to_numpy().tolist() == [[13, 12, 4]]
+    assert set(written["clusters.csv"].query("best_set != ''")["cluster"]) == {4}
 
 
 @pytest.mark.parametrize(
@@ -145,45 +213,9 @@ def test_bad_settings_are_named(state, message):
 @pytest.mark.parametrize("genes", [3, 8, 45])
 def test_a_tiny_table_says_why_it_has_no_findings(genes):
     table = simulate_genes(genes)
-    run = run_on(replace(table, genes=table.genes[["gene_id", *table.features]]), map="pca")
+    run = run_on(replace(table, genes=table.genes[["gene_id", "fitness", *table.features]]), map="pca")
     assert pipeline.summary(run)["Why none"].startswith(("The map has no clusters", "No cluster", "None of"))
     assert pipeline.outputs(run)["findings.csv"].empty
-    for panel in PAGE.panels():
-        panel.draw(run)
-
-
-def test_every_kind_of_finding_can_be_shown():
-    results, table = {}, simulate_genes()
-    run = run_on(table, results, map="pca")
-    findings = run.result(stages.final(run).survey).findings
-    examples = (
-        findings.assign(quantity=findings[["gap", "effect", "mean_in"]].notna().sum(axis=1))
-        .groupby(["kind", "quantity"])
-        .head(1)
-    )
-    assert examples["kind"].nunique() == 4
-    panels = {panel.id: panel.draw for panel in PAGE.panels()}
-    for row in examples.itertuples():
-        focused = run_on(table, results, map="pca", finding=row.finding)
-        members = {*row.genes, *row.genes_high, *row.supporting_genes}
-        lit = [trace for trace in panels["map"](focused).content.data if trace.marker.size == 8]
-        assert (
-            {gene for trace in lit for gene in trace.customdata}
-            == members
-            == set(PAGE.subject(focused).members)
-        )
-        assert members <= set(panels["genes"](focused).rows["gene_id"])
-        assert len(panels["evidence"](focused).content.data) >= 2
-
-
-def test_a_gene_brings_up_the_findings_of_its_cluster():
-    results, panels = {}, {panel.id: panel.draw for panel in PAGE.panels()}
-    asked = {"map": "pca", "layer": "compartment"}
-    last = panels["findings"](run_on(results=results, **asked)).content.rows.iloc[-1]
-    focused = run_on(results=results, **asked, gene=f" {last['genes'][0].lower()}")
-    assert panels["findings"](focused).content.rows["cluster"].iloc[0] == last["cluster"]
-    assert panels["evidence"](focused).title == f"Evidence: cluster {last['cluster']}"
-    assert PAGE.subject(focused).key == last["genes"][0]
 
 
 def test_the_command_gives_the_numbers_of_the_python_call_without_loading_umap(tmp_path):
@@ -202,7 +234,7 @@ def test_the_command_gives_the_numbers_of_the_python_call_without_loading_umap(t
         "q <= 0.05"
     )
     written = pd.read_csv(tmp_path / "out/findings.csv")
-    assert written["sentence"].tolist() == expected["sentence"].tolist()
+    assert written["finding"].tolist() == expected["finding"].tolist()
     assert written["q"].tolist() == pytest.approx(expected["q"].tolist())
     assert len(pd.read_csv(tmp_path / "out/predictions.csv")) == (genes["compartment"] == "unassigned").sum()
     assert json.loads((tmp_path / "out/settings.json").read_text())["summary"]["Findings"] == str(

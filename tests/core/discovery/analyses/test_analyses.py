@@ -185,7 +185,17 @@ def test_the_yield_counts_only_significant_independent_findings():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: guilt(GENES, GENES["cluster"], "Place"), "no column 'Place'. Did you mean 'place'"),
+        (lambda: guilt(GENES, GENES["cluster"], "plaice"), "no column 'plaice'. Did you mean 'place'"),
+        (lambda: guilt(GENES.to_dict(), GENES["cluster"], "place"), "must be a DataFrame"),
+        (lambda: guilt(GENES, GENES[["cluster", "phase"]], "place"), "one cluster for each gene"),
+        (lambda: guilt(GENES, {"g1": 0}, "place"), "not a dict"),
+        (lambda: guilt(GENES, GENES["fitness"], "place"), "look like measurements"),
+        (lambda: guilt(GENES, GENES["cluster"], GENES["place"]), "name of its column"),
+        (lambda: guilt(GENES, GENES["cluster"], "place", families=["place", "phase"]), "a list of columns"),
+        (lambda: discover(GENES, GENES["cluster"]), "nothing to test"),
+        (lambda: discover(GENES, GENES["cluster"], sets=["g1", "g2"]), "must be a dictionary"),
+        (lambda: discover(GENES, GENES["cluster"], sets={"hits": ["TP53"]}), "No member"),
+        (lambda: yield_score(GENES), "table of findings"),
         (lambda: guilt(GENES, [0, 1], "place"), "2 cluster labels for 1,600 genes"),
         (lambda: guilt(GENES.assign(place="unknown"), GENES["cluster"], "place"), "place has no labels"),
         (lambda: guilt(GENES, GENES["cluster"], "place", kind="continuous"), "place is not a quantity"),
@@ -196,3 +206,16 @@ def test_the_yield_counts_only_significant_independent_findings():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_layer_is_found_in_any_letter_case_and_labels_follow_their_genes():
+    by_gene = GENES.set_index("gene_id")["cluster"].sample(frac=1, random_state=0)
+    pd.testing.assert_frame_equal(guilt(GENES, by_gene, "PLACE"), run("guilt"))
+    pd.testing.assert_frame_equal(guilt(GENES, "cluster", "place"), run("guilt"))
+
+
+def test_every_finding_counts_its_genes():
+    found = run("many layers")
+    assert (found["n_genes"] > 0).all()
+    fragments = found[found["kind"] == "fragmentation"]
+    assert fragments["n_genes"].tolist() == fragments["genes"].map(len).tolist()

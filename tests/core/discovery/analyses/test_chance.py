@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from screenroom.core.discovery.analyses.chance import (
-    Crowd,
-    at_least,
+    Draws,
     drawn_p,
+    hypergeometric_tail,
     mid_ranks,
     random_sets,
     rank_sum_p,
@@ -27,7 +27,9 @@ def test_the_hypergeometric_tail_is_scipys(data):
     drawn, marked = data.draw(st.integers(1, total)), data.draw(st.integers(1, total))
     hits = data.draw(st.integers(max(0, drawn + marked - total), min(drawn, marked)))
     expected = stats.hypergeom.sf(hits - 1, total, marked, drawn)
-    assert at_least([hits], drawn, marked, total)[0] == pytest.approx(expected, rel=1e-7, abs=1e-290)
+    assert hypergeometric_tail([hits], drawn, marked, total)[0] == pytest.approx(
+        expected, rel=1e-7, abs=1e-290
+    )
 
 
 def p_of_first(values, size):
@@ -66,8 +68,7 @@ def test_draws_continue_until_a_lone_finding_can_pass_a_large_family():
         np.arange(2),
         lambda _, count: rng.random(count),
         np.ones(2, int),
-        first=200,
-        crowd=Crowd(1000),
+        Draws(tests=1000),
     )
     assert p[0] == pytest.approx(0.5, abs=0.1)
     assert 0 < p[1] * 1002 <= 0.005

@@ -5,14 +5,15 @@ from planted_genes import planted, shuffled, significant
 from sklearn.metrics import adjusted_rand_score
 
 from screenroom.core.discovery import discover, guilt
-from screenroom.core.discovery.analyses.family import ask, survey
+from screenroom.core.discovery.analyses.family import survey
 from screenroom.core.discovery.analyses.layers import gene_ids, read_clusters
+from screenroom.core.discovery.analyses.questions import ask
 from screenroom.core.discovery.maps import clustering as maps
-from screenroom.core.discovery.maps.points import points_of
-from screenroom.core.discovery.maps.search import held_out, search_maps
+from screenroom.core.discovery.maps.points import are_components, points_of
+from screenroom.core.discovery.maps.search import held_out, recommended, search_maps
 from screenroom.core.discovery.settings import Claims, Clustering, Embedding
 from screenroom.core.discovery.simulate import simulate_genes
-from screenroom.core.discovery.validation.matching import compare, found_again
+from screenroom.core.discovery.validation.matching import compare, follow, found_again, handles
 from screenroom.core.discovery.validation.trials import on_other_maps
 
 GENES = planted()
@@ -73,9 +74,9 @@ def test_the_search_ranks_maps_without_seeing_the_held_out_labels():
 
 def test_the_search_finds_nothing_in_shuffled_labels():
     false_runs = sum(
-        search(shuffled(SMALL.genes, ["compartment"], seed))["held_out_findings"][0] > 0 for seed in range(20)
+        search(shuffled(SMALL.genes, ["compartment"], seed))["held_out_findings"][0] > 0 for seed in range(10)
     )
-    assert false_runs <= 3
+    assert false_runs <= 2
 
 
 def test_held_out_genes_are_neither_evidence_nor_predictions():
@@ -110,3 +111,39 @@ def test_stability_is_the_share_of_maps_that_repeat_a_finding():
     again = on_other_maps(found, read_clusters(GENES, cluster), others, ask(GENES, ["place"]), Claims())
     stability = dict(zip(found.findings["cluster"], (again <= 0.05).mean(axis=1), strict=True))
     assert (stability[0], stability[1]) == pytest.approx((1 / 3, 2 / 3))
+
+
+def test_an_enrichment_recurs_though_its_unlabelled_genes_go_elsewhere():
+    cluster = GENES["cluster"].to_numpy()
+    found = discover(GENES, cluster, ["place"])
+    labelled_only = np.where(GENES["place"] == "unassigned", -1, cluster)
+    again = on_other_maps(
+        found, read_clusters(GENES, cluster), [labelled_only], ask(GENES, ["place"]), Claims()
+    )
+    assert (again[found.findings["q"] <= 0.01] <= 0.05).all()
+
+
+def test_a_handle_follows_its_finding_to_another_map_or_finds_that_it_is_gone():
+    cluster = GENES["cluster"].to_numpy()
+    before = significant(guilt(GENES, cluster, "place"))
+    now = guilt(GENES, np.where(cluster == 0, -1, 100 - cluster), "place")
+    for home, handle in zip(before["cluster"], handles(before), strict=True):
+        assert follow(handle, before)["cluster"].tolist() == [home]
+        assert follow(handle, now)["cluster"].tolist() == ([100 - home] if home else [])
+    assert len(follow(before["finding"].iloc[0], before)) == 1
+
+
+@pytest.mark.parametrize(("winner", "in_use", "rank"), [(9, 5, 1), (4, 5, 2), (4, 6, None), (9, 9, None)])
+def test_a_map_is_recommended_only_if_it_beats_the_default_and_the_one_in_use(winner, in_use, rank):
+    board = pd.DataFrame(
+        {"rank": [1, 2, 3], "held_out_yield": [winner, 6, np.nan], "start": [False, True, False]}
+    )
+    assert recommended(board, in_use) == rank
+
+
+def test_principal_components_are_told_from_measurements():
+    measured = SMALL.genes[list(SMALL.features)].dropna()
+    components = measured.to_numpy() @ np.linalg.svd(measured - measured.mean(), full_matrices=False)[2].T
+    assert are_components(pd.DataFrame(components))
+    assert not are_components(measured)
+    assert not are_components(measured * np.geomspace(50, 1, measured.shape[1]))

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
-from screenroom.core.discovery.analyses.layers import read_layer
+from screenroom.core.discovery.analyses.layers import numbered_clusters, read_layer
 from screenroom.core.discovery.prediction.calibration import calibrated
 from screenroom.core.discovery.prediction.predictions import predict
 from screenroom.core.discovery.prediction.recovery import recovery_table
+from screenroom.core.discovery.prediction.unknowns import unknown_clusters
 
 FEATURES = [f"f{n}" for n in range(5)]
 
@@ -89,3 +90,47 @@ def test_small_lopsided_layers_are_predicted(values):
     probability = predict(genes, read_layer(genes, "layer"), FEATURES).unmeasured["probability"]
     assert len(probability) == 30
     assert probability.between(0, 1, inclusive="neither").all()
+
+
+def proteome(hidden_places, markers=15, noise=0):
+    """Eight compartments of 100 proteins, with a few markers each, and rows of noise after them."""
+    rng = np.random.default_rng(1)
+    place = np.repeat(np.arange(8), 100)
+    points = rng.normal(size=(8, 30))[place] + rng.normal(0, 0.35, (800, 30))
+    points = np.vstack([points, rng.permuted(points, axis=0)[:noise]])
+    is_marker = (np.arange(800) % 100 < markers) & (place >= hidden_places)
+    genes = pd.DataFrame(points).add_prefix("f")
+    features = list(genes)
+    genes = genes.assign(gene_id=genes.index.astype(str), place=pd.Series(place.astype(str)).where(is_marker))
+    calls = predict(genes, read_layer(genes, "place"), features).unmeasured
+    return genes, calls.assign(truth=(calls["gene_id"].astype(int) // 100).astype(str))
+
+
+def test_a_compartment_without_markers_is_none_of_these_and_is_listed_as_a_cluster():
+    genes, calls = proteome(hidden_places=2)
+    stranger, right = calls["truth"] < "2", calls["category"] == calls["truth"]
+    assert (calls["probability"][stranger] >= 0.5).mean() < 0.1
+    assert (right & (calls["probability"] >= 0.5))[~stranger].mean() > 0.9
+    assert calls["none_of_these"].mean() == pytest.approx(stranger.mean(), abs=0.1)
+    assert (calls["probability"] + calls["none_of_these"] <= 1).all()
+    clusters = numbered_clusters(np.arange(800) // 100, genes["gene_id"].to_numpy(object))
+    assert set(unknown_clusters(calls, clusters)["cluster"]) == {0, 1}
+
+
+def test_rows_of_noise_get_no_name_even_where_every_compartment_has_markers():
+    calls = proteome(hidden_places=0, noise=20)[1]
+    assert calls["probability"][calls["truth"] == "8"].max() < 0.3
+    assert calls["probability"][calls["truth"] < "8"].median() > 0.9
+
+
+def test_what_to_test_next_is_likely_in_doubt_and_varied():
+    calls = hidden("place")[1]
+    first = calls.nlargest(12, "priority")
+    assert first["probability"].between(0.5, 0.85).all()
+    assert first["category"].nunique() == 4
+
+
+def test_a_yes_or_no_layer_has_no_third_answer():
+    genes = table(300)
+    genes["hit"] = (genes["f0"] > 0).map({True: "Yes", False: "no"})[:200]
+    assert set(predict(genes, read_layer(genes, "hit"), FEATURES).unmeasured["none_of_these"]) == {0}

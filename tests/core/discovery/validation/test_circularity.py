@@ -4,7 +4,7 @@ import pytest
 from planted_genes import planted, shuffled, significant
 
 from screenroom.core.discovery import discover, guilt, yield_score
-from screenroom.core.discovery.analyses.family import ask
+from screenroom.core.discovery.analyses.questions import ask
 
 GENES = planted()
 PLACE = GENES["place"].where(GENES["place"] != "unassigned")

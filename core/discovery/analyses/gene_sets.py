@@ -1,0 +1,144 @@
+"""Gene sets: clusters that hold more of a hit list, a term or a complex than chance would give them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from screenroom.core.discovery.analyses.chance import hypergeometric_tail
+from screenroom.core.discovery.analyses.evidence import Evidence, against_background
+from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
+from screenroom.core.discovery.analyses.guilt import about, enrichment
+from screenroom.core.discovery.analyses.layers import DISCRETE, Clusters, Layer, Memberships
+from screenroom.core.discovery.analyses.questions import Questions
+from screenroom.core.discovery.analyses.rules import NOISE
+from screenroom.core.discovery.settings import Claims
+from screenroom.core.plural import counted
+from screenroom.core.readers import GeneSet
+
+OVERLAP = 0.5  # of a set's genes in the cluster that a better set must share, to absorb it
+MOST_BY_CHANCE = 100  # near misses are kept down to the p at which chance alone gives this many
+LONGEST_NAME = 70
+
+
+def gene_set_tests(clusters: Clusters, sets: Memberships, claims: Claims) -> Tests:
+    """Each set against each cluster, among the table's genes.
+
+    A set that is folded into another, or too weak to report, counts as a test with p = 1. Otherwise one
+    complex under fifty names would lower the bar fifty times, and the rate would not hold for findings.
+    """
+    total, known = sets.known.sum(), clusters.count(sets.known)
+    tested = clusters.may_claim(claims.min_cluster, claims.max_share) & (known >= claims.min_members)
+    usable = (sets.sizes >= claims.min_members) & (sets.sizes * claims.min_lift <= total)
+    size = int(tested.sum() * usable.sum())
+    placed = np.flatnonzero(sets.known & (clusters.codes != NOISE))
+    homes = csr_array(
+        (np.ones(len(placed), np.int32), (placed, clusters.codes[placed])),
+        shape=(len(sets.known), len(clusters.names)),
+    )
+    cells = (sets.matrix @ homes).tocoo()
+    background = sets.sizes[cells.row] / total
+    strong = tested[cells.col] & usable[cells.row] & (cells.data >= claims.min_members)
+    strong &= cells.data >= claims.min_lift * background * known[cells.col]
+    chosen, cluster, hits = cells.row[strong], cells.col[strong], cells.data[strong]
+    p = hypergeometric_tail(hits, known[cluster], sets.sizes[chosen], total)
+
+    order = np.lexsort((chosen, p))
+    order = order[p[order] * size <= MOST_BY_CHANCE]
+    rows = []
+    for home in np.unique(cluster[order]):
+        here, members = order[cluster[order] == home], clusters.members[home]
+        shared = sets.matrix[chosen[here]][:, members[sets.known[members]]].toarray() > 0
+        for best, *folded in (here[group] for group in _overlapping(shared)):
+            inside = sets.holds(chosen[best])
+            rows.append(
+                {
+                    "category": sets.names[chosen[best]],
+                    "p": p[best],
+                    "n_set": sets.sizes[chosen[best]],
+                    "n_folded": len(folded),
+                    "folded_sets": [sets.names[each] for each in chosen[folded]],
+                }
+                | enrichment(hits[best], known[home], sets.sizes[chosen[best]] / total)
+                | about(clusters, home, sets.known & ~inside, sets.known & inside)
+                | {"n_genes": hits[best]}
+            )
+    return Tests(rows, size=size)
+
+
+def _overlapping(shared: np.ndarray) -> list[np.ndarray]:
+    """Groups of the rows of (sets, genes), which come best first. Each group's first absorbs the others."""
+    groups, left = [], np.arange(len(shared))
+    while len(left):
+        absorbed = shared[left][:, shared[left[0]]].sum(axis=1) >= OVERLAP * shared[left].sum(axis=1)
+        groups.append(left[absorbed])
+        left = left[~absorbed]
+    return groups
+
+
+def best_sets(findings: pd.DataFrame) -> dict[int | str, str]:
+    """By cluster, the set of the first of these findings that is about one."""
+    rows = findings[findings["kind"] == GENE_SETS.kind].drop_duplicates("cluster")
+    return dict(zip(rows["cluster"], rows["category"], strict=True))
+
+
+def set_table(sets: Sequence[GeneSet], findings: pd.DataFrame) -> pd.DataFrame:
+    """A row for each set: what matched, and the first of these findings that is about it or absorbed it."""
+    best = {
+        name: (row.cluster, row.q, "" if name == row.category else row.category)
+        for row in findings[findings["kind"] == GENE_SETS.kind][::-1].itertuples()
+        for name in (row.category, *row.folded_sets)
+    }
+    rows = [
+        (each.name, each.source, each.listed, len(each.genes), *best.get(each.name, (None, np.nan, "")))
+        for each in sets
+    ]
+    columns = ["set", "source", "n_listed", "n_set", "cluster", "q", "folded_into"]
+    table = pd.DataFrame(rows, columns=columns, dtype=object).astype(
+        {"n_listed": int, "n_set": int, "q": float}
+    )
+    return table.sort_values(["q", "folded_into"], kind="stable", ignore_index=True)
+
+
+def _sentence(row: Row) -> str:
+    name = row["category"]
+    name = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    folded = f", and {counted(row['n_folded'], 'overlapping set')}" if row["n_folded"] else ""
+    return (
+        f"Cluster {row['cluster']} holds {row['n_hits']:,} of the {row['n_set']:,} genes of {name} "
+        f"({row['lift']:.1f}× the usual rate){folded}."
+    )
+
+
+def _evidence(finding: Any, clusters: Clusters, questions: Questions) -> Evidence:
+    assert questions.sets
+    inside, known = questions.sets.holds(questions.sets.names.index(finding.category)), questions.sets.known
+    layer = Layer("Share of genes", DISCRETE, (~inside).astype(int), ("in the set", "others"), known, ~known)
+    seen = against_background(layer, finding.cluster, clusters.holds(finding.cluster))
+    assert seen.shares is not None
+    return replace(seen, shares=seen.shares[:1])
+
+
+GENE_SETS = Analysis(
+    kind="sets",
+    title="Gene sets",
+    purpose="A cluster holds many genes of one of your lists, terms or complexes.",
+    null="the set is a random draw from the table's genes",
+    method="Gene sets were tested by one-sided hypergeometric tests against the table's genes; a set that "
+    "shared half of its genes in a cluster with a better one was folded into it.",
+    needs="Gene sets needs a list of genes: paste one on the left, or add a file of sets to the data set.",
+    subjects=lambda questions: [(questions.sets,)] if questions.sets else [],
+    test=gene_set_tests,
+    sentence=_sentence,
+    roles=lambda finding: {"in the set": finding.supporting_genes},
+    evidence=_evidence,
+    shown=("n_genes", "lift", "n_folded"),
+    columns={
+        "n_set": Column(int),
+        "n_folded": Column(int, "Folded", "Other sets that say the same of much the same genes."),
+        "folded_sets": Column(list),
+    },
+)

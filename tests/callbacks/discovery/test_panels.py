@@ -1,0 +1,94 @@
+"""The page's panels, drawn without a browser."""
+
+import pytest
+from dashboard import LocalRun, Visitor
+
+from screenroom.core.discovery.analyses.family import ANALYSES
+from screenroom.core.discovery.simulate import simulate_genes
+from screenroom.core.workspace.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("workspace"), tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture
+def visitor(workspace):
+    return Visitor(workspace, "discovery", map="pca")
+
+
+def rows(visitor):
+    return visitor.content("findings").content.rows
+
+
+def test_every_kind_of_finding_can_be_shown_and_the_example_has_a_circular_one(visitor):
+    findings = rows(visitor.change(misses=True))
+    assert "⚠ circular" in set(findings["flag"][:10])
+    quantities = findings[["gap", "effect", "mean_in"]].notna().sum(axis=1)
+    examples = findings.groupby(["kind", quantities]).head(1)
+    assert set(examples["kind"]) == set(ANALYSES)
+    for row in examples.itertuples():
+        visitor.change(finding=row.link)
+        members = {*row.genes, *row.genes_high, *row.supporting_genes}
+        lit = [trace for trace in visitor.content("map").content.data if trace.marker.size == 8]
+        assert {gene for trace in lit for gene in trace.customdata} == (
+            set(row.supporting_genes) if row.kind == "sets" else members
+        )
+        assert set(visitor.page.subject(visitor.run).members) == members
+        assert members <= set(visitor.content("genes").content.rows["gene_id"])
+        assert len(visitor.content("evidence").content.data) >= 2
+
+
+def test_clusters_are_named_on_the_map_by_their_best_set(visitor):
+    best = rows(visitor.change(analysis="sets")).iloc[0]
+    assert f"{best['cluster']} {best['category']}" in visitor.content("map").content.data[-1].text
+
+
+def test_a_chosen_finding_is_followed_to_a_new_map_or_said_to_be_gone(visitor):
+    chosen = rows(visitor.change(layer="compartment", analysis="guilt")).iloc[2]
+    evidence = visitor.change(finding=chosen["link"], components=4).content("evidence")
+    assert "The map has changed" in evidence.caption
+    assert f"are {chosen['category']}" in str(visitor.content("finding").content)
+    assert "is gone" in str(visitor.change(layer="fitness").content("evidence").content)
+    assert visitor.content("finding").content is None
+
+
+def test_a_gene_shows_its_own_profile_and_only_its_own_clusters_finding(visitor):
+    findings = rows(visitor.change(layer="compartment", analysis="guilt"))
+    last = findings.iloc[-1]
+    visitor.change(gene=f" {last['genes'][0].lower()}").report()
+    assert rows(visitor)["cluster"].iloc[0] == last["cluster"]
+    assert visitor.page.subject(visitor.run).key == last["genes"][0]
+    profile = visitor.content("evidence")
+    assert [trace.name for trace in profile.content.data][::2] == [last["category"], last["genes"][0]]
+    assert "Nearest labelled genes" in str(visitor.content("gene").content)
+
+    traces = visitor.change(gene=None, colour="(clusters)").content("map").content.data
+    visitor.change(gene=next(trace for trace in traces if trace.name == "no cluster").customdata[0])
+    assert visitor.content("finding").content is visitor.content("genes").content is None
+
+
+def test_every_gene_stays_on_a_searched_map_and_its_misuse_is_flagged(visitor):
+    visitor.change(layer="compartment", held_out=True, searched=True)
+    assert sum(len(trace.x) for trace in visitor.content("map").content.data[:-1]) == 2400
+    assert set(rows(visitor.change(held_out=None))["flag"]) == {"⚠ q invalid"}
+    assert "too good" in str(visitor.content("cautions").content)
+
+
+def test_a_cancelled_rebuild_says_so(visitor, monkeypatch):
+    visitor.change(components=3)
+    assert "Rebuilding" in str(visitor.content("cautions").content)
+    monkeypatch.setattr(LocalRun, "is_stopped", lambda *_: True)
+    assert "The rebuild was stopped" in str(visitor.content("cautions").content)
+
+
+@pytest.mark.parametrize(("genes", "layer"), [(3, None), (8, None), (45, None), (45, [])])
+def test_every_panel_can_be_drawn_for_a_tiny_table(workspace, visitor, genes, layer):
+    path = workspace.folders.data / f"{genes}.csv"
+    simulate_genes(genes).genes.to_csv(path, index=False)
+    dataset = workspace.datasets.open("discovery", {"genes": [f"data/{path.name}"]})
+    visitor.change(data=dataset.id, layer=layer, gene="SIM_200010", gene_list="SIM_200000 SIM_200010")
+    for panel in visitor.page.panels():
+        visitor.content(panel.id)
+    assert "Why none" in visitor.report()

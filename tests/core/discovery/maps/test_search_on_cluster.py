@@ -1,0 +1,30 @@
+import pandas as pd
+from distributed import LocalCluster
+
+from screenroom.core.discovery import stages
+from screenroom.core.discovery.simulate import simulate_genes
+from screenroom.core.engine.parallel import on_cluster
+from screenroom.core.engine.progress import listening
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+
+
+def board():
+    run = Run(task("Simulating", simulate_genes, 500, extras=True), {"map": "pca", "layer": ["compartment"]})
+    return run.result(stages.search(run))
+
+
+def test_the_search_on_a_cluster_ranks_the_same_maps():
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    sent = set()
+    with LocalCluster(**options) as cluster, on_cluster(cluster.scheduler_address):
+
+        def note_work(step, _):
+            if cluster.scheduler.tasks:
+                sent.add(step)
+
+        with listening(note_work):
+            remote = board()
+    assert any(step.startswith("Trying maps") for step in sent)
+    assert remote["choosing_yield"][0] > 0
+    pd.testing.assert_frame_equal(remote, board(), check_exact=True)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from screenroom.core.discovery.analyses.layers import Memberships
+from screenroom.core.discovery.prediction.members import candidates, new_members
+
+GENES = 3000
+
+
+def found_and_truth(hidden, strength):
+    """Complexes of 15 genes, some tight and some not, of which a share of the members is unlisted."""
+    rng, home = np.random.default_rng(0), np.arange(GENES) // 15
+    pull = strength * rng.random(200)[:, None] * rng.normal(size=(200, 16))
+    points = (pull[home] + rng.normal(size=(GENES, 16))).astype(np.float32)
+    listed = rng.random(GENES) > hidden
+    sets = Memberships.of(
+        map(str, range(200)), [np.flatnonzero(listed & (home == n)) for n in range(200)], GENES
+    )
+    rows = new_members(candidates(points, sets, np.arange(GENES)), hidden)
+    assert not (
+        listed[rows["gene_id"].to_numpy(int)] & (rows["set"] == (rows["gene_id"] // 15).astype(str))
+    ).any()
+    return rows, rows["set"] == (rows["gene_id"] // 15).astype(str)
+
+
+@pytest.mark.parametrize("hidden", [0.2, 0.4])
+def test_unlisted_members_are_found_as_often_as_stated(hidden):
+    rows, right = found_and_truth(hidden, strength=2.5)
+    assert rows["probability"].is_monotonic_decreasing
+    for low, high in ((0.01, 0.1), (0.1, 0.5), (0.5, 1)):
+        band = rows["probability"].between(low, high)
+        assert band.sum() > 50
+        assert rows["probability"][band].mean() == pytest.approx(right[band].mean(), rel=0.15, abs=0.015)
+
+
+def test_sets_that_the_features_know_nothing_of_get_no_likely_members():
+    assert not (found_and_truth(0.2, strength=0)[0]["probability"] > 0.05).any()

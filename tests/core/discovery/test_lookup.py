@@ -1,0 +1,34 @@
+import pandas as pd
+import pytest
+
+from screenroom.core.discovery.lookup import links, search_genes
+
+
+def test_an_exact_symbol_comes_before_words_that_start_with_it_or_hold_it():
+    texts = [
+        "Kinase GN=STE20 PE=1",
+        "Binds STE2 in the membrane",
+        "Waste2 factor",
+        None,
+        "Receptor GN=STE2 PE=1",
+    ]
+    genes = pd.DataFrame(
+        {"gene_id": list("ABCDE"), "text": texts, "symbol": [None, None, None, "Ste2", None]}
+    )
+    rows, matched = search_genes(genes, ["symbol"], ["text"], " ste2")
+    assert rows.tolist() == [3, 4, 1, 0, 2]
+    assert matched[:2] == ["Ste2", texts[4]]
+    assert search_genes(genes, ["symbol"], ["text"], "e")[0].tolist() == [4]
+    assert not len(search_genes(genes, ["symbol"], ["text"], "(.*")[0])
+
+
+@pytest.mark.parametrize(
+    ("gene", "address"),
+    [
+        ("Q9JHU4;P12345", "https://www.uniprot.org/uniprotkb/Q9JHU4"),
+        ("TGME49_209000", "https://toxodb.org/toxo/app/record/gene/TGME49_209000"),
+        ("a&b/c", "https://www.uniprot.org/uniprotkb?query=a%26b%2Fc"),
+    ],
+)
+def test_a_link_follows_the_kind_of_identifier(gene, address):
+    assert next(iter(links(gene).values())) == address
