@@ -72,7 +72,7 @@ Object.assign(screenroom, {
   // Columns only grow, so that they hold still while a control is dragged.
   layOutColumns(panel, layout) {
     const { columns } = panel.table;
-    const needed = columns.map((column) => this.columnWidth(column));
+    const needed = columns.map((column) => this.columnWidth(column, columns));
     const same = panel.layout === layout;
     const widths = same ? needed.map((width, at) => Math.max(width, panel.widths[at])) : needed;
     if (!same || widths.some((width, at) => width > panel.widths[at])) {
@@ -96,11 +96,12 @@ Object.assign(screenroom, {
     return parseFloat(getComputedStyle(document.documentElement).fontSize);
   },
 
-  columnWidth(column) {
-    const header = this.textWidth(column.header, { weight: 600 }) + 20;
+  columnWidth(column, columns) {
+    const header = this.textWidth(column.header, { weight: 600 }) + 14;
     const longest = Math.max(30, ...column.longest.map((text) => this.textWidth(text, column)));
     // Sentences wrap. A review's notes are whole in the tooltip and the decision bar.
-    const most = this.rem() * (column.wide ? 20 : column.id === "notes" ? 9 : 26);
+    const sentence = Math.max(29 / columns.filter(({ wide }) => wide).length, 11);
+    const most = this.rem() * (column.wide ? sentence : column.id === "notes" ? 9 : 26);
     return Math.ceil(Math.max(header, Math.min(longest, most)) + (this.CELL_PADDING * this.rem()) / 14);
   },
 
@@ -139,7 +140,7 @@ Object.assign(screenroom, {
     const height = Math.round(this.rem() * (1 + 1.3 * most));
     panel.style.setProperty("--lines", most);
     panel.style.setProperty("--row-height", `${height}px`);
-    panel.style.setProperty("--rows-height", `${Math.max(table.count, 3) * height + 60}px`);
+    panel.style.setProperty("--rows-height", `${Math.max(table.count * height, 96) + 60}px`);
     if (api.getGridOption("rowHeight") === height) return;
     api.setGridOption("rowHeight", height);
     // An infinite grid reads the height only when it is given a source.

@@ -52,6 +52,8 @@ class Table:
 
     def header(self, position: int) -> str:
         name = self.rows.columns[position]
+        if name in REVIEW_COLUMNS and any(header[:1].isupper() for header in self.headers.values()):
+            return self.headers.get(name, name.capitalize())
         return self.headers.get(name, str(name))
 
     def _is_filled(self, name: str) -> bool:
