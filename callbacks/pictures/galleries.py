@@ -18,10 +18,7 @@ from screenroom.core.images.album import Album
 from screenroom.core.plural import counted
 
 PAGE_TILES, ROW_TILES = 48, 8
-NOT_PROOF = (
-    "These cells were called by their looks, so their looks are not proof of a phenotype: "
-    "that comes from the test across wells."
-)
+NOT_PROOF = "Cells chosen by their looks are not proof of a phenotype: the test across wells is."
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,9 @@ def in_focus(run: PageRun, album: Album) -> Paged:
     which += f" in {well}" if (well := focus.chosen_well(run)) else ""
     span = f"{start + 1:,} to {start + len(shown):,}"
     heading = f"{span} of {counted(len(rows), 'cell')}{which}, {ORDERS[order].lower()}"
-    group = Group(heading, _tiles(run, shown, scores=order in ("high", "low")))
+    group = Group(
+        heading, _tiles(run, shown, named=guide not in screen.genes, scores=order in ("high", "low"))
+    )
     note = " ".join([*[NOT_PROOF] * _by_looks(run, guide), legend(run, album)])
     return Paged(Gallery(f"{run.dataset.name}: cells", [group], note), page, pages, stamp)
 
@@ -76,7 +75,7 @@ def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
     else:
         surest = drawn = first(np.flatnonzero(about.possible), ROW_TILES, -about.probability)
         likeliest = [
-            Tile(row, _percent(about.probability[row]), name, _about(run, row)) for row in surest.tolist()
+            Tile(row, _percent(about.probability[row]), "", _about(run, row)) for row in surest.tolist()
         ]
         groups = [Group("No cell is called for it; these are the likeliest", likeliest)]
 
@@ -109,11 +108,11 @@ def legend(run: PageRun, album: Album) -> str:
         for colour, name in look.channels(album.channels()).items()
     }
     colours = ", ".join(f"{name} in {colour}" for colour, name in shown.items() if name.lower() != colour)
-    origin = (
-        "Simulated: each cell is drawn from its own features."
-        if album.simulated
-        else "Contrast is the same within a plate."
-    )
+    example, origin = album.example(), "Contrast is the same within a plate."
+    if album.simulated:
+        origin = "Simulated: drawn from each cell's features."
+    elif example and example.as_saved:
+        origin = "Contrast is as it was saved."
     return f"{origin} {colours}." if colours else origin
 
 
@@ -144,19 +143,20 @@ def _by_looks(run: PageRun, guide: str) -> bool:
     return bool(guide) and focus.has_morphology(run)
 
 
-def _tiles(run: PageRun, rows: np.ndarray, *, scores: bool = False) -> list[Tile]:
+def _tiles(run: PageRun, rows: np.ndarray, *, named: bool = False, scores: bool = False) -> list[Tile]:
+    """Each has its call's probability, or with `scores` its score; and if `named`, its call."""
     screen, tiles = run.result(run.data), []
     calls = None if screen.reads.empty else calling.calls(run)
     for row in rows.tolist():
-        figure, caption = "", str(screen.wells[row]) if len(screen.layout) > 1 else f"cell {row + 1:,}"
-        if calls is not None:
-            evidence, code = run.result(stages.evidence(run)), calls.guide[row]
-            figure, caption = (
-                (_percent(evidence.probability[row]), evidence.names[code])
-                if code >= 0
-                else ("", "not called")
-            )
-        tiles.append(Tile(row, f"{screen.scores[row]:.3g}" if scores else figure, caption, _about(run, row)))
+        figure, about = "", _about(run, row)
+        caption = str(screen.wells[row]) if len(screen.layout) > 1 else f"cell {row + 1:,}"
+        if calls is not None and calls.guide[row] < 0:
+            caption = "not called"
+        elif calls is not None:
+            evidence = run.result(stages.evidence(run))
+            figure, guide = _percent(evidence.probability[row]), evidence.names[calls.guide[row]]
+            caption, about = guide * named, f"{guide}: {about}"
+        tiles.append(Tile(row, f"{screen.scores[row]:.3g}" if scores else figure, caption, about))
     return tiles
 
 

@@ -78,8 +78,11 @@ def hover_source(address: str, words: str) -> html.P:
 
 
 def _tile(tile: Tile, address: Address, clickable: bool) -> Any:
-    caption = html.Span([html.Strong(tile.figure), " ", tile.caption], className="tile-caption")
-    parts = [html.Img(src=address(tile.row), alt=""), caption]
+    parts = [
+        html.Img(src=address(tile.row), alt=""),
+        html.Strong(tile.figure) if tile.figure else None,
+        html.Span(html.Bdi(tile.caption)) if tile.caption else None,
+    ]
     if not clickable:
         return html.Div(parts, className="tile", title=tile.help)
     change = json.dumps({"cell": tile.row, "tab": "cells", "zoom": None})

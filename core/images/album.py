@@ -113,10 +113,13 @@ class Album:
             return str(problem)
         return ""
 
-    @_shared(TTLCache(100, 10))
     def channels(self) -> tuple[str, ...]:
         """Their names; none if no cell that was tried has a picture."""
-        return next((cut.names for cut in self._some_cuts(np.arange(len(self.screen.cells)))), ())
+        return cut.names if (cut := self.example()) else ()
+
+    @_shared(TTLCache(100, 10))
+    def example(self) -> Cut | None:
+        return next(self._some_cuts(np.arange(len(self.screen.cells))), None)
 
     @_shared(TTLCache(KEPT_BYTES, KEPT_SECONDS, getsizeof=lambda cut: cut.pixels.nbytes))
     def _cut(self, row: int) -> Cut:

@@ -32,6 +32,7 @@ class Cut:
     names: tuple[str, ...]  # of the channels
     pixels: np.ndarray  # (side, side, channels)
     limits: np.ndarray  # (2, channels): black and full brightness, judged from the pixels that were read
+    as_saved: bool = False  # its contrast was set by the program that saved it
 
 
 class Source(Protocol):
@@ -141,7 +142,7 @@ def cut_from(
     inside = band[:, max(left, 0) : left + side]
     pixels[-top : -top + height, max(-left, 0) : max(-left, 0) + inside.shape[1]] = inside
     if band.dtype.kind == "u" and (ready or (band.dtype == np.uint8 and names == RGB)):
-        return Cut(names, pixels, np.repeat([[0.0], [256.0**band.itemsize]], channels, axis=1))
+        return Cut(names, pixels, np.repeat([[0.0], [256.0**band.itemsize]], channels, axis=1), True)
     # Every seventh pixel tells as much of the brightness, for a seventh of the sorting.
     sample = np.nan_to_num(band.reshape(-1, channels)[:: 7 if band.size > 20_000 else 1].astype(np.float32))
     return Cut(names, pixels, np.percentile(sample, [1, 99.5], axis=0))

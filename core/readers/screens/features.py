@@ -1,12 +1,9 @@
 """Which columns of numbers measure a cell, and why the others do not."""
 
-import re
-
 import numpy as np
 
 from screenroom.core.readers.screens.vendors import cellprofiler, harmony, spacr
-from screenroom.core.readers.tables.features import CALL, IDENTIFIER
-from screenroom.core.readers.tables.names import words
+from screenroom.core.readers.tables.features import CALL, IDENTIFIER, first_reason
 
 OF_A_WHOLE = "describes a whole image or well"
 FEWEST_PAIRS = 8  # of cells from one image or well, for their agreeing to be no chance
@@ -39,17 +36,12 @@ _NOT_FEATURES = {
     ),
     OF_A_WHOLE: r"\bper (well|image|field|plate)$",
 }
-_RULES = [
-    (reason, re.compile(pattern))
-    for rules in (cellprofiler.NOT_FEATURES, spacr.NOT_FEATURES, harmony.NOT_FEATURES, _NOT_FEATURES)
-    for reason, pattern in rules.items()
-]
+_RULES = cellprofiler.NOT_FEATURES, spacr.NOT_FEATURES, harmony.NOT_FEATURES, _NOT_FEATURES
 
 
 def not_a_cell_feature(column: str) -> str:
     """Why a column's name rules it out, or "" if it does not."""
-    spaced = " ".join(words(column))
-    return next((reason for reason, pattern in _RULES if pattern.search(spaced)), "")
+    return next(filter(None, (first_reason(rules, column) for rules in _RULES)), "")
 
 
 def constant_within(features: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ def identified(
         candidates = [list(filter(None, chosen))] if chosen else []
     else:
         parts = part_columns(columns)
+        if "plane" in parts and frame[parts["plane"]].nunique() < 2:
+            del parts["plane"]  # saved selections name the cells without it
         placed = list(dict.fromkeys([*well_columns(columns, choices).names, *parts.values()]))
         candidates = [[each] for each in find_all(columns, WHOLE_NAME) if frame[each].notna().all()]
         candidates += [placed] if "object" in parts else []

@@ -45,13 +45,15 @@ def read_cell_files(tables: list[Table], choices: ScreenChoices) -> list[Cells]:
     return parts
 
 
-def with_wells(cells: Cells, choices: ScreenChoices) -> Cells:
-    """Also gives the cells those of their plate, well, field and time that only a name tells."""
+def with_wells(cells: Cells, choices: ScreenChoices, *, of_scores: bool = False) -> Cells:
+    """Also gives the rows those of their plate, well, field and time that only a name tells."""
     frame = cells.frame
     if not find(frame.columns, PLATE) and (plate := harmony.plate_above(cells.table)):
         frame = frame.assign(**{harmony.PLATE_COLUMN: pd.Series(plate, frame.index, "str")})
     if not find(frame.columns, "prcfo") and (named := spacr.parts_in_crop_names(frame)).size:
-        own = part_columns(frame.columns)
+        own = set(part_columns(frame.columns))
+        if not of_scores and named["timeID"].nunique() < 2:
+            own.add("time")  # one time tells no cells apart, but a score must find its own
         wanted = [column for role, column in part_columns(named.columns).items() if role not in own]
         wanted += [] if well_columns(list(frame.columns), choices).found else ["well"]
         wanted += ["plateID"] if "well" in wanted and not find(frame.columns, PLATE) else []

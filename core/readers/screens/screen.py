@@ -188,7 +188,9 @@ def _check_tables(cells: list[Table], every: list[Table], choices: ScreenChoices
 
 
 def _with_score_files(cells: Cells, tables: list[Table], choices: ScreenChoices) -> tuple[Cells, str | None]:
-    parts = [with_wells(read_cells(table, choices, features=False), choices) for table in tables]
+    parts = [
+        with_wells(read_cells(table, choices, features=False), choices, of_scores=True) for table in tables
+    ]
     if all(part.wells for part in parts):
         assert cells.wells
         parts = place_cells(parts, [], choices, Account(), {}, cells.wells.plates)

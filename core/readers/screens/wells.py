@@ -14,7 +14,7 @@ from screenroom.core.images.locating import names_plate
 from screenroom.core.readers.account import shortened
 from screenroom.core.readers.choices import NONE, ask
 from screenroom.core.readers.screens.choices import ScreenChoices
-from screenroom.core.readers.screens.vendors import harmony, spacr
+from screenroom.core.readers.screens.vendors import spacr
 from screenroom.core.readers.tables.names import find, key, named, natural_order, pick
 from screenroom.core.readers.tables.sources import stem
 
@@ -93,7 +93,7 @@ class WellColumns:
 
 
 def well_columns(columns: Sequence[str], choices: ScreenChoices) -> WellColumns:
-    plate = pick(columns, choices.plate_column or harmony.plate_column(columns), PLATE)
+    plate = pick(columns, choices.plate_column, PLATE)
     if choices.well_column not in (None, NONE) and (well := named(columns, str(choices.well_column))):
         return WellColumns(plate, well)
     row, column = pick(columns, choices.row_column, ROW), pick(columns, choices.column_column, COLUMN)

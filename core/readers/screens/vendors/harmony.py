@@ -1,17 +1,10 @@
 """Revvity's Harmony and Columbus."""
 
-from collections.abc import Sequence
-
 from screenroom.core.readers.tables.names import find
 from screenroom.core.readers.tables.table import Table
 
 PLATE_COLUMN = "Plate Name"
 NOT_FEATURES = {"identifier": r"\bobject no\b|^plane$", "describes a whole image or well": r"^cell count$"}
-
-
-def plate_column(columns: Sequence[str]) -> str | None:
-    """Columbus's `PlateID` is a number of its own database's; the lab knows a plate by its `PlateName`."""
-    return find(columns, "PlateName") if find(columns, "ScreenName") else None
 
 
 def plate_above(table: Table) -> str:

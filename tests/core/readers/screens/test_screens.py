@@ -5,7 +5,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_files import cell_table, count_table, write, write_database
+from made_up_files import cell_table, count_table, write, write_anndata, write_database
 from scipy import sparse
 
 from screenroom.core.errors import InputError
@@ -295,19 +295,17 @@ def test_cellprofilers_two_header_rows(tmp_path, counts):
     assert screen.feature_names == ("Cells AreaShape_Area", "Nuclei AreaShape_Area")
 
 
-def write_anndata(path, matrix):
+def annotated(matrix):
     spots = pd.array([0, 1, None, 3, 4, 5], "Int64")
-    with pd.option_context("future.infer_string", False):  # anndata cannot write Arrow's text
-        obs = pd.DataFrame({"well": pd.Categorical(LETTERED), "score": SCORES, "n_spots": spots})
-        obs.index = [f"cell{number}" for number in range(6)]
-        anndata.AnnData(matrix, obs, pd.DataFrame(index=["area", "dna"])).write_h5ad(path)
-    return path
+    obs = pd.DataFrame({"well": pd.Categorical(LETTERED), "score": SCORES, "n_spots": spots})
+    obs.index = [f"cell{number}" for number in range(6)]
+    return anndata.AnnData(matrix, obs, pd.DataFrame(index=["area", "dna"]))
 
 
 @pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array, sparse.csc_array])
 def test_anndata(tmp_path, counts, stored):
     matrix = np.column_stack([AREAS, [0, 1, 0, 0, 2, 0]]).astype(np.float32)
-    screen = read_screen(write_anndata(tmp_path / "cells.h5ad", stored(matrix)), counts)
+    screen = read_screen(write_anndata(tmp_path / "cells.h5ad", annotated(stored(matrix))), counts)
     assert_joined(screen)
     assert screen.feature_names == ("n_spots", "area", "dna")
     np.testing.assert_array_equal(screen.features, np.column_stack([[0, 1, np.nan, 3, 4, 5], matrix]))

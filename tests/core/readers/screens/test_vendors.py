@@ -164,8 +164,10 @@ def test_harmony_names_its_plate_above_the_table(tmp_path):
 def test_of_a_plates_names_the_one_that_the_reads_use(tmp_path):
     table = cells().drop(columns="plate").assign(ScreenName="s", PlateName="HTIF1", PlateID=3822)
     path = write(tmp_path / "a.tsv", table)
-    assert read_screen(path).wells[0] == "HTIF1_A01"
-    assert len(read_screen(path, write(tmp_path / "b.csv", counts(("3822",)))).reads) == 8
+    for plate in ("HTIF1", "3822"):
+        assert (
+            read_screen(path, write(tmp_path / "b.csv", counts((plate,)))).reads["well"][0] == f"{plate}_A01"
+        )
 
 
 def cellprofiler_tables(shift=0):
