@@ -15,9 +15,10 @@ from screenroom.core.repertoire.models.coding import as_text
 from screenroom.core.repertoire.models.graph import FlashBackGraph, Smoothing
 from screenroom.core.repertoire.scale.lists import as_sample, with_the_same_ends
 from screenroom.core.repertoire.scale.ranking import cut_at, rank_samples
+from screenroom.core.repertoire.scale.rates import Flags, by_sample
 from screenroom.core.repertoire.scale.reference import build_reference
-from screenroom.core.repertoire.settings import Threshold
-from screenroom.core.repertoire.wording import too_small
+from screenroom.core.repertoire.settings import FitCheck, Threshold
+from screenroom.core.repertoire.wording import fit_cautions, too_small
 
 
 @dataclass(frozen=True)
@@ -35,26 +36,50 @@ class Screening:
     supported_fpr: float  # the lowest rate that so many clean sequences can support
     expected_false: float  # among the distinct flagged sequences
     calibration: ScaleCalibration
+    fit: str  # "follows" the reference; "corrected"; or "differs", and then q, fpr and expected_false are NaN
 
 
 def screen_repertoire(
     reference: Iterable[str] | FlashBackGraph | None,
     query: Iterable[str] | None = None,
     *,
-    fpr: float = 0.02,
-    fdr: float | None = None,
-    score: float | None = None,
+    fpr: float = Threshold.fpr,
+    fdr: float | None = Threshold.fdr,
+    score: float | None = Threshold.score,
     seed: int = 0,
     abundances: Iterable[float] | None = None,
     clean: Iterable[str] | None = None,
     calibration: ScaleCalibration | None = None,
     smoothing: Smoothing = "auto",
+    check_fit: bool = FitCheck.check_fit,
 ) -> Screening:
     """Flag query sequences that are unlike the reference, at a false-positive rate that holds.
 
-    With one list and no other, it is screened against itself. `fdr` or `score` replaces `fpr` as the
-    threshold. `clean` sequences replace the held-out reference as what the rate is measured on.
-    `abundances` are the reference's, and matter only to the published model, `smoothing=0`.
+    Parameters
+    ----------
+    reference
+        Normal CDR3s, or a graph of them. With only one of `reference` and `query`, it screens itself.
+    query
+        The CDR3s to screen, in the same alphabet.
+    fpr, fdr, score
+        The threshold: as a false-positive rate, a false-discovery rate or a score. The last given is used.
+    seed
+        For simulated calibrations: those of the published model and of tiny references.
+    abundances
+        The reference's counts, which matter only to the published model.
+    clean
+        Sequences known to be clean, on which the rate is measured in place of the held-out reference.
+    calibration
+        A saved calibration of the same model.
+    smoothing
+        As for `FlashBackGraph`; 0 is the published model.
+    check_fit
+        Correct the scores of a query whose bulk does not follow the reference, or else state no rate.
+
+    Returns
+    -------
+    Scores, p, q and flags for each query sequence, with the threshold and its rate. A warning says when the
+    reference is too small for the rate, or does not suit the query.
     """
     by, value = Threshold(fpr=fpr, fdr=fdr, score=score).chosen
     if isinstance(reference, FlashBackGraph):
@@ -84,8 +109,12 @@ def screen_repertoire(
         seed=seed,
         itself=asked is known,
     )
-    ranking = rank_samples([asked], model)
-    cut = cut_at(ranking.table, model.clean, by, value)
+    ranking = rank_samples([asked], model, check_fit=check_fit)
+    cut = cut_at(ranking, model.clean, by, value)
+    rates = by_sample(ranking, cut)
+    flags = Flags.of(rates)
+    for caution in fit_cautions(rates, model):
+        warnings.warn(caution, stacklevel=2)
     if by == "fpr" and cut.threshold == math.inf:
         warnings.warn(too_small(model, value), stacklevel=2)
     scores = ranking.by_row("score")
@@ -97,8 +126,9 @@ def screen_repertoire(
         log_pgen=ranking.by_row("log_pgen"),
         reasons=asked.reasons,
         threshold=cut.threshold,
-        fpr=cut.fpr,
+        fpr=cut.fpr if flags.has_rate else math.nan,
         supported_fpr=model.clean.lowest_rate,
-        expected_false=cut.expected_false,
+        expected_false=flags.expected_false if flags.has_rate else math.nan,
         calibration=model.calibration,
+        fit=rates["fit"][0],
     )

@@ -1,4 +1,4 @@
-"""The Repertoire analysis as functions of a run: two stages, then a threshold that costs nothing."""
+"""The Repertoire analysis as functions of a run. Each describes the samples in view: one, or all."""
 
 import math
 from dataclasses import replace
@@ -10,40 +10,52 @@ from screenroom.core.engine.run import Run
 from screenroom.core.engine.settings import Settings
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.readers import RepertoireChoices, read_repertoires
-from screenroom.core.readers.repertoires.data import Repertoires
-from screenroom.core.repertoire import simulate, wording
-from screenroom.core.repertoire.models.calibration import ScaleCalibration
-from screenroom.core.repertoire.models.graph import Smoothing
-from screenroom.core.repertoire.models.saved import SavedReference
+from screenroom.core.repertoire import simulate, stages, wording
+from screenroom.core.repertoire.artefacts import wording as artefact_wording
+from screenroom.core.repertoire.artefacts.cleaning import Artefacts, Cleaning, changed_calls, clean_at
+from screenroom.core.repertoire.artefacts.rows import Verdicts, artefact_columns, cleaned_rows
+from screenroom.core.repertoire.models.saved import SavedModel, SavedReference
 from screenroom.core.repertoire.scale.explain import Explanation, explain
 from screenroom.core.repertoire.scale.lists import pasted_sample
 from screenroom.core.repertoire.scale.ranking import Cut, Ranking, cut_at, rank_samples
-from screenroom.core.repertoire.scale.rates import by_length, by_sample, length_groups
-from screenroom.core.repertoire.scale.reference import Reference, build_reference
+from screenroom.core.repertoire.scale.rates import Flags, by_length, by_sample, length_groups
+from screenroom.core.repertoire.scale.reference import Reference
 from screenroom.core.repertoire.scale.rows import changed_flags, input_rows, scored_rows
-from screenroom.core.repertoire.settings import Model, Pasted, Threshold, View
-from screenroom.core.repertoire.wording import percent
+from screenroom.core.repertoire.settings import Donors, FitCheck, Model, Pasted, Removal, Threshold, View
 
 CHOICES, read, example = RepertoireChoices, read_repertoires, simulate.example
-COMMAND_SETTINGS: tuple[type[Settings], ...] = (Threshold, Model)
+COMMAND_SETTINGS: tuple[type[Settings], ...] = (Threshold, Removal, Donors, Model, FitCheck)
 
 
 def reference(run: Run) -> Reference:
-    return run.result(_reference(run))
+    return run.result(stages.reference(run))
 
 
 def ranking(run: Run) -> Ranking:
-    return run.result(_ranking(run))
+    return run.result(stages.ranking(run))
 
 
 def cut(run: Run) -> Cut:
-    return cut_at(ranking(run).table, reference(run).clean, *run.settings(Threshold).chosen)
+    return cut_at(ranking(run), reference(run).clean, *run.settings(Threshold).chosen)
+
+
+def artefacts(run: Run) -> Artefacts:
+    return run.result(stages.artefacts(run))
+
+
+def cleaning(run: Run) -> Cleaning:
+    threshold = run.settings(Removal).artefact_probability
+    return run.quick(task("Calling artefacts", clean_at, stages.artefacts(run), threshold))
+
+
+def sample_names(run: Run) -> list[str]:
+    return ranking(run).samples["sample"].tolist()
 
 
 def sample(run: Run) -> str:
     """The one sample in view, or "" for all."""
     chosen = run.settings(View).sample
-    return chosen if chosen in ranking(run).table["sample"].cat.categories else ""
+    return chosen if chosen in sample_names(run) else ""
 
 
 def in_view(run: Run) -> pd.DataFrame:
@@ -52,143 +64,176 @@ def in_view(run: Run) -> pd.DataFrame:
 
 
 def sample_rates(run: Run) -> pd.DataFrame:
+    """Every sample's flags, whichever is in view."""
     return by_sample(ranking(run), cut(run))
 
 
+def flags(run: Run) -> Flags:
+    return Flags.of(of_view(run, sample_rates(run)))
+
+
+def of_view(run: Run, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows whose `sample` is in view."""
+    return table[table["sample"] == sample(run)] if sample(run) else table
+
+
+def called(run: Run) -> pd.DataFrame:
+    """The clones that are called errors or contaminants, largest first."""
+    return of_view(run, artefacts(run).suspects.iloc[cleaning(run).called])
+
+
+def pairs(run: Run) -> pd.DataFrame:
+    """The ordered pairs that a sample in view is part of."""
+    every, name = artefacts(run).pairs, sample(run)
+    return every[(every["source"] == name) | (every["sample"] == name)] if name else every
+
+
+def verdicts(run: Run, name: str) -> Verdicts:
+    at = sample_names(run).index(name)
+    return Verdicts.of(at, run.result(stages.errors(run))[at], artefacts(run), cleaning(run))
+
+
 def length_rates(run: Run) -> pd.DataFrame:
-    table, clean = in_view(run), reference(run).clean
-    groups = run.quick(task("Grouping lengths", _group_lengths, _ranking(run), sample(run), _reference(run)))
-    return by_length(groups, table, clean, cut(run).threshold)
+    groups = run.quick(task("Grouping lengths", _group_lengths, _view(run), stages.reference(run)))
+    return by_length(groups, in_view(run), reference(run).clean, cut(run).threshold)
 
 
-def explanation(run: Run, sequence: str) -> Explanation:
-    return run.quick(task("Explaining a sequence", explain, sequence, _reference(run), _ranking(run)))
+def explanation(run: Run, sequence: str, name: str = "") -> Explanation:
+    """Why a sequence scores as it does: in the sample of this name, or against the reference alone."""
+    needs = stages.reference(run), stages.ranking(run)
+    return run.quick(task("Explaining a sequence", explain, sequence, name, *needs))
 
 
 def pasted(run: Run) -> pd.DataFrame:
     text = run.settings(Pasted).pasted
-    table = run.quick(task("Scoring pasted sequences", _score_pasted, text, _reference(run)))
+    table = run.quick(task("Scoring pasted sequences", _score_pasted, text, stages.reference(run)))
     return table.assign(flagged=table["score"] > cut(run).threshold)
 
 
 def cautions(run: Run) -> list[str]:
-    return wording.cautions(reference(run), cut(run), *run.settings(Threshold).chosen)
+    """What the reader doubted, and what limits the flags and their rate."""
+    return [
+        *run.result(run.data).reading.warnings,
+        *wording.fit_cautions(of_view(run, sample_rates(run)), reference(run)),
+        *wording.cautions(reference(run), cut(run), *run.settings(Threshold).chosen),
+    ]
 
 
-def row_tables(run: Run, only: str = "") -> dict[str, pd.DataFrame]:
-    """Every input row with its score, the flagged rows, and the input without them; of one sample or all."""
+def artefact_notes(run: Run) -> tuple[list[str], list[str]]:
+    """What was assumed or could not be judged: of errors, and of contamination."""
+    samples, donors = (
+        of_view(run, artefacts(run).samples),
+        [each.donor for each in run.result(run.data).queries],
+    )
+    named = dict(zip(sample_names(run), donors, strict=True))
+    return artefact_wording.error_notes(samples), artefact_wording.pair_notes(pairs(run), named)
+
+
+def row_tables(run: Run) -> dict[str, pd.DataFrame]:
+    """Every input row with its evidence; the flagged rows; and the input without flags, or artefacts."""
     queries, ranked = run.result(run.data).queries, ranking(run)
-    chosen = [at for at, each in enumerate(queries) if only in ("", each.name)]
-    samples = [queries[at] for at in chosen]
-    scores = scored_rows(samples, replace(ranked, of_row=tuple(ranked.of_row[at] for at in chosen)), cut(run))
+    chosen = [at for at, each in enumerate(queries) if sample(run) in ("", each.name)]
+    samples, evidence, cleaned = [queries[at] for at in chosen], [], []
+    for each in samples:
+        found = verdicts(run, each.name)
+        evidence.append(artefact_columns(found))
+        cleaned.append(replace(each, rows=cleaned_rows(each, found)))
+    ranked = replace(ranked, of_row=tuple(ranked.of_row[at] for at in chosen))
+    scores = scored_rows(samples, ranked, cut(run), pd.concat(evidence, ignore_index=True))
     flagged = scores["flagged"].to_numpy()
     return {
         "scores.csv": scores,
         "flagged.csv": scores[flagged],
         "unflagged.csv": input_rows(samples)[~flagged],
+        "cleaned.csv": input_rows(cleaned),
     }
 
 
 def outputs(run: Run) -> dict[str, pd.DataFrame | bytes]:
-    return {**row_tables(run), "samples.csv": sample_rates(run), **saved(run)}
-
-
-def saved_reference(run: Run) -> bytes:
-    data, model = run.result(run.data), reference(run)
-    graph = model.graph
-    weighted = graph.abundances is not None
-    return SavedReference(
-        graph.sequences,
-        model.counts,
-        graph.alphabet,
-        graph.smoothing,
-        weighted,
-        data.chain,
-        data.conserved_ends,
-    ).to_bytes()
-
-
-def saved(run: Run) -> dict[str, bytes]:
+    counts = cleaning(run).samples.drop(columns=["sample", "expected_errors", "expected_contaminants"])
     return {
+        **row_tables(run),
+        "contamination.csv": pairs(run),
+        "samples.csv": of_view(run, sample_rates(run).join(counts)),
         "reference.parquet": saved_reference(run),
         "calibration.json": reference(run).calibration.to_bytes(),
     }
 
 
+def saved_reference(run: Run) -> bytes:
+    data, learned = run.result(run.data), reference(run)
+    graph = learned.graph
+    model = SavedModel(
+        graph.alphabet,
+        graph.smoothing,
+        weighted=graph.abundances is not None,
+        chain=data.chain,
+        conserved_ends=data.conserved_ends,
+        seed=learned.seed,
+        holds_out=learned.holds_out and learned.calibration.source == "simulated",
+    )
+    return SavedReference(graph.sequences, learned.counts, model).to_bytes()
+
+
 def summary(run: Run) -> dict[str, str]:
-    ranked, model, chosen = ranking(run), reference(run), cut(run)
-    screened = len(ranked.table)
-    lines = {
-        "Distinct sequences": f"{screened:,}",
-        "Flagged": f"{chosen.flagged:,} ({percent(chosen.flagged / max(screened, 1))})",
-    }
-    if chosen.threshold < math.inf:
-        lines["Threshold"] = f"SCALE above {chosen.threshold:.2f}"
-        lines["False-positive rate"] = (
-            f"{percent(chosen.fpr)} (95% interval {wording.rate_range(model, chosen)})"
+    rates, several = of_view(run, sample_rates(run)), len(sample_names(run)) > 1
+    lines = {"Samples": f"{sample(run)} only" if sample(run) else f"all {len(rates)}"} if several else {}
+    lines |= wording.flag_lines(rates, reference(run), cut(run))
+    if several:
+        lines["Samples that stand out"] = (
+            ", ".join(rates.loc[rates["stands_out"].fillna(False), "sample"]) or "none"
         )
-        lines["Expected false flags"] = f"up to {chosen.expected_false:,.0f} ({percent(chosen.fdr)} of flags)"
-    lines["Rate measured on"] = wording.clean_source(model)
-    if len(ranked.samples) > 1:
-        rates = sample_rates(run)
-        lines["Samples that stand out"] = ", ".join(rates.loc[rates["stands_out"], "sample"]) or "none"
-    if found := cautions(run):
-        lines["Note"] = " ".join(found)
-    return lines
+    lines |= artefact_wording.summary_lines(of_view(run, cleaning(run).samples), pairs(run))
+    # The command and the report give the reader's warnings with its other notes.
+    notes = cautions(run)[len(run.result(run.data).reading.warnings) :] + sum(artefact_notes(run), [])
+    return lines | ({"Note": " ".join(notes)} if notes else {})
 
 
 def in_force(run: Run) -> dict[str, Any]:
-    return {"fpr": cut(run).fpr}
+    (by, _), chosen, learned = run.settings(Threshold).chosen, cut(run), reference(run)
+    possible = chosen.threshold < math.inf
+    thresholds = {
+        "fpr": chosen.fpr if possible and flags(run).has_rate else None,
+        "fdr": None,
+        "score": chosen.threshold if possible else None,
+    }
+    return {name: value for name, value in thresholds.items() if name != by} | {
+        "model": "smoothed" if learned.graph.smoothing else "published",
+        "smoothing": learned.graph.smoothing or None,
+        "seed": learned.seed if learned.calibration.source == "simulated" else None,
+    }
 
 
 def methods(run: Run) -> str:
-    return wording.methods_paragraph(reference(run), cut(run), len(ranking(run).table))
-
-
-def changes(before: Run, now: Run) -> pd.DataFrame:
-    return changed_flags(ranking(before), cut(before), ranking(now), cut(now))
-
-
-def _reference(run: Run) -> Task[Reference]:
-    model = run.settings(Model)
-    smoothing = 0.0 if model.model == "published" else "auto" if model.smoothing is None else model.smoothing
-    return task("Learning the reference", _learn, run.data, smoothing, model.seed)
-
-
-def _ranking(run: Run) -> Task[Ranking]:
-    return task("Scoring sequences", _rank, run.data, _reference(run))
-
-
-def _view(run: Run) -> Task[pd.DataFrame]:
-    return task("Choosing a sample", _one_sample, _ranking(run), sample(run))
-
-
-def _learn(data: Repertoires, smoothing: Smoothing, seed: int) -> Reference:
-    return build_reference(
-        data.queries if data.reference is None else [data.reference],
-        data.alphabet,
-        clean=data.clean,
-        calibration=None if data.calibration is None else ScaleCalibration.from_bytes(data.calibration),
-        smoothing=smoothing,
-        seed=seed,
-        itself=data.reference is None,
+    scores = wording.methods_paragraph(of_view(run, sample_rates(run)), reference(run), cut(run))
+    threshold = run.settings(Removal).artefact_probability
+    return " ".join(
+        filter(None, [scores, artefact_wording.methods(of_view(run, artefacts(run).samples), threshold)])
     )
 
 
-def _rank(data: Repertoires, model: Reference) -> Ranking:
-    return rank_samples(data.queries, model)
+def changes(before: Run, now: Run) -> pd.DataFrame:
+    parts = [
+        changed_flags(ranking(before), cut(before), ranking(now), cut(now)),
+        changed_calls(artefacts(before), cleaning(before), artefacts(now), cleaning(now)),
+    ]
+    return of_view(now, pd.concat(parts, ignore_index=True) if len(parts[1]) else parts[0])
+
+
+def _view(run: Run) -> Task[pd.DataFrame]:
+    return task("Choosing a sample", _one_sample, stages.ranking(run), sample(run))
 
 
 def _one_sample(ranked: Ranking, name: str) -> pd.DataFrame:
     return ranked.table[ranked.table["sample"] == name] if name else ranked.table
 
 
-def _group_lengths(ranked: Ranking, name: str, model: Reference) -> pd.DataFrame:
-    return length_groups(_one_sample(ranked, name), model.clean)
+def _group_lengths(table: pd.DataFrame, model: Reference) -> pd.DataFrame:
+    return length_groups(table, model.clean)
 
 
 def _score_pasted(text: str, model: Reference) -> pd.DataFrame:
     given = pasted_sample(text, model.graph.sequences, model.graph.alphabet)
-    ranked = rank_samples([given], model)
+    ranked = rank_samples([given], model, check_fit=False)
     columns = {"sequence": given.sequences.array, "score": ranked.by_row("score"), "p": ranked.by_row("p")}
     return pd.DataFrame(columns | {"reason": given.reasons})

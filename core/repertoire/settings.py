@@ -1,4 +1,4 @@
-"""The Repertoire page's settings."""
+"""The Repertoire analysis's settings."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,12 @@ from screenroom.core.engine.settings import Settings, setting
 
 @dataclass(frozen=True, kw_only=True)
 class Model(Settings):
-    model: str = setting(
-        "smoothed",
+    """Left blank, each is that of a saved reference."""
+
+    model: str | None = setting(
+        None,
         "Model",
-        "The published model cannot grade a sequence that takes any step it has not seen.",
+        "Smoothed, unless a saved reference says otherwise; the published one cannot grade an unseen step.",
         choices={"smoothed": "Smoothed", "published": "Published (LZGraphs)"},
     )
     smoothing: float | None = setting(
@@ -21,8 +23,20 @@ class Model(Settings):
         high=100,
         step=0.1,
     )
-    seed: int = setting(
-        0, "Seed", "For simulated calibrations: those of the published model and of tiny references.", low=0
+    seed: int | None = setting(
+        None,
+        "Seed",
+        "For simulated calibrations: those of the published model and of tiny references.",
+        low=0,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitCheck(Settings):
+    check_fit: bool = setting(
+        True,
+        "Check the reference's fit",
+        "Correct or withhold the rate of a sample whose ordinary sequences do not follow the reference.",
     )
 
 
@@ -32,24 +46,42 @@ class Threshold(Settings):
         0.02, "False-positive rate", "The share of clean sequences flagged.", low=1e-7, high=0.5
     )
     fdr: float | None = setting(
-        None,
-        "False-discovery rate",
-        "Or set the share of flags that may be false.",
-        low=0,
-        high=1,
+        None, "False-discovery rate", "Or set the share of flags that may be false.", low=0, high=1
     )
     score: float | None = setting(None, "SCALE score", "Or flag above this score; 0 is typical.")
 
     @property
     def chosen(self) -> tuple[str, float]:
+        """The name and value of the one that is in force."""
         if self.score is not None:
             return "score", self.score
         return ("fpr", self.fpr) if self.fdr is None else ("fdr", self.fdr)
 
 
 @dataclass(frozen=True, kw_only=True)
+class Removal(Settings):
+    artefact_probability: float = setting(
+        0.5,
+        "Artefact probability",
+        "Clones at least this likely to be errors or contaminants are merged or removed.",
+        low=0.5,
+        high=1,
+        step=0.01,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Donors(Settings):
+    same_donor: str = setting(
+        "",
+        "Same donor",
+        "Samples that never contaminate each other: commas within a donor, ; or a new line between donors.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class View(Settings):
-    sample: str = setting("", "Sample", "Show one sample. The threshold stays the same for all.")
+    sample: str = setting("", "Sample", "Show one sample. The thresholds stay the same for all.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,5 +95,16 @@ class Focus(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CloneFocus(Settings):
+    clone: str = setting("", "Clone", "The clone to show among its errors.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairFocus(Settings):
+    pair: str = setting("", "Pair of samples", "The two samples whose counts are plotted.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Pasted(Settings):
     pasted: str = setting("", "Paste sequences", "One a line, or FASTA, to score against this reference.")
+    pasted_sequence: str = setting("", "Pasted sequence", "The one to explain.")

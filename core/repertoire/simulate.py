@@ -1,14 +1,18 @@
 """Made-up T-cell repertoires: trimmed V, D and J ends joined by random residues, with planted faults."""
 
 import random
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from screenroom.core.readers.data import Reading
 from screenroom.core.readers.repertoires.data import Repertoires, Sample
-from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, LETTERS
+from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, LETTERS, NUCLEOTIDES, reasons_for
+from screenroom.core.readers.repertoires.translation import GENETIC_CODE, translate
+from screenroom.core.repertoire.models.coding import Coded, as_text, decode, encode
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ ALPHA = Locus(
     inserted=1.2,
 )
 INSERTED = "GGGGGGGRRRRRPPPPSSSSLLLLAAATTTDDVVVEEQQIINKHYFWM"  # about as often as random joining makes them
-ERROR_FREE = 3  # clones with fewer reads than this are too small to show sequencing errors
+V_END, J_END = 3, 5  # residues whose codons the genes fix
 
 
 def recombine(locus: Locus, n: int, seed: int) -> list[str]:
@@ -55,40 +59,106 @@ def recombine(locus: Locus, n: int, seed: int) -> list[str]:
     return list(found)
 
 
-def simulate_sample(name: str, n: int, *, errors: float = 0, contaminants: float = 0, seed: int) -> Sample:
-    """Beta chains, some shares of which are misread copies of large clones, or alpha chains."""
-    rng, misread, foreign = np.random.default_rng(seed), round(errors * n), round(contaminants * n)
-    sequences = recombine(BETA, n - misread - foreign, seed)
-    counts = np.minimum(rng.zipf(1.9, len(sequences)), 5000)
-    sources = np.where(counts >= ERROR_FREE, np.sqrt(counts), 0)
-    for source in rng.choice(len(sequences), misread, p=sources / sources.sum()):
-        original = sequences[source]
-        at = rng.integers(len(original))
-        wrong = rng.choice(["", *LETTERS[AMINO_ACIDS].replace(original[at], "")])
-        sequences.append(original[:at] + wrong + original[at + 1 :])
-    rows = pd.DataFrame(
-        {
-            "junction_aa": sequences + recombine(ALPHA, foreign, seed),
-            "duplicate_count": np.concatenate([counts, np.ones(misread, int), rng.geometric(0.6, foreign)]),
-            "planted": np.repeat(["", "sequencing error", "alpha chain"], [len(counts), misread, foreign]),
-        }
-    ).sort_values("duplicate_count", ascending=False, kind="stable", ignore_index=True)
+def back_translate(sequences: Iterable[str], rng: np.random.Generator) -> list[str]:
+    """Bases for each CDR3: the same codons at its ends, and any in its middle."""
+    residues, bases = LETTERS[AMINO_ACIDS], LETTERS[NUCLEOTIDES]
+    choices = [[codon for codon, made in GENETIC_CODE.items() if made == residue] for residue in residues]
+    codons = np.array(
+        [[list(map(bases.index, each[-1 - at % len(each)])) for at in range(12)] for each in choices]
+    )
+    coded = encode(as_text(sequences), residues)[0]
+    at = np.arange(len(coded.codes)) - np.repeat(coded.offsets[:-1], coded.lengths)
+    middle = (at >= V_END) & (at < np.repeat(coded.lengths, coded.lengths) - J_END)
+    codes = codons.astype(np.uint8)[coded.codes, rng.integers(12, size=len(at)) * middle]
+    return decode(Coded(codes.ravel(), 3 * coded.offsets), bases).to_pylist()
+
+
+def clones_of(locus: Locus, n: int, seed: int) -> pd.Series:
+    """A donor: `n` junctions, as bases, with the molecules of each."""
+    rng = np.random.default_rng(seed)
+    return pd.Series(np.minimum(rng.zipf(2.2, n), 1500), back_translate(recombine(locus, n, seed), rng))
+
+
+def draw_reads(molecules: pd.Series, reads: float, rng: np.random.Generator) -> pd.Series:
+    """The clones that turn up among so many reads, with their counts."""
+    counts = pd.Series(rng.multinomial(round(reads), molecules / molecules.sum()), molecules.index)
+    return counts[counts > 0]
+
+
+def misread(reads: pd.Series, rate: float, rng: np.random.Generator, *, indels: float = 0.05) -> pd.Series:
+    """The counts after sequencing with this many errors a base, of which a share are `indels`."""
+    lengths = reads.index.str.len().to_numpy()
+    wrong = rng.binomial(reads.to_numpy(), 1 - (1 - rate) ** lengths)
+    dice, copies = random.Random(int(rng.integers(2**32))), []
+    for read in np.repeat(reads.index.to_numpy(object), wrong):
+        while True:
+            at, other = dice.randrange(len(read)), dice.choice("ACGT")
+            if dice.random() >= indels:
+                other = dice.choice("ACGT".replace(read[at], ""))
+            else:
+                other = dice.choice(["", other + read[at]])
+            read = read[:at] + other + read[at + 1 :]
+            if dice.random() > rate * len(read) / 2:
+                break
+        copies.append(read)
+    counts = (
+        pd.concat([reads - wrong, pd.Series(1, pd.Index(copies, "str"))]).groupby(level=0, sort=False).sum()
+    )
+    return counts[counts > 0]
+
+
+def sequenced(planted: dict[str, pd.Series], rate: float, rng: np.random.Generator) -> pd.DataFrame:
+    """An AIRR table of these reads, misread at `rate` a base. `planted` gives each row's origin."""
+    true = pd.concat(
+        [pd.DataFrame({"reads": counts, "planted": origin}) for origin, counts in planted.items()]
+    )
+    true = true.groupby(level=0, sort=False).agg({"reads": "sum", "planted": "first"})
+    counts = misread(true["reads"], rate, rng).sort_values(ascending=False, kind="stable")
+    bases = as_text(counts.index)
+    in_frame = np.asarray(pc.binary_length(bases)) % 3 == 0
+    columns = {
+        "junction_aa": pd.array(pc.if_else(in_frame, translate(bases), "OUT_OF_FRAME"), "str"),
+        "junction": pd.array(bases, "str"),
+        "duplicate_count": counts.to_numpy(),
+        "planted": true["planted"].reindex(counts.index, fill_value="sequencing error").array,
+    }
+    return pd.DataFrame(columns)
+
+
+def simulated_sample(name: str, rows: pd.DataFrame) -> Sample:
+    counts, sequences = rows["duplicate_count"].to_numpy(), rows["junction_aa"]
+    reasons = reasons_for(as_text(sequences), AMINO_ACIDS)
     return Sample(
-        name, rows, rows["junction_aa"], rows["duplicate_count"].to_numpy(), pd.Categorical([""] * n)
+        name, rows, sequences, counts, reasons, rows["junction"], {"duplicate_count": counts.astype(float)}
     )
 
 
 def example() -> Repertoires:
-    """Four donors with a few sequencing errors each. The third is also contaminated."""
+    """Four donors, one sampled twice, all with errors. C has alpha chains, and D has stray reads from B."""
+    rng = np.random.default_rng(0)
+    donors = {
+        name: clones_of(BETA, n, seed)
+        for seed, (name, n) in enumerate(zip("ABCD", (3200, 2700, 3000, 2400), strict=True), 1)
+    }
+    planted = {f"donor {name}": {"": draw_reads(each, 3 * each.sum(), rng)} for name, each in donors.items()}
+    planted["donor C"]["alpha chain"] = draw_reads(clones_of(ALPHA, 130, seed=3).clip(upper=3), 450, rng)
+    planted["donor D"]["stray from donor B"] = draw_reads(
+        donors["B"], 0.03 * planted["donor D"][""].sum(), rng
+    )
+    later = pd.concat(
+        [
+            donors["A"] * rng.lognormal(0, 0.5, 3200) * (donors["A"] > 1),
+            clones_of(BETA, 2000, seed=5).clip(upper=20),
+        ]
+    )
+    planted["donor A later"] = {"": draw_reads(later, 20_000, rng)}
+    reference = sequenced({"": clones_of(BETA, 15_000, seed=0)}, 0, rng)
     return Repertoires(
         queries=tuple(
-            simulate_sample(f"donor {name}", n, errors=0.03, contaminants=contaminants, seed=seed)
-            for seed, (name, n, contaminants) in enumerate(
-                [("A", 3200, 0), ("B", 2700, 0), ("C", 3000, 0.08), ("D", 2400, 0)], start=1
-            )
+            simulated_sample(name, sequenced(reads, 0.0005, rng)) for name, reads in planted.items()
         ),
         alphabet=AMINO_ACIDS,
         chain="TRB",
-        reference=simulate_sample("healthy donors", 15_000, seed=0),
-        reading=Reading(roles={"sequence": "junction_aa", "count": "duplicate_count"}),
+        reference=simulated_sample("healthy donors", reference),
+        reading=Reading(roles={"Sequence": "junction_aa", "Bases": "junction", "Count": "duplicate_count"}),
     )

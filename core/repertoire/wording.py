@@ -3,9 +3,14 @@
 import math
 
 import numpy as np
+import pandas as pd
 
+from screenroom.core.plural import counted
+from screenroom.core.readers.account import some
 from screenroom.core.repertoire.scale.clean import rate_interval
+from screenroom.core.repertoire.scale.fit import CORRECTED, DIFFERS
 from screenroom.core.repertoire.scale.ranking import Cut
+from screenroom.core.repertoire.scale.rates import Flags
 from screenroom.core.repertoire.scale.reference import Reference
 
 
@@ -48,6 +53,62 @@ def too_small(reference: Reference, fpr: float) -> str:
     )
 
 
+def rate_basis(rates: pd.DataFrame, reference: Reference, cut: Cut) -> str:
+    """How sure the stated rate is, and which of these samples it is not stated for."""
+    differ = int((rates["fit"] == DIFFERS).sum())
+    if (rates["fit"] == CORRECTED).any():
+        basis = "approximate, after correction"
+    else:
+        basis = f"95% interval {rate_range(reference, cut)}"
+    return basis + f"; none for {counted(differ, 'sample')}" * bool(differ)
+
+
+def flag_lines(rates: pd.DataFrame, reference: Reference, cut: Cut) -> dict[str, str]:
+    """The headline of these samples' flags."""
+    flags = Flags.of(rates)
+    lines = {
+        "Distinct sequences": f"{flags.screened:,}",
+        "Flagged": f"{flags.flagged:,} ({percent(flags.flagged / max(flags.screened, 1))})",
+    }
+    if cut.threshold < math.inf:
+        lines["Threshold"] = f"SCALE above {cut.threshold:.2f}"
+    if not flags.has_rate:
+        return lines | {"False-positive rate": "not known: the sequences do not follow the reference"}
+    if cut.threshold < math.inf:
+        whose = " in the other samples" * bool(flags.without_rate)
+        lines["False-positive rate"] = f"{percent(cut.fpr)} ({rate_basis(rates, reference, cut)})"
+        lines["Expected false flags"] = (
+            f"up to {flags.expected_false:,.0f} ({percent(flags.fdr)} of flags{whose})"
+        )
+    return lines | {"Rate measured on": clean_source(reference)}
+
+
+def fit_cautions(rates: pd.DataFrame, reference: Reference) -> list[str]:
+    against = (
+        "clean set"
+        if reference.calibration.clean_by_length
+        else "other samples"
+        if reference.itself
+        else "reference"
+    )
+    found = []
+    if len(names := rates.loc[rates["fit"] == DIFFERS, "sample"]):
+        found.append(
+            f"No false-positive rate is given for {some(names, 6)}: even the ordinary sequences score higher than "
+            f"those of the {against}. Either many are foreign, or the {against} is of another protocol, depth or "
+            "species, or of a few lineages. For a rate, load a clean set that was made like the sample."
+        )
+    if len(corrected := rates[rates["fit"] == CORRECTED]):
+        shifts = (
+            f"{each.sample} by {each.shift:.2f}" for each in corrected[["sample", "shift"]].itertuples()
+        )
+        found.append(
+            f"Scores were lowered in {some(shifts, 6)}, where all sequences score a little higher than those of "
+            f"the {against}, as with another protocol. That corrects the rate, approximately."
+        )
+    return found
+
+
 def cautions(reference: Reference, cut: Cut, by: str, value: float) -> list[str]:
     found = []
     if by == "fpr" and cut.threshold == math.inf:
@@ -75,27 +136,37 @@ def cautions(reference: Reference, cut: Cut, by: str, value: float) -> list[str]
     return found
 
 
-def methods_paragraph(reference: Reference, cut: Cut, screened: int) -> str:
-    graph = reference.graph
+def methods_paragraph(rates: pd.DataFrame, reference: Reference, cut: Cut) -> str:
+    graph, flags = reference.graph, Flags.of(rates)
     model = (
         "a Markov model of each residue given its place and the residues before it, with Witten-Bell "
         f"smoothing of strength {graph.smoothing:g}"
         if graph.smoothing
         else "the abundance-weighted FlashBack graph of LZGraphs"
     )
-    outcome = (
-        f"Sequences scoring above {cut.threshold:.2f} were flagged, a false-positive rate of "
-        f"{percent(cut.fpr)} (95% interval {rate_range(reference, cut)}): {cut.flagged:,} of {screened:,} "
-        f"distinct sequences, of which up to {cut.expected_false:,.0f} are expected to be false."
-        if cut.threshold < math.inf
-        else f"No threshold met the rate asked for, so none of {screened:,} distinct sequences was flagged."
-    )
+    screened = f"{flags.screened:,} distinct sequences"
+    outcome = f"Sequences scoring above {cut.threshold:.2f} were flagged: {flags.flagged:,} of {screened}."
+    if cut.threshold == math.inf:
+        outcome = f"No threshold met the rate asked for, so none of {screened} was flagged."
+    elif flags.has_rate:
+        outcome += (
+            f" The false-positive rate is {percent(cut.fpr)} ({rate_basis(rates, reference, cut)}), so up to "
+            f"{flags.expected_false:,.0f} flags are expected to be false."
+        )
+    if flags.without_rate:
+        outcome += (
+            f" No rate is stated for {some(flags.without_rate, 6)}, whose bulk did not follow the reference."
+        )
+    if len(corrected := rates.loc[rates["fit"] == CORRECTED, "sample"]):
+        outcome += (
+            f" The scores of {some(corrected, 6)} were first shifted to the clean median (an empirical null)."
+        )
     return (
         f"Generation probabilities (pgen) came from {model}, learned from {graph.size:,} distinct sequences "
         f"of {graph.alphabet} in the {'samples themselves' if reference.itself else 'reference'}. Each "
         "sequence's SCALE score (Konstantinovsky, LZGraphs) is its −log pgen less the median for its length, "
         f"divided by the interquartile range for its length; both came from {scale_source(reference)}. "
         f"P-values are ranks among the scores of {clean_source(reference)}, each scored by a model that had "
-        "not counted it, and q-values are Benjamini-Hochberg over the distinct sequences of all samples. "
+        "not counted it, and q-values are Benjamini-Hochberg over the distinct sequences of all samples that have a rate. "
         + outcome
     )

@@ -8,9 +8,10 @@ from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account, files_named, some
 from screenroom.core.readers.choices import ask
 from screenroom.core.readers.repertoires.choices import ALL_CHAINS, CHAINS, RepertoireChoices
+from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.readers.repertoires.receptors import Receptors
 from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, sampled, shared_letters
-from screenroom.core.readers.tables.values import Text
+from screenroom.core.readers.tables.values import Text, as_arrow
 
 # Sequences of one chain end in the same few J genes, even across species; two chains share almost none.
 LEAST_SHARED_ENDINGS = 0.15
@@ -20,7 +21,12 @@ Ready = list[tuple[Receptors, pd.Categorical]]
 
 
 def chain_to_score(
-    queries: Ready, references: Ready, alphabet: str, choices: RepertoireChoices, account: Account
+    queries: Ready,
+    references: Ready,
+    cleans: Ready,
+    alphabet: str,
+    choices: RepertoireChoices,
+    account: Account,
 ) -> str:
     """The one chain to score, or "" where no file says or all are wanted."""
     if choices.chain:
@@ -37,27 +43,21 @@ def chain_to_score(
             f"{query_names} holds {some(in_queries)} chains, and the reference {reference_names} "
             f"holds {some(in_references)}. {mismatch}"
         )
-    if not references:
+    if in_queries and not references:
         return _main_chain(in_queries)
-    # One side at most names its chains; the other's is told by how its sequences end.
-    labelled, plain = (references, queries) if in_references else (queries, references)
-    examples, ending = _examples(plain, ""), -3 if alphabet == AMINO_ACIDS else -9
+    # The chain of files that name none is told by how their sequences end.
+    labelled = references if in_references else queries if in_queries else cleans
+    plain = queries if in_references else references or queries
+    examples = _examples(plain, "")
     likeness = {
-        chain: shared_letters(_examples(labelled, chain), examples, ending)
-        for chain in in_references or in_queries or [""]
+        chain: _likeness(_examples(labelled, chain), examples, alphabet) for chain in _chain_counts(labelled)
     }
-    chain = max(likeness, key=likeness.__getitem__)
-    if _usable(queries) >= FEWEST_QUERIES and _usable(references) >= FEWEST_REFERENCES:
-        if likeness[chain] < LEAST_SHARED_ENDINGS and in_queries:
-            raise InputError(
-                f"{query_names} holds {some(in_queries)} chains, and the reference {reference_names} "
-                f"is of another: their sequences end differently. {mismatch}"
-            )
-        if likeness[chain] < LEAST_SHARED_ENDINGS:
-            account.warn(
-                f"The sequences of {query_names} end unlike those of the reference {reference_names}. "
-                "If they are of another chain, most will be flagged for that alone."
-            )
+    chain = max(likeness, key=likeness.__getitem__, default="")
+    if in_queries and _are_unlike(_examples(queries, chain), examples, alphabet):
+        raise InputError(
+            f"{query_names} holds {some(in_queries)} chains, and the reference {reference_names} "
+            f"is of another: their sequences end differently. {mismatch}"
+        )
     if len(likeness) > 1:
         account.note(
             f"Chain {chain} is scored, as its sequences end like those of {some(e.name for e, _ in plain)}."
@@ -65,8 +65,36 @@ def chain_to_score(
     return chain
 
 
-def _usable(group: Ready) -> int:
-    return sum(int((reasons.codes == 0).sum()) for _, reasons in group)
+def check_endings(
+    samples: list[Sample], reference: Sample | None, clean: Sample | None, alphabet: str, account: Account
+) -> None:
+    """Warn of each sample that seems to be of another chain than the reference; refuse such a clean set."""
+
+    def examples(sample: Sample) -> Text:
+        return sampled(as_arrow(sample.sequences[sample.reasons.codes == 0]))
+
+    if reference:
+        known = examples(reference)
+        if unlike := [each.name for each in samples if _are_unlike(examples(each), known, alphabet)]:
+            account.warn(
+                f"The sequences of {some(unlike, 6)} end unlike those of the reference {reference.name}. "
+                "If they are of another chain, most will be flagged for that alone."
+            )
+    others = [reference] if reference else samples
+    if clean and all(_are_unlike(examples(clean), examples(each), alphabet) for each in others):
+        raise InputError(
+            f"The clean set {clean.name} seems to be of another chain than {others[0].name}: their sequences "
+            "end differently. Use a clean set of the same chain."
+        )
+
+
+def _likeness(ours: Text, theirs: Text, alphabet: str) -> float:
+    return shared_letters(ours, theirs, -3 if alphabet == AMINO_ACIDS else -9)
+
+
+def _are_unlike(sequences: Text, known: Text, alphabet: str) -> bool:
+    enough = len(sequences) >= FEWEST_QUERIES and len(known) >= FEWEST_REFERENCES
+    return enough and _likeness(sequences, known, alphabet) < LEAST_SHARED_ENDINGS
 
 
 def _chain_counts(group: Ready) -> dict[str, int]:

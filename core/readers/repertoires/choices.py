@@ -14,6 +14,7 @@ class RepertoireChoices(FileChoices):
     sequence_column: str | None = setting(None, "Sequence column", "The column with the CDR3 sequence.")
     count_column: str | None = setting(None, "Count column", "How often each sequence was seen, or none.")
     sample_column: str | None = setting(None, "Sample column", "Splits a file into samples, or none.")
+    donor_column: str | None = setting(None, "Donor column", "Says which samples are of one donor, or none.")
     chain: str | None = setting(
         None,
         "Chain",

@@ -1,111 +1,126 @@
 """Samples and their reference, brought to one alphabet, one chain and the same conserved ends."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
-from screenroom.core.readers.account import Account, files_named
+from screenroom.core.readers.account import Account, files_named, some
 from screenroom.core.readers.choices import ask
-from screenroom.core.readers.repertoires.chains import chain_to_score
+from screenroom.core.readers.repertoires.chains import chain_to_score, check_endings
 from screenroom.core.readers.repertoires.choices import CHAINS, RepertoireChoices
+from screenroom.core.readers.repertoires.columns import ReceptorFile, open_receptors
 from screenroom.core.readers.repertoires.data import Repertoires, Sample
-from screenroom.core.readers.repertoires.receptors import SEQUENCE, ReceptorFile, Receptors, open_receptors
+from screenroom.core.readers.repertoires.receptors import NOT_IN_READ, Receptors, read_receptors
 from screenroom.core.readers.repertoires.sequences import (
     AMINO_ACIDS,
     NO_SEQUENCE,
     NUCLEOTIDES,
+    ends_as_heavy_chains,
     has_conserved_ends,
     reasons_for,
     sampled,
     shared_letters,
+    with_reason,
     without_ends,
 )
+from screenroom.core.readers.repertoires.vendors import PLAIN_SEQUENCES, SAVED_MODEL_KEY, columns_for
 from screenroom.core.readers.tables.formats import beside_main
-from screenroom.core.readers.tables.names import check_chosen, distinct, find
-from screenroom.core.readers.tables.sources import Paths, as_paths, names_of, refusing_damage, stem
-from screenroom.core.readers.tables.values import as_series
+from screenroom.core.readers.tables.frames import ParquetTable
+from screenroom.core.readers.tables.names import check_chosen, distinct, find, named
+from screenroom.core.readers.tables.sources import Sources, named_sources, refusing_damage, stem
+from screenroom.core.readers.tables.values import TEXT_GAPS, as_series
 
 MOST_SAMPLES = 1000
 CALIBRATION_BYTES = 50_000_000
 
+Sequences: TypeAlias = Sources | Iterable[str] | Iterable[Iterable[str]] | None
+
 
 def read_repertoires(
-    query: Paths,
-    reference: Paths = (),
-    clean: Paths = (),
-    calibration: Paths = (),
+    query: Sequences,
+    reference: Sequences = (),
+    clean: Sequences = (),
+    calibration: Sources | None = (),
     *,
     choices: RepertoireChoices = RepertoireChoices(),  # noqa: B008
 ) -> Repertoires:
-    """Each query file is a sample, or several. The reference's files are pooled, as are the clean ones."""
+    """Read samples of receptor sequences, and what they are screened against.
+
+    Parameters
+    ----------
+    query
+        A path, a DataFrame or a list of sequences; or a list of these. Each is a sample, or several.
+    reference, clean
+        The same, for normal sequences and for those known to be clean. The parts of each are pooled.
+    calibration
+        The path of a saved calibration.
+    choices
+        Corrections to how the files are read.
+
+    Returns
+    -------
+    Every row of every sample, ready to score or with the reason why not, and an account of the reading.
+    """
     account = Account()
     groups = [
         [
-            open_receptors(path, name, beside_main(path, choices, sheets) if sheets else choices, account)
-            for path, name in zip(paths, names_of(paths), strict=True)
+            open_receptors(
+                source, name, choices if role == "query" else beside_main(source, choices, role), account
+            )
+            for source, name in named_sources(_lists_as_tables(given), role)
         ]
-        for paths, sheets in zip(
-            map(as_paths, (query, reference, clean)), ("", "reference", "clean"), strict=True
-        )
+        for role, given in (("query", query), ("reference", reference), ("clean", clean))
     ]
     if not groups[0]:
         raise InputError("Give at least one file of sequences to screen.")
     files = [file for group in groups for file in group]
     columns = [column for file in files for column in file.table.columns]
-    for choice in ("sequence_column", "count_column", "sample_column"):
+    for choice in ("sequence_column", "count_column", "sample_column", "donor_column"):
         check_chosen(
             choice, getattr(choices, choice), columns, files_named(file.table.name for file in files)
         )
     alphabet = _common_alphabet(files, choices)
     account.choose("alphabet", "aa" if alphabet == AMINO_ACIDS else "nt")
-    queries, references, cleans = (
-        [file.read(alphabet, choices, whole=group is groups[0]) for file in group] for group in groups
-    )
-    every = [*queries, *references, *cleans]
-    limits.check_limit(
-        sum(len(each.counts) for each in every), limits.SEQUENCES, "sequences", "This data set"
-    )
-    with_ends = _with_ends(every, alphabet, account)
-    trimmed = {id(each) for each, ends in zip(every, with_ends, strict=True) if ends and not all(with_ends)}
-    if trimmed:
-        lacking = files_named(each.name for each in every if id(each) not in trimmed)
-        account.note(
-            f"The sequences of {lacking} lack the conserved first and last residue, so these were trimmed "
-            f"from {files_named(each.name for each in every if id(each) in trimmed)} to match."
+    every: list[Receptors] = []
+    for at, file in enumerate(files):
+        every.append(read_receptors(file, alphabet, choices, query=at < len(groups[0])))
+        limits.check_limit(
+            sum(len(each.counts) for each in every), limits.SEQUENCES, "sequences", "This data set"
         )
 
-    def prepared(each: Receptors) -> tuple[Receptors, pd.Categorical]:
-        reasons = reasons_for(each.sequences, alphabet)
-        if id(each) in trimmed:
-            scored = pa.array(reasons.codes == 0)
-            cut = pc.if_else(scored, without_ends(each.sequences, alphabet), each.sequences)
-            each = replace(each, sequences=cut)
-            reasons = _also(reasons, np.asarray(pc.equal(cut, "")), NO_SEQUENCE)
-        if (blank := np.asarray(reasons == NO_SEQUENCE)).any():
-            each = replace(each, sequences=pc.if_else(blank, "", each.sequences))
-        reasons = _also(reasons, each.unproductive, "not productive")
-        return each, _also(reasons, each.counts == 0, "count of zero")
-
-    ready = [[prepared(each) for each in group] for group in (queries, references, cleans)]
-    chain = chain_to_score(ready[0], ready[1], alphabet, choices, account)
+    with_ends = _with_ends(every, alphabet, account)
+    trim_bases = not all(
+        has_conserved_ends(each.bases, NUCLEOTIDES) for each in every if each.bases is not None
+    )
+    prepared = (
+        _prepared(each, alphabet, trim=ends and not all(with_ends), trim_bases=trim_bases)
+        for each, ends in zip(every, with_ends, strict=True)
+    )
+    queries, references, cleans = (list(islice(prepared, len(group))) for group in groups)
+    chain = chain_to_score(queries, references, cleans, alphabet, choices, account)
     account.choose("chain", chain or choices.chain)
-    samples = [sample for each in ready[0] for sample in _split(_sample(*each, chain), each[0].sample_column)]
-    samples = [
-        replace(sample, name=name)
-        for sample, name in zip(samples, distinct(each.name for each in samples), strict=True)
-    ]
-    _account_for(samples, queries, "", account)
-    pooled = []
-    for role, group, read in zip(("reference", "clean set"), ready[1:], (references, cleans), strict=True):
-        parts = [_sample(*each, chain) for each in group]
-        _account_for(parts, read, f" ({role})", account)
+    samples = [sample for each in queries for sample in _split(_sample(*each, chain, alphabet), each[0])]
+    names = distinct(each.name for each in samples)
+    samples = [replace(sample, name=name) for sample, name in zip(samples, names, strict=True)]
+    _account_for(samples, queries[0][0].column, [each.name for each, _ in queries], "", account)
+    if empty := [each.name for each in samples if each.reasons.codes.all()]:
+        account.warn(f"No sequence of {some(empty, 6)} can be scored: every row is set aside.")
+    pooled: list[Sample | None] = []
+    for role, group in (("reference", references), ("clean set", cleans)):
+        parts = [_sample(*each, chain, alphabet) for each in group]
+        if parts:
+            _account_for(parts, group[0][0].column, [each.name for each, _ in group], f" ({role})", account)
         pooled.append(_pooled(parts) if parts else None)
+    check_endings(samples, pooled[0], pooled[1], alphabet, account)
     return Repertoires(
         tuple(samples),
         alphabet,
@@ -114,17 +129,34 @@ def read_repertoires(
         chain=chain,
         conserved_ends=all(with_ends),
         calibration=_calibration(calibration),
+        saved_model=_saved_model(groups[1]),
         reading=account.reading(),
     )
 
 
+def _lists_as_tables(given: Any) -> Any:
+    """What was given, with a table in place of each list of sequences."""
+    if not isinstance(given, list | tuple | set | np.ndarray | pd.Index | pd.Series | Iterator):
+        return given
+    listed = list(given)
+    words = [each.strip() for each in listed[:200] if isinstance(each, str)]
+    lettered = [each for each in words if re.fullmatch(r"[A-Z*_~]+|(c|tg[ct])[a-z*_~]{6,}", each)]
+    if 2 * len(lettered) > len(words) and not Path(lettered[0][:200]).is_file():
+        return pd.DataFrame({"sequence": pd.array(listed, "str")})
+    return list(map(_lists_as_tables, listed))
+
+
 def _common_alphabet(files: list[ReceptorFile], choices: RepertoireChoices) -> str:
+    def offered(file: ReceptorFile) -> list[str]:
+        chosen = choices.sequence_column and named(file.table.columns, choices.sequence_column)
+        return [alphabet for alphabet, column in file.columns.items() if not chosen or column == chosen]
+
     wanted = {"aa": [AMINO_ACIDS], "nt": [NUCLEOTIDES], None: [AMINO_ACIDS, NUCLEOTIDES]}[choices.alphabet]
     for alphabet in wanted:
-        if all(alphabet in file.columns for file in files):
+        if all(alphabet in offered(file) for file in files):
             return alphabet
-    lacking = [next(file for file in files if alphabet not in file.columns) for alphabet in wanted]
-    held = [f"{file.table.name} holds {' '.join(file.columns)}" for file in lacking]
+    lacking = [next(file for file in files if alphabet not in offered(file)) for alphabet in wanted]
+    held = [f"{file.table.name} holds {' '.join(offered(file))}" for file in lacking]
     if choices.alphabet:
         raise InputError(f"{held[0]}, but {wanted[0]} were chosen as the {ask('alphabet')}.")
     raise InputError(f"{held[0]} and {held[1]}. Each can be screened only against its own kind.")
@@ -137,47 +169,91 @@ def _with_ends(files: list[Receptors], alphabet: str, account: Account) -> list[
         return found
     trimmed = without_ends(sampled(files[found.index(True)].sequences), alphabet)
     for index, each in enumerate(files):
-        if found[index] or find([each.column], SEQUENCE):
+        of_a_vendor = columns_for(list(each.rows), "sequences", "reads") and not find(
+            [each.column], PLAIN_SEQUENCES
+        )
+        if found[index] or of_a_vendor:
             continue
         if shared_letters(each.sequences, trimmed, 0, 1 if alphabet == AMINO_ACIDS else 2) < 0.4:
             account.warn(f"The sequences of {each.name} do not begin as CDR3s do. They are used as they are.")
             found[index] = True
+    if not all(found):
+        lacking, whole = (
+            files_named(each.name for each, ends in zip(files, found, strict=True) if ends == wanted)
+            for wanted in (False, True)
+        )
+        account.note(
+            f"The sequences of {lacking} lack the conserved first and last residue, so these were trimmed "
+            f"from {whole} to match."
+        )
     return found
 
 
-def _also(reasons: pd.Categorical, where: np.ndarray, reason: str) -> pd.Categorical:
-    """A further reason, for the rows that have none yet."""
-    where = where & (reasons.codes == 0)
-    if where.any():
-        reasons = reasons.copy() if reason in reasons.categories else reasons.add_categories(reason)
-        reasons[where] = reason
-    return reasons
+def _prepared(
+    each: Receptors, alphabet: str, *, trim: bool, trim_bases: bool
+) -> tuple[Receptors, pd.Categorical]:
+    """The file with its ends trimmed to match the others', and why each row cannot be scored."""
+    sequences, bases, own = each.sequences, each.bases, reasons_for(each.sequences, alphabet)
+    blank = np.asarray(own == NO_SEQUENCE)
+    if trim:
+        sequences = pc.if_else(own.codes == 0, without_ends(sequences, alphabet), sequences)
+        own = with_reason(own, np.asarray(pc.equal(sequences, "")), NO_SEQUENCE)
+    if blank.any():
+        sequences = pc.if_else(blank, "", sequences)
+    if alphabet == NUCLEOTIDES:
+        bases = sequences
+    elif trim_bases and bases is not None and has_conserved_ends(bases, NUCLEOTIDES):
+        bases = without_ends(bases, NUCLEOTIDES)
+    if (uncut := each.faults.get(NOT_IN_READ)) is not None:
+        own[uncut] = ""
+    for reason, rows in (each.faults | {"count of zero": each.counts == 0}).items():
+        own = with_reason(own, rows, reason)
+    return replace(each, sequences=sequences, bases=bases), own
 
 
-def _sample(each: Receptors, reasons: pd.Categorical, chain: str) -> Sample:
+def _sample(each: Receptors, reasons: pd.Categorical, chain: str, alphabet: str) -> Sample:
     for index, other in enumerate(CHAINS):
         if chain and other != chain:
-            reasons = _also(reasons, each.chains == index, f"another chain ({other})")
+            reasons = with_reason(reasons, each.chains == index, f"another chain ({other})")
     whole = (each.counts == np.rint(each.counts)).all() and each.counts.max() < 2**53
-    counts = each.counts.astype(np.int64) if whole else each.counts
-    return Sample(stem(each.name), each.rows, as_series(each.sequences), counts, reasons)
+    antibodies = (each.chains >= CHAINS.index("IGH")).mean() > 0.1 or chain.startswith("IG")
+    return Sample(
+        name=stem(each.name),
+        rows=each.rows,
+        sequences=as_series(each.sequences),
+        counts=each.counts.astype(np.int64) if whole else each.counts,
+        reasons=reasons,
+        bases=None if each.bases is None else as_series(each.bases),
+        amounts=each.amounts,
+        shares=each.shares,
+        b_cells=antibodies or (not chain and ends_as_heavy_chains(each.sequences, alphabet)),
+    )
 
 
-def _split(sample: Sample, column: str | None) -> Iterator[Sample]:
-    groups = sample.rows.groupby(column, sort=False).indices if column else {}
+def _split(sample: Sample, file: Receptors) -> Iterator[Sample]:
+    groups = sample.rows.groupby(file.sample_column, sort=False).indices if file.sample_column else {}
     if len(groups) > MOST_SAMPLES:
         raise InputError(
-            f"{sample.name}: column {column} names {len(groups):,} samples, and the limit is "
+            f"{sample.name}: column {file.sample_column} names {len(groups):,} samples, and the limit is "
             f"{MOST_SAMPLES:,}. Set the {ask('sample_column')} to another, or to none."
         )
-    if len(groups) < 2:
-        yield sample
-        return
-    for name, rows in groups.items():
-        sequences = sample.sequences.iloc[rows].reset_index(drop=True)
-        yield Sample(
-            name or sample.name, sample.rows.iloc[rows], sequences, sample.counts[rows], sample.reasons[rows]
-        )
+    for part in [_part(sample, name, rows) for name, rows in groups.items()] if len(groups) > 1 else [sample]:
+        donors = part.rows[file.donor_column].unique() if file.donor_column else ()
+        yield replace(part, donor=donors[0]) if len(donors) == 1 and donors[0] not in TEXT_GAPS else part
+
+
+def _part(sample: Sample, name: str, rows: np.ndarray) -> Sample:
+    return replace(
+        sample,
+        name=name or sample.name,
+        rows=sample.rows.iloc[rows],
+        sequences=sample.sequences.iloc[rows].reset_index(drop=True),
+        counts=sample.counts[rows],
+        reasons=sample.reasons[rows],
+        bases=None if sample.bases is None else sample.bases.iloc[rows].reset_index(drop=True),
+        amounts={column: values[rows] for column, values in sample.amounts.items()},
+        shares={column: values[rows] for column, values in sample.shares.items()},
+    )
 
 
 def _pooled(parts: list[Sample]) -> Sample:
@@ -192,28 +268,36 @@ def _pooled(parts: list[Sample]) -> Sample:
     )
 
 
-def _account_for(samples: list[Sample], files: list[Receptors], role: str, account: Account) -> None:
+def _account_for(samples: list[Sample], column: str, files: list[str], role: str, account: Account) -> None:
     """Count the rows set aside, and refuse a role that is left with none."""
-    if not samples:
-        return
     tally = pd.concat([sample.reasons.value_counts() for sample in samples]).groupby(level=0).sum()
     aside = {reason: int(rows) for reason, rows in tally.items() if reason and rows}
     if not tally[""]:
         raise InputError(
-            f"{files_named(file.name for file in files)}: "
-            f"no sequence in column {files[0].column} can be scored "
+            f"{files_named(files)}: no sequence in column {column} can be scored "
             f"({'; '.join(f'{reason}: {rows:,}' for reason, rows in aside.items())})."
         )
     for reason, rows in aside.items():
         account.set_aside(reason + role, rows)
 
 
-def _calibration(given: Paths) -> bytes | None:
-    paths = as_paths(given)
-    if len(paths) > 1:
-        raise InputError(f"Give one calibration, not {len(paths)}.")
-    for path in paths:
-        limits.check_limit(path.stat().st_size, CALIBRATION_BYTES, "bytes as a calibration", path.name)
-        with refusing_damage(path.name):
+def _calibration(given: Sources | None) -> bytes | None:
+    sources = named_sources(given, "calibration")
+    if len(sources) > 1:
+        raise InputError(f"Give one calibration, not {len(sources)}.")
+    for path, name in sources:
+        if not isinstance(path, Path):
+            raise InputError("Give the calibration as the path of its file.")
+        limits.check_limit(path.stat().st_size, CALIBRATION_BYTES, "bytes as a calibration", name)
+        with refusing_damage(name):
             return path.read_bytes()
     return None
+
+
+def _saved_model(references: list[ReceptorFile]) -> bytes | None:
+    """Pooled with others, a saved reference is only its sequences."""
+    if len(references) != 1 or not isinstance(table := references[0].table, ParquetTable):
+        return None
+    from pyarrow.parquet import read_schema
+
+    return (read_schema(table.path).metadata or {}).get(SAVED_MODEL_KEY)

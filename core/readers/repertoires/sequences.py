@@ -12,6 +12,7 @@ from screenroom.core.readers.tables.values import NUMBER_GAPS, Text, as_arrow, a
 
 AMINO_ACIDS, NUCLEOTIDES = "amino acids", "nucleotides"
 LETTERS = {AMINO_ACIDS: "ACDEFGHIKLMNPQRSTVWY", NUCLEOTIDES: "ACGT"}
+CONSERVED_START = {AMINO_ACIDS: "^C", NUCLEOTIDES: "^TG[CT]"}
 NO_SEQUENCE = "no sequence"
 SAMPLED = 5000
 
@@ -48,12 +49,17 @@ def guess_alphabet(sequences: Text) -> str:
 
 def has_conserved_ends(sequences: Text, alphabet: str) -> bool:
     """Whether most begin with the conserved cysteine, as junctions do and IMGT's CDR3s do not."""
-    return share_matching(sequences, "^C" if alphabet == AMINO_ACIDS else "^TG[CT]") > 0.4
+    return share_matching(sequences, CONSERVED_START[alphabet]) > 0.4
 
 
 def without_ends(sequences: Text, alphabet: str) -> Text:
     width = 1 if alphabet == AMINO_ACIDS else 3
     return pc.utf8_slice_codeunits(sequences, width, -width)
+
+
+def ends_as_heavy_chains(sequences: Text, alphabet: str) -> bool:
+    """Whether most end in the tryptophan of an antibody's heavy chain, where T cells have phenylalanine."""
+    return share_matching(sequences, "W$" if alphabet == AMINO_ACIDS else "^TG[CT].*TGG$") > 0.5
 
 
 def shared_letters(ours: Text, theirs: Text, start: int, stop: int | None = None) -> float:
@@ -82,3 +88,12 @@ def reasons_for(sequences: Text, alphabet: str) -> pd.Categorical:
     codes = np.zeros(len(sequences), np.int8)
     codes[doubtful] = np.select([np.asarray(test, bool) for test in tests.values()], range(1, len(tests) + 1))
     return pd.Categorical.from_codes(codes, ["", *tests], validate=False)
+
+
+def with_reason(reasons: pd.Categorical, where: np.ndarray, reason: str) -> pd.Categorical:
+    """A further reason, for those of these rows that have none yet."""
+    where = where & (reasons.codes == 0)
+    if where.any():
+        reasons = reasons.copy() if reason in reasons.categories else reasons.add_categories(reason)
+        reasons[where] = reason
+    return reasons

@@ -1,11 +1,11 @@
 """Sequences as one array of small numbers, which is what both models read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -34,20 +34,41 @@ class Coded:
         return Coded(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def take(self, rows: np.ndarray) -> "Coded":
-        lengths = self.lengths[rows]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        shifts = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
-        return Coded(self.codes[np.arange(offsets[-1]) + shifts], offsets)
+        taken = self.as_binary().take(rows)
+        offsets = np.frombuffer(taken.buffers()[1], np.int64, len(rows) + 1)
+        return Coded(np.frombuffer(taken.buffers()[2] or b"", np.uint8, offsets[-1]), offsets)
+
+    def by_length(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """For each length, the rows of its sequences and a (sequences, length) matrix of their codes."""
+        lengths = self.lengths.astype(np.int16)
+        order = np.argsort(lengths, kind="stable")
+        found, starts = np.unique(lengths[order], return_index=True)
+        return {
+            length: (rows, np.lib.stride_tricks.sliding_window_view(self.codes, length)[self.offsets[rows]])
+            for length, rows in zip(found.tolist(), np.split(order, starts[1:]), strict=False)
+        }
+
+    def as_binary(self) -> pa.LargeBinaryArray:
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.codes)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
 
 
 def blocks(sequences: int, size: int = BLOCK) -> list[slice]:
     return [slice(start, start + size) for start in range(0, sequences, size)]
 
 
+def whole(counts: np.ndarray) -> np.ndarray:
+    """Counts as integers, if they all are."""
+    return counts.astype(np.int64) if (counts == np.floor(counts)).all() else counts
+
+
 def as_text(sequences: Iterable[str]) -> pa.LargeStringArray:
     """Any collection of strings as one Arrow array. Missing values become blanks."""
-    if isinstance(sequences, str | bytes | pd.DataFrame):
-        raise InputError("Give sequences as a list or a column of strings.")
+    if isinstance(sequences, str | bytes | Mapping | PathLike) or len(getattr(sequences, "shape", [0])) != 1:
+        raise InputError(
+            f"Give sequences as a list or a column of strings, not a {type(sequences).__name__}. "
+            "For files and tables, use screenroom.scale."
+        )
     text: Any = sequences
     if not isinstance(text, pa.Array | pa.ChunkedArray):
         try:

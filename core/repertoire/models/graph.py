@@ -12,21 +12,32 @@ from screenroom.core.engine.parallel import in_threads
 from screenroom.core.errors import InputError
 from screenroom.core.readers.repertoires.sequences import LETTERS, guess_alphabet, sampled, tidy
 from screenroom.core.repertoire.models.calibration import ScaleCalibration, fit_calibration
-from screenroom.core.repertoire.models.coding import Coded, as_text, blocks, decode, encode
+from screenroom.core.repertoire.models.coding import LONGEST, Coded, as_text, blocks, decode, encode
 from screenroom.core.repertoire.models.published import PublishedModel
-from screenroom.core.repertoire.models.saved import SavedReference
+from screenroom.core.repertoire.models.saved import SavedModel, SavedReference
 from screenroom.core.repertoire.models.smoothed import SmoothedModel
 
 Smoothing = float | Literal["auto"]
 LEAST_SMOOTHING = 0.25
+RARE_LENGTH = 2e-4  # of the reference
 
 
 class FlashBackGraph:
-    """Letter case and surrounding spaces are ignored. Sequences with other characters are left out of the
+    """A model of which sequences a repertoire makes, and how often.
+
+    Letter case and surrounding spaces are ignored. Sequences with other characters are left out of the
     model, counted in `set_aside`, and have NaN for every score.
 
-    `smoothing=0` is LZGraphs' published model. Any other value is how readily rare contexts give way to
-    shorter ones. `alphabet` is "amino acids" or "nucleotides", and by default is told from the sequences.
+    Parameters
+    ----------
+    sequences
+        The reference's CDR3s.
+    abundances
+        A weight for each; by default 1.
+    smoothing
+        How readily rare contexts give way to shorter ones. 0 is LZGraphs' published model.
+    alphabet
+        "amino acids" or "nucleotides"; by default, told from the sequences.
     """
 
     def __init__(
@@ -49,6 +60,7 @@ class FlashBackGraph:
         self.set_aside = len(text) - self.size
         if not self.size:
             raise InputError(f"The reference has no sequence of {self.alphabet} to learn from.")
+        self.length_counts = np.bincount(self.coded.lengths, minlength=LONGEST + 1)
         self.smoothing = _strength(smoothing, self.size)
         self.model = (
             SmoothedModel(self.coded, self.abundances, len(self.letters), self.smoothing)
@@ -79,12 +91,16 @@ class FlashBackGraph:
         return self._each(text, lambda coded, rows: self.model.cost(coded, own[rows]))
 
     def simulate(self, n: int, *, seed: int | None = None) -> list[str]:
+        """`n` sequences drawn from the model."""
         return [each for coded in self._draw(n, seed) for each in decode(coded, self.letters).to_pylist()]
 
     def calibrate_scale(
         self, *, n_sim: int = 200_000, seed: int | None = None, min_count: int = 50
     ) -> ScaleCalibration:
-        """Calibrate on the graph's own simulations. For a false-positive rate, use `screen_repertoire`."""
+        """Quartiles at each length that has `min_count` of `n_sim` simulated sequences.
+
+        These give scores. For a false-positive rate, use `screen_repertoire`.
+        """
         if n_sim < 1:
             raise InputError(f"n_sim must be at least 1, not {n_sim}.")
         drawn = self._draw(n_sim, seed)
@@ -100,14 +116,34 @@ class FlashBackGraph:
     def scale_score(self, sequences: str | Iterable[str], calibration: ScaleCalibration) -> Any:
         """SCALE, where 0 is typical and higher is stranger: a float for a string, or else an array."""
         self.check(calibration)
-        medians, iqrs = calibration.by_length()
         return self._each(
-            sequences,
-            lambda coded, _: (self.model.cost(coded) - medians[coded.lengths]) / iqrs[coded.lengths],
+            sequences, lambda coded, _: self.scale(self.model.cost(coded), coded.lengths, calibration)
         )
+
+    def scale(
+        self, costs: np.ndarray, lengths: np.ndarray, calibration: ScaleCalibration, own: np.ndarray | int = 0
+    ) -> np.ndarray:
+        """SCALE from −log pgen. `own` is how many of the reference's sequences of each length to forget.
+
+        Scaling by length hides how rare the length is, so with smoothing one that the reference all but
+        lacks scores at least log₁₀ of its rarity, which doubles with each letter from a usual length.
+        """
+        scores = calibration.score(costs, lengths)
+        if self.smoothing:
+            seen = np.maximum(self.length_counts[lengths] - own, 0)
+            rare = np.flatnonzero(seen <= RARE_LENGTH * self.size)
+            usual = np.flatnonzero(self.length_counts > RARE_LENGTH * self.size)
+            odd, which = np.unique(lengths[rare], return_inverse=True)
+            away = np.abs(odd[:, None] - usual).min(axis=1).clip(1, 40)[which]
+            scores[rare] = np.maximum(scores[rare], np.log10(self.size / (seen[rare] + 1) * 2.0**away))
+        return scores
 
     def check(self, calibration: ScaleCalibration) -> None:
         """Refuse a calibration that was made for another model."""
+        if not isinstance(calibration, ScaleCalibration):
+            raise InputError(
+                "Give the calibration as a ScaleCalibration: ScaleCalibration.load(path) reads one."
+            )
         if calibration.model is None and self.smoothing:
             raise InputError(
                 "This calibration comes from LZGraphs, so it fits only the published model (smoothing 0)."
@@ -119,14 +155,16 @@ class FlashBackGraph:
             )
 
     def save(self, path: str | PathLike[str]) -> None:
-        saved = SavedReference(self.sequences, self.abundances, self.alphabet, self.smoothing)
+        """Write the sequences and the model's settings as a Parquet table."""
+        saved = SavedReference(self.sequences, self.abundances, SavedModel(self.alphabet, self.smoothing))
         Path(path).write_bytes(saved.to_bytes())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """The graph that `save`, the page or the command wrote to this file."""
         saved = SavedReference.from_bytes(Path(path).read_bytes())
-        weights = saved.counts if saved.weighted else None
-        return cls(saved.sequences, abundances=weights, smoothing=saved.smoothing, alphabet=saved.alphabet)
+        model, weights = saved.model, saved.counts if saved.model.weighted else None
+        return cls(saved.sequences, abundances=weights, smoothing=model.smoothing, alphabet=model.alphabet)
 
     def _draw(self, n: int, seed: int | None) -> list[Coded]:
         if n < 0:

@@ -94,7 +94,7 @@ class SmoothedModel:
         return counts
 
     def _length_costs(self, lengths: np.ndarray, without: np.ndarray | int) -> np.ndarray:
-        seen = self.length_counts[lengths] - without + self.imagined[lengths]
+        seen = np.maximum(self.length_counts[lengths] - without, 0) + self.imagined[lengths]
         return np.log((self.length_counts.sum() - without + 1) / seen)
 
     def _places(self, lengths: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from screenroom.core.errors import InputError
 from screenroom.core.repertoire.models.coding import as_text, encode
 from screenroom.core.repertoire.scale.ranking import Ranking
-from screenroom.core.repertoire.scale.reference import Reference, lengths_of
+from screenroom.core.repertoire.scale.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -31,35 +31,32 @@ class Explanation:
     score: float
     p: float
     costs: np.ndarray  # −log probability of each residue
-    counts: dict[str, float]  # in each sample that has it
     source: Source | None
 
 
-def explain(sequence: str, reference: Reference, ranking: Ranking) -> Explanation:
+def explain(sequence: str, sample: str, reference: Reference, ranking: Ranking) -> Explanation:
+    """The sequence as it scores in this sample; or, given none, against the reference alone."""
     sequence = sequence.strip().upper()
     text = as_text([sequence])
     if not encode(text, reference.graph.letters)[1].all():
         raise InputError(
             f"{sequence[:40]!r} is not a sequence of {reference.graph.alphabet}, so it has no score."
         )
-    scores = reference.calibration.score(reference.costs(text), lengths_of(text))
+    scores = reference.score(text)[1] - ranking.samples.set_index("sample")["shift"].get(sample, 0)
     edits = one_edit_away(sequence, reference.graph.letters)
     wanted = pa.array([sequence, *edits], pa.large_string())
 
     table = ranking.table
     near = table[np.asarray(pc.is_in(as_text(table["sequence"]), wanted))]
-    counts = dict(near.loc[near["sequence"] == sequence, ["sample", "count"]].itertuples(index=False))
     # An error arises in the sample that holds it. Only failing that does the reference suggest a source.
-    source = _commonest(sequence, edits, near[near["sample"].isin(counts)] if counts else near)
+    source = _commonest(sequence, edits, near[near["sample"] == sample] if sample else near)
     if source is None and not reference.itself:
         known = reference.graph.sequences
         rows = np.flatnonzero(pc.is_in(known, wanted))
         found = {"sample": None, "sequence": known.take(rows).to_pylist(), "count": reference.counts[rows]}
         source = _commonest(sequence, edits, pd.DataFrame(found))
     p = reference.clean.p(scores)
-    return Explanation(
-        sequence, float(scores[0]), float(p[0]), reference.residue_costs(sequence), counts, source
-    )
+    return Explanation(sequence, float(scores[0]), float(p[0]), reference.residue_costs(sequence), source)
 
 
 def one_edit_away(sequence: str, letters: str) -> dict[str, tuple[int, str]]:

@@ -14,16 +14,19 @@ from screenroom.core.engine.parallel import spread
 from screenroom.core.engine.progress import progress
 from screenroom.core.numerics.statistics import benjamini_hochberg
 from screenroom.core.readers.repertoires.data import Sample
+from screenroom.core.repertoire.models.coding import whole
 from screenroom.core.repertoire.scale.clean import CleanScores
+from screenroom.core.repertoire.scale.fit import DIFFERS, FOLLOWS, judge_fit
 from screenroom.core.repertoire.scale.reference import Clones, Reference, lengths_of
 
 
 @dataclass(frozen=True)
 class Ranking:
-    table: pd.DataFrame  # sample, sequence, count, length, score, p, q, log_pgen
+    table: pd.DataFrame  # sample, sequence, count, length, score, p, q, log_pgen, likely_error
     of_row: tuple[np.ndarray, ...]  # for each sample, each input row's place in `table`; −1 if set aside
-    samples: pd.DataFrame  # sample, rows, set_aside, sequences (distinct), count
+    samples: pd.DataFrame  # sample, rows, set_aside, sequences (distinct), likely_errors, count, fit, shift
     set_aside: dict[str, int]  # reason: rows
+    rising_q: np.ndarray  # q without its blanks, to search in
 
     def by_row(self, column: str) -> np.ndarray:
         """A column's value for every input row of every sample; NaN for those set aside."""
@@ -36,74 +39,96 @@ class Cut:
 
     threshold: float  # sequences strictly above it are flagged
     flagged: int
-    fpr: float
-    expected_false: float  # if every sequence were clean, and so an upper estimate
-
-    @property
-    def fdr(self) -> float:
-        return self.expected_false / self.flagged if self.flagged else 0.0
+    fpr: float  # among the clean sequences, and so in samples that follow them
 
 
-def rank_samples(samples: Sequence[Sample], reference: Reference) -> Ranking:
+@dataclass(frozen=True)
+class _Scored:
+    clones: Clones
+    costs: np.ndarray
+    scores: np.ndarray
+    likely_errors: np.ndarray
+    fit: str
+    shift: float
+
+
+def rank_samples(
+    samples: Sequence[Sample],
+    reference: Reference,
+    *,
+    check_fit: bool,
+    likely_errors: Sequence[np.ndarray] = (),
+) -> Ranking:
+    """`likely_errors` marks each sample's rows that its counts show to be errors, and so not its bulk."""
     # Only what scoring needs travels to a cluster.
     bare = [Sample(each.name, pd.DataFrame(), each.sequences, each.counts, each.reasons) for each in samples]
-    scored = spread(_score_sample, bare, reference, step="Scoring samples")
+    errors = likely_errors or [np.zeros(len(each.counts), bool) for each in samples]
+    pieces = zip(bare, errors, strict=True)
+    scored = spread(_score_sample, pieces, reference, check_fit, step="Scoring samples")
     progress("Ranking sequences")
-    sizes = np.array([len(costs) for _, costs in scored])
-    sequences = pa.concat_arrays([clones.sequences for clones, _ in scored])
-    costs, lengths = np.concatenate([costs for _, costs in scored]), lengths_of(sequences)
-    scores = reference.calibration.score(costs, lengths)
+    sizes = np.array([len(each.costs) for each in scored])
+    sequences = pa.concat_arrays([each.clones.sequences for each in scored])
+    scores = np.concatenate([each.scores for each in scored])
 
     order = np.argsort(-scores, kind="stable")
-    p = reference.clean.p(scores[order])
-    names = [sample.name for sample in samples]
+    p, names = reference.clean.p(scores[order]), [sample.name for sample in samples]
+    rated = np.repeat([each.fit != DIFFERS for each in scored], sizes)[order]
+    q = benjamini_hochberg(np.where(rated | ~rated.any(), p, np.nan))
     columns = {
         "sample": pd.Categorical(names, names).repeat(sizes)[order],
         "sequence": pd.array(sequences.take(order), "str"),
-        "count": _whole(np.concatenate([clones.counts for clones, _ in scored]))[order],
-        "length": lengths[order],
+        "count": whole(np.concatenate([each.clones.counts for each in scored]))[order],
+        "length": lengths_of(sequences)[order],
         "score": scores[order],
         "p": p,
-        "q": benjamini_hochberg(p),
-        "log_pgen": -costs[order],
+        "q": np.where(rated, q, np.nan),
+        "log_pgen": -np.concatenate([each.costs for each in scored])[order],
+        "likely_error": np.concatenate([each.likely_errors for each in scored])[order],
     }
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
     of_row = tuple(
-        np.append(own, np.int32(-1))[clones.of_row]
-        for own, (clones, _) in zip(np.split(places, np.cumsum(sizes)[:-1]), scored, strict=True)
+        np.append(own, np.int32(-1))[each.clones.of_row]
+        for own, each in zip(np.split(places, np.cumsum(sizes)[:-1]), scored, strict=True)
     )
     totals = {
         "sample": names,
         "rows": [len(rows) for rows in of_row],
         "set_aside": [int((rows < 0).sum()) for rows in of_row],
         "sequences": sizes,
-        "count": _whole(np.array([clones.counts.sum() for clones, _ in scored])),
+        "likely_errors": [int(each.likely_errors.sum()) for each in scored],
+        "count": whole(np.array([each.clones.counts.sum() for each in scored])),
+        "fit": [each.fit for each in scored],
+        "shift": [each.shift for each in scored],
     }
     reasons = sum((Counter(each.reasons.value_counts().to_dict()) for each in samples), Counter[str]())
     del reasons[""]
-    return Ranking(pd.DataFrame(columns, copy=False), of_row, pd.DataFrame(totals), dict(reasons))
+    rising_q = np.minimum.accumulate(np.nan_to_num(q, nan=np.inf)[::-1])[::-1].copy()
+    return Ranking(pd.DataFrame(columns, copy=False), of_row, pd.DataFrame(totals), dict(reasons), rising_q)
 
 
-def cut_at(table: pd.DataFrame, clean: CleanScores, by: str, value: float) -> Cut:
-    """The cut of a ranked table at a given "score", "fpr" or "fdr"."""
+def cut_at(ranking: Ranking, clean: CleanScores, by: str, value: float) -> Cut:
+    """The cut at a given "score", "fpr" or "fdr"."""
     if by == "fdr":
-        found = int(np.searchsorted(table["q"].to_numpy(), value, "right"))
-        threshold = clean.threshold(table["p"].iloc[found - 1]) if found else math.inf
+        found = int(np.searchsorted(ranking.rising_q, value, "right"))
+        threshold = clean.threshold(ranking.table["p"].iloc[found - 1]) if found else math.inf
     else:
         threshold = value if by == "score" else clean.threshold(value)
-    flagged, fpr = count_above(table, threshold), clean.rate(threshold)
-    return Cut(threshold, flagged, fpr, min(fpr * len(table), flagged))
+    return Cut(threshold, count_above(ranking.table, threshold), clean.rate(threshold))
 
 
 def count_above(table: pd.DataFrame, threshold: float) -> int:
     return bisect_left(table["score"].to_numpy(), -threshold, key=lambda score: -score)
 
 
-def _score_sample(sample: Sample, reference: Reference) -> tuple[Clones, np.ndarray]:
+def _score_sample(piece: tuple[Sample, np.ndarray], reference: Reference, check_fit: bool) -> _Scored:
+    sample, error_rows = piece
     clones = Clones.of([sample])
-    return clones, reference.costs(clones.sequences)
-
-
-def _whole(counts: np.ndarray) -> np.ndarray:
-    return counts.astype(np.int64) if (counts == np.floor(counts)).all() else counts
+    costs, scores = reference.score(clones.sequences)
+    likely_errors = np.bincount(clones.of_row + 1, ~error_rows, len(costs) + 1)[1:] == 0
+    fit, shift = FOLLOWS if len(costs) else "", 0.0
+    if check_fit and len(costs):
+        # Simulated quartiles give the published scores, and a clean set the user's own: both stay as they are.
+        own_scale = reference.calibration.source == "held-out" and not reference.calibration.clean_by_length
+        fit, shift = judge_fit(scores[~likely_errors], reference.clean, may_correct=own_scale)
+    return _Scored(clones, costs, scores - shift, likely_errors, fit, shift)

@@ -1,10 +1,14 @@
 """Flag rates by sample and by length. Each counts only the flagged head of a ranked table."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from screenroom.core.repertoire.models.coding import LONGEST
 from screenroom.core.repertoire.scale.clean import CleanScores, rate_interval
+from screenroom.core.repertoire.scale.fit import DIFFERS
 from screenroom.core.repertoire.scale.ranking import Cut, Ranking, count_above
 
 STANDS_OUT = 2  # times the false-positive rate, which a sample's whole interval must exceed
@@ -18,12 +22,43 @@ def by_sample(ranking: Ranking, cut: Cut) -> pd.DataFrame:
     flagged = np.bincount(codes, minlength=len(totals))
     rates = _rates(flagged, totals["sequences"].to_numpy())
     flagged_count = np.bincount(codes, head["count"].to_numpy(), len(totals))
-    return totals.assign(
+    # Errors that the counts explain are in every sample, and are no reason for one to stand out.
+    others = np.bincount(codes, ~head["likely_error"].to_numpy(), len(totals))
+    lowest = rate_interval(others, (totals["sequences"] - totals["likely_errors"]).to_numpy())[0]
+    stands_out = pd.Series((lowest > STANDS_OUT * cut.fpr) & (others > 0), dtype="boolean")
+    return totals.drop(columns=["likely_errors", "fit", "shift"]).assign(
         **rates,
-        expected_false=np.minimum(cut.fpr * totals["sequences"], flagged),
+        expected_false=np.minimum(cut.fpr * totals["sequences"], flagged).where(totals["fit"] != DIFFERS),
         flagged_share_of_count=flagged_count / totals["count"].where(totals["count"] > 0),
-        stands_out=(rates["low"] > STANDS_OUT * cut.fpr) & (flagged > 0),
+        stands_out=stands_out.where(totals["sequences"] > 0),
+        fit=totals["fit"],
+        shift=totals["shift"],
     )
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The flags of some samples. The last two figures cover those of them that have a rate."""
+
+    screened: int
+    flagged: int
+    without_rate: tuple[str, ...]
+    has_rate: bool
+    expected_false: float  # if every sequence were clean, and so an upper estimate
+    fdr: float
+
+    @classmethod
+    def of(cls, rates: pd.DataFrame) -> Self:
+        differs = rates["fit"] == DIFFERS
+        false, rated = rates["expected_false"].sum(), rates.loc[~differs, ["sequences", "flagged"]].sum()
+        return cls(
+            int(rates["sequences"].sum()),
+            int(rates["flagged"].sum()),
+            tuple(rates.loc[differs, "sample"]),
+            bool(rated["sequences"] or not differs.any()),
+            float(false),
+            float(false / max(rated["flagged"], 1)),
+        )
 
 
 def length_groups(table: pd.DataFrame, clean: CleanScores) -> pd.DataFrame:

@@ -49,9 +49,13 @@ class Reference:
     clean: CleanScores
     holds_out: bool  # whether a query that is in the reference is first taken out of it
     itself: bool  # the queries are their own reference
+    seed: int
 
-    def costs(self, sequences: pa.Array) -> np.ndarray:
-        return self.graph.costs(sequences, self._own(sequences))
+    def score(self, sequences: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """Each sequence's −log pgen, and its SCALE score."""
+        own = self._own(sequences)
+        costs = self.graph.costs(sequences, own)
+        return costs, self.graph.scale(costs, lengths_of(sequences), self.calibration, (own > 0) * 1)
 
     def residue_costs(self, sequence: str) -> np.ndarray:
         text = as_text([sequence])
@@ -70,7 +74,9 @@ def build_reference(
     smoothing: Smoothing = "auto",
     seed: int = 0,
     itself: bool = False,
+    holds_out: bool = False,
 ) -> Reference:
+    """`itself` says that the samples are also the queries; `holds_out`, that they were when it was saved."""
     progress("Learning the reference")
     clones = Clones.of(samples)
     order = pc.sort_indices(clones.sequences).to_numpy()  # so that the order of the rows changes nothing
@@ -78,7 +84,7 @@ def build_reference(
     # One expanded clone says no more about which other sequences can arise than a singleton does.
     abundances = counts if smoothing == 0 else None
     graph = FlashBackGraph(sequences, abundances=abundances, smoothing=smoothing, alphabet=alphabet)
-    if calibration:
+    if calibration is not None:
         graph.check(calibration)
 
     progress("Scoring clean sequences")
@@ -110,10 +116,11 @@ def build_reference(
         by_length = {length: costs[lengths == length].tolist() for length in np.unique(lengths).tolist()}
         calibration = replace(calibration, clean_by_length=by_length, model=graph.fingerprint)
 
-    scores = CleanScores.of(calibration.score(costs, lengths), lengths, lineages)
+    relatives = 0 if lineages is None else np.bincount(lineages)[lineages]
+    scores = CleanScores.of(graph.scale(costs, lengths, calibration, relatives), lengths, lineages)
     # Against simulated quartiles, queries keep the published score. That can only lower the flag rate.
-    holds_out = itself or calibration.source != "simulated"
-    return Reference(graph, counts, calibration, scores, holds_out, itself)
+    holds_out = holds_out or itself or calibration.source != "simulated"
+    return Reference(graph, counts, calibration, scores, holds_out, itself, seed)
 
 
 def lengths_of(sequences: pa.Array) -> np.ndarray:

@@ -9,7 +9,8 @@ from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.repertoire.scale.ranking import Cut, Ranking
 
 
-def scored_rows(samples: Sequence[Sample], ranking: Ranking, cut: Cut) -> pd.DataFrame:
+def scored_rows(samples: Sequence[Sample], ranking: Ranking, cut: Cut, more: pd.DataFrame) -> pd.DataFrame:
+    """Every input row, then its scores, then `more` columns."""
     scores = ranking.by_row("score")
     ours = {
         "sequence": pd.concat([each.sequences for each in samples], ignore_index=True),
@@ -19,7 +20,7 @@ def scored_rows(samples: Sequence[Sample], ranking: Ranking, cut: Cut) -> pd.Dat
         "flagged": scores > cut.threshold,
         "reason": pd.api.types.union_categoricals([each.reasons for each in samples]),
     }
-    return _beside(input_rows(samples), ours)
+    return _beside(input_rows(samples), ours | dict(more.items()))
 
 
 def input_rows(samples: Sequence[Sample]) -> pd.DataFrame:

@@ -1,0 +1,121 @@
+"""A sample's clones as the count models see them, and how likely a real clone is to look like one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from screenroom.core.repertoire.artefacts.neighbours import hashes
+from screenroom.core.repertoire.models.coding import Coded, blocks, decode, encode
+from screenroom.core.repertoire.models.smoothed import SmoothedModel
+
+# A Markov pgen is a noisy guess at the true one, so the chance of meeting a clone grows only as this power.
+PGEN_POWER = 0.5
+TRAINING = 100_000  # sequences, beyond which the pgen that these models need gets no better
+SMOOTHING = 5.0
+PANEL = 4000
+CLASS_STARTS = np.unique(np.ceil(1.5 ** np.arange(92)))  # of counts: 1, 2, 3, 4, 6, 8, 12…
+
+
+@dataclass(frozen=True)
+class CountedClones:
+    """Distinct sequences, largest first. Ties are shuffled alike in whatever order the rows came."""
+
+    coded: Coded
+    letters: str
+    counts: np.ndarray  # whole numbers from 1, as floats
+    fingerprints: np.ndarray  # the same for a sequence in every sample
+    of_row: np.ndarray  # each input row's clone; −1 if it has none
+
+    @classmethod
+    def of(cls, sequences: pa.Array, counts: np.ndarray, letters: str) -> Self:
+        """Rows with a count of zero or with other letters have no clone."""
+        usable = counts > 0
+        distinct = sequences.filter(usable).dictionary_encode()
+        coded, valid = encode(distinct.dictionary, letters)
+        indices = distinct.indices.to_numpy()
+        totals = np.bincount(indices, counts[usable], len(valid))[valid]
+        if len(totals) and totals.max() <= 1:  # shares, of which the smallest is taken to be one read
+            totals = totals / totals.min()
+        totals = np.maximum(np.rint(totals), 1)
+        fingerprints = _fingerprints(coded)
+        order = np.lexsort((fingerprints, -totals))
+        places = np.full(len(valid), -1, np.int32)
+        places[np.flatnonzero(valid)[order]] = np.arange(len(order))
+        of_row = np.full(len(sequences), -1, np.int32)
+        of_row[usable] = places[indices]
+        return cls(coded.take(order), letters, totals[order], fingerprints[order], of_row)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def sequences(self) -> pa.LargeStringArray:
+        return decode(self.coded, self.letters)
+
+    def only(self, kept: np.ndarray) -> Self:
+        rows = np.flatnonzero(kept)
+        of_row = self.by_row(np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32), -1)
+        return type(self)(
+            self.coded.take(rows), self.letters, self.counts[rows], self.fingerprints[rows], of_row
+        )
+
+    def by_row(self, values: np.ndarray, missing: float) -> np.ndarray:
+        return np.append(values, np.array(missing, values.dtype))[self.of_row]
+
+
+def _fingerprints(coded: Coded) -> np.ndarray:
+    found = np.empty(len(coded), np.uint64)
+    for rows, letters in coded.by_length().values():
+        found[rows] = hashes(letters + 1)
+    return found
+
+
+class CloneSizes:
+    """How large real clones are: a histogram over ever wider classes, thinning out past the largest."""
+
+    def __init__(self, counts: np.ndarray) -> None:
+        tally = np.bincount(size_class(counts), minlength=len(CLASS_STARTS)) + 1 / CLASS_STARTS
+        self.shares = tally / tally.sum()
+        self.counts = counts
+
+    def chance(self, counts: np.ndarray) -> np.ndarray:
+        return (self.shares / np.diff(CLASS_STARTS, append=np.inf))[size_class(counts)]
+
+    def below(self, counts: np.ndarray) -> np.ndarray:
+        """The share of clones that are smaller, and half of those of the same class."""
+        return (np.cumsum(self.shares) - self.shares / 2)[size_class(counts)]
+
+    @cached_property
+    def per_molecule(self) -> float:
+        """The count that one molecule gives, as most clones are one: their mean without the top tenth."""
+        return float(np.minimum(self.counts, np.quantile(self.counts, 0.9)).mean())
+
+
+def size_class(counts: np.ndarray) -> np.ndarray:
+    return np.searchsorted(CLASS_STARTS, counts, "right") - 1
+
+
+def panel(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that stand for a list sorted largest first, and for how many each stands: all of its head."""
+    rows = np.unique(np.geomspace(1, size, PANEL).round()) if size > PANEL else np.arange(1, size + 1)
+    return rows.astype(np.intp) - 1, np.diff(rows, prepend=0)
+
+
+class Publicness:
+    """How readily recombination makes a sequence, learned from the samples themselves."""
+
+    def __init__(self, parts: Sequence[Coded], letters: str) -> None:
+        text = pc.unique(pa.concat_arrays([decode(each, letters) for each in parts]))
+        self.model = SmoothedModel(encode(text, letters)[0], None, len(letters), SMOOTHING)
+
+    def __call__(self, coded: Coded) -> np.ndarray:
+        """Proportional to the chance that a donor has each sequence, judged without one copy of it."""
+        costs = [
+            self.model.cost(part, np.ones(len(part))) for part in map(coded.__getitem__, blocks(len(coded)))
+        ]
+        return np.exp(-PGEN_POWER * np.minimum(np.concatenate([[], *costs]), 400))
