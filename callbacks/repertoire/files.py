@@ -6,18 +6,21 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.shared.page import Outcome, Press
+from screenroom.components.shared.page import Outcome, PageRun, Press
 from screenroom.components.shared.widgets import address, download_button, row, upload_button
+from screenroom.core.engine.run import Run
 from screenroom.core.readers import RepertoireChoices
-from screenroom.core.repertoire import ScaleCalibration, wording
+from screenroom.core.repertoire import ScaleCalibration, stages, wording
 from screenroom.core.repertoire import outputs as pipeline
 from screenroom.core.repertoire.scale.rows import input_rows
+from screenroom.core.repertoire.settings import Model
 from screenroom.core.results.exports import csv_chunks
+from screenroom.core.workspace.datasets import Dataset, Source
 
 
 def export_buttons(_: PageRun) -> Any:
     return row(
+        download_button("Cleaned file", "rows", "cleaned.csv", look="primary"),
         download_button("Flagged rows", "rows", "flagged.csv"),
         download_button("All, scored", "rows", "scores.csv"),
         download_button("File without flagged rows", "rows", "unflagged.csv"),
@@ -44,21 +47,24 @@ def reference_card(run: PageRun) -> Any:
 
 
 def load(run: PageRun, press: Press) -> Outcome:
-    """Open the data set again with an upload in the role that the button names."""
+    """Open the data set again with an upload in the role that the button names, if it works there."""
     dataset, workspace, state = run.dataset, run.workspace, dict(run.state)
-    places = _places(run)
-    if press.argument == "calibration":
-        calibration = ScaleCalibration.from_bytes(workspace.folders.file(press.files[0]).read_bytes())
-        if calibration.model is None:
-            state["model"] = "published"  # LZGraphs has no other
-        else:
-            pipeline.reference(run).graph.check(calibration)
-    else:
+    places, choices = _places(run), RepertoireChoices.from_state(dataset.choices)
+    if press.argument != "calibration":
         places.pop("calibration", None)  # it was made for the files that are being replaced
-    name = f"{dataset.name} + {press.files[0].rpartition('/')[2]}"
-    added = workspace.datasets.open(run.page, places | {press.argument: list(press.files)}, name)
-    added = workspace.datasets.correct(added, RepertoireChoices.from_state(dataset.choices))
-    return Outcome(go=address(run.page, state | {"data": added.id}))
+    elif ScaleCalibration.load(workspace.folders.file(press.files[0])).model is None:
+        state["model"] = "published"  # LZGraphs has no other
+    places[press.argument] = list(press.files)
+    sources = (
+        Source.of(role, workspace.folders.file(place), place) for role in places for place in places[role]
+    )
+    reading = workspace.datasets.task(Dataset(run.page, "", tuple(sources)), choices)
+    if press.argument == "reference" and run.result(reading).saved_model:
+        state = {name: value for name, value in state.items() if name not in vars(Model())}
+    run.result(stages.reference(Run(reading, state)))  # a wrong file is refused before it is listed
+
+    added = workspace.datasets.open(run.page, places, f"{dataset.name} + {press.files[0].rpartition('/')[2]}")
+    return Outcome(go=address(run.page, state | {"data": workspace.datasets.correct(added, choices).id}))
 
 
 def _places(run: PageRun) -> dict[str, list[str]]:
@@ -79,7 +85,7 @@ def _csv(table: pd.DataFrame) -> bytes:
 
 
 def _rows(run: PageRun, press: Press) -> tuple[str, bytes]:
-    return press.argument, _csv(pipeline.row_tables(run, pipeline.sample(run))[press.argument])
+    return press.argument, _csv(pipeline.row_tables(run)[press.argument])
 
 
 DOWNLOADS = {

@@ -6,27 +6,39 @@ from typing import Any
 
 from dash import html
 
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.callbacks.repertoire import files as files
+from screenroom.callbacks.repertoire import artefacts, files
 from screenroom.components.repertoire import rates, residues, scores, tables
-from screenroom.components.shared.page import Adapted, Captioned, Control, Page, Panel, Section, Tab
+from screenroom.components.shared.page import Adapted, Captioned, Control, Page, PageRun, Panel, Section, Tab
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import empty, facts, notice
+from screenroom.core.plural import counted
 from screenroom.core.repertoire import outputs as pipeline
 from screenroom.core.repertoire import wording
+from screenroom.core.repertoire.artefacts.cleaning import CONTAMINANT, ERROR
 from screenroom.core.repertoire.scale.ranking import count_above
-from screenroom.core.repertoire.settings import Focus, Histogram, Model, Pasted, Threshold, View
+from screenroom.core.repertoire.scale.rates import Flags
+from screenroom.core.repertoire.settings import (
+    Donors,
+    FitCheck,
+    Focus,
+    Histogram,
+    Model,
+    Pasted,
+    Removal,
+    Threshold,
+    View,
+)
 from screenroom.core.workspace.reviews.notes import Subject, with_decisions
 
 SLIDER_RATES = (1e-4, 0.5)
 
 
 def _headline(run: PageRun) -> Any:
-    table, cut = pipeline.in_view(run), pipeline.cut(run)
-    flagged = count_above(table, cut.threshold)
-    return tables.headline(
-        pipeline.ranking(run), pipeline.reference(run), cut, len(table), flagged, pipeline.sample(run)
+    rates, cleaned = (
+        pipeline.of_view(run, each) for each in (pipeline.sample_rates(run), pipeline.cleaning(run).samples)
     )
+    several = len(pipeline.sample_names(run)) > 1
+    return tables.headline(rates, pipeline.reference(run), pipeline.cut(run), cleaned, several)
 
 
 def _cautions(run: PageRun) -> Any:
@@ -41,57 +53,74 @@ def _histogram(run: PageRun) -> Captioned:
 
 
 def _sample_rates(run: PageRun) -> Any:
-    if len(pipeline.ranking(run).samples) < 2:
+    if len(pipeline.sample_names(run)) < 2 or (run.reporting and pipeline.sample(run)):
         return None
-    return rates.sample_rates(pipeline.sample_rates(run), pipeline.cut(run).fpr, pipeline.sample(run))
+    drawn = rates.sample_rates(pipeline.sample_rates(run), pipeline.cut(run).fpr, pipeline.sample(run))
+    with_errors = bool(pipeline.ranking(run).samples["likely_errors"].any())
+    return Captioned(drawn, "Sequencing errors raise every bar, but make no sample stand out." * with_errors)
 
 
 def _sample_table(run: PageRun) -> Table:
-    return tables.sample_table(pipeline.sample_rates(run))
+    every = pipeline.sample_rates(run)
+    return tables.sample_table(pipeline.of_view(run, every) if run.reporting else every)
 
 
 def _set_aside(run: PageRun) -> Any:
     reasons = pipeline.ranking(run).set_aside
-    return facts({reason: f"{rows:,} rows" for reason, rows in reasons.items()}) if reasons else None
+    return facts({reason: counted(rows, "row") for reason, rows in reasons.items()}) if reasons else None
 
 
 def _flagged(run: PageRun) -> Table:
     table = pipeline.in_view(run)
     head = table.iloc[: count_above(table, pipeline.cut(run).threshold)]
-    several = len(pipeline.ranking(run).samples) > 1 and not pipeline.sample(run)
+    several = len(pipeline.sample_names(run)) > 1 and not pipeline.sample(run)
+    with_errors = pipeline.ranking(run).samples["likely_errors"].any()
     return tables.sequence_table(
         with_decisions(head, run.notes(), "sequence", head["sequence"]),
-        ["score", "q", "count", *(["sample"] if several else ["p"])],
+        "sequence",
+        ["score", "q", "count", *["likely_error"] * int(with_errors), "sample" if several else "p"],
         "No sequence scores above the threshold. Allow a higher rate to see the strangest.",
     )
 
 
-def _explain(run: PageRun, sequence: str) -> Captioned:
-    explained = pipeline.explanation(run, sequence)
+def _chosen(run: PageRun) -> str:
+    """The selected sequence, if a sample in view has it."""
+    sequence = run.settings(Focus).sequence.strip().upper()
+    return sequence if pipeline.holder(run, sequence) else ""
+
+
+def _chosen_pasted(run: PageRun) -> str:
+    scored, chosen = pipeline.pasted(run).dropna(subset="score"), run.settings(Pasted).pasted_sequence
+    return chosen if (scored["sequence"] == chosen).any() else ""
+
+
+def _explain(run: PageRun, sequence: str, sample: str) -> Captioned:
+    explained = pipeline.explanation(run, sequence, sample)
     title = f"Why it scores {explained.score:.2f} (p = {explained.p:.2g})"
-    return Captioned(residues.residue_costs(explained), residues.source_sentence(explained.source), title)
+    return Captioned(residues.residue_costs(explained), residues.sentences(explained), title)
 
 
 def _explanation(run: PageRun) -> Any:
-    chosen = run.settings(Focus).sequence or next(iter(pipeline.in_view(run)["sequence"].iloc[:1]), "")
-    return _explain(run, chosen) if chosen else empty("This sample has no sequence that can be scored.")
+    chosen = _chosen(run) or next(iter(pipeline.in_view(run)["sequence"].iloc[:1]), "")
+    if not chosen:
+        return empty("This sample has no sequence that can be scored.")
+    return _explain(run, chosen, pipeline.holder(run, chosen))
 
 
 def _point_explanation(run: PageRun) -> Any:
-    chosen = run.settings(Focus).sequence
-    return _explain(run, chosen) if chosen else None
+    return _explanation(run) if _chosen(run) else None
 
 
 def _scores_by_length(run: PageRun) -> Captioned:
     table = pipeline.in_view(run)
-    drawn = scores.against_length(table, pipeline.cut(run).threshold, run.settings(Focus).sequence)
+    drawn = scores.against_length(table, pipeline.cut(run).threshold, _chosen(run))
     sampled = f"The {scores.STRANGEST_POINTS} strangest of {len(table):,}, and a sample of the rest."
     return Captioned(drawn, sampled * (len(table) > scores.MOST_POINTS))
 
 
 def _costs_by_length(run: PageRun) -> Captioned:
     threshold, calibration = pipeline.cut(run).threshold, pipeline.reference(run).calibration
-    drawn = scores.against_length(pipeline.in_view(run), threshold, run.settings(Focus).sequence, calibration)
+    drawn = scores.against_length(pipeline.in_view(run), threshold, _chosen(run), calibration)
     return Captioned(drawn, "What is typical depends on length.")
 
 
@@ -106,18 +135,17 @@ def _pasted(run: PageRun) -> Table:
     table = pipeline.pasted(run)
     return tables.sequence_table(
         with_decisions(table, run.notes(), "sequence", table["sequence"]),
+        "pasted_sequence",
         ["score", "p", "flagged", *(["reason"] if table["score"].isna().any() else [])],
         "Paste sequences above to score them against this reference.",
     )
 
 
 def _pasted_explanation(run: PageRun) -> Any:
-    scored, chosen = pipeline.pasted(run).dropna(subset="score"), run.settings(Focus).sequence
+    scored = pipeline.pasted(run).dropna(subset="score")
     if scored.empty:
         return None
-    return _explain(
-        run, chosen if (scored["sequence"] == chosen).any() else scored["sequence"][scored["score"].idxmax()]
-    )
+    return _explain(run, _chosen_pasted(run) or scored["sequence"][scored["score"].idxmax()], "")
 
 
 def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:
@@ -126,7 +154,7 @@ def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:
     low, high = scores.score_range(pipeline.ranking(run).table, pipeline.reference(run).clean)
     shown = {
         "fpr": float(f"{cut.fpr or SLIDER_RATES[0]:.2g}"),
-        "fdr": float(f"{cut.fdr:.2g}"),
+        "fdr": float(f"{Flags.of(pipeline.sample_rates(run)).fdr:.2g}"),
         "score": round(cut.threshold, 2) if cut.threshold < math.inf else high,
     } | {by: value}
     return {
@@ -137,19 +165,32 @@ def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:
 
 
 def _follow_data(run: PageRun) -> dict[str, Adapted]:
-    names, reference = pipeline.ranking(run).samples["sample"].tolist(), pipeline.reference(run)
+    names, in_force = pipeline.sample_names(run), pipeline.in_force(run)
     return {
         "sample": Adapted(options=names, hidden=len(names) < 2),
-        "smoothing": Adapted(
-            value=reference.graph.smoothing, hidden=run.settings(Model).model == "published"
-        ),
-        "seed": Adapted(hidden=reference.calibration.source != "simulated"),
+        "same_donor": Adapted(hidden=len(names) < 2),
+        "model": Adapted(value=in_force["model"]),
+        "smoothing": Adapted(value=in_force["smoothing"], hidden=run.settings(Model).model == "published"),
+        "seed": Adapted(value=in_force["seed"], hidden=in_force["seed"] is None),
     }
 
 
 def _subject(run: PageRun) -> Subject | None:
-    sequence = run.settings(Focus).sequence.strip().upper()
-    return Subject("sequence", sequence, sequence) if sequence else None
+    """Each tab has a selection of its own."""
+    tab = run.text("tab")
+    if tab == "errors":
+        return artefacts.clone_subject(run, ERROR)
+    if tab == "contamination":
+        return artefacts.clone_subject(run, CONTAMINANT) or artefacts.pair_subject(run)
+    sequence = (
+        _chosen_pasted(run) if tab == "paste" else "" if tab in ("cleaning", "samples") else _chosen(run)
+    )
+    if not sequence:
+        return None
+    sample = "" if tab == "paste" else pipeline.holder(run, sequence)
+    explained = pipeline.explanation(run, sequence, sample)
+    evidence = f"SCALE {explained.score:.2f}, p = {explained.p:.2g}" + f", in {sample}" * bool(sample)
+    return Subject("sequence", sequence, sequence, evidence=evidence)
 
 
 def _explanation_panel(name: str, draw: Callable[[PageRun], Any], *, report: bool = False) -> Panel:
@@ -216,14 +257,29 @@ PAGE = Page(
     title="Repertoire",
     question="Which receptor sequences are errors, contaminants or rarities?",
     sections=[
-        Section("Threshold", [*THRESHOLDS, Control(View, "sample", placeholder="All samples")]),
+        Section("Flags", [Control(View, "sample", placeholder="All samples"), *THRESHOLDS]),
+        Section(
+            "Errors and contamination",
+            [
+                Control(Removal, "artefact_probability", live=True, percent=True),
+                Control(Donors, "same_donor", lines=2, placeholder="blood, tumour; mouse1_*"),
+            ],
+        ),
         Section("Export", [Panel("exports", files.export_buttons)]),
         Section("Reference and calibration", [Panel("reference", files.reference_card)], folded=True),
-        Section("Model", [Control(Model, name) for name in ("model", "smoothing", "seed")], folded=True),
+        Section(
+            "Model",
+            [
+                *(Control(Model, name) for name in ("model", "smoothing", "seed")),
+                Control(FitCheck, "check_fit"),
+            ],
+            folded=True,
+        ),
     ],
     top=[Panel("headline", _headline), Panel("cautions", _cautions)],
     tabs=[
         Tab("flags", "Flags", FLAGS),
+        *artefacts.TABS,
         Tab("lengths", "Lengths", LENGTHS),
         Tab("samples", "Samples", SAMPLES),
         Tab("paste", "Paste", PASTE),
@@ -232,5 +288,5 @@ PAGE = Page(
     actions={"load": files.load},
     downloads=files.DOWNLOADS,
     subject=_subject,
-    subject_settings=["sequence"],
+    subject_settings=["sequence", "pasted_sequence", "clone", "pair"],
 )

@@ -1,5 +1,6 @@
 """Figures of flag rates, by sample and by length, each against the rate that was asked for."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,13 @@ import plotly.graph_objects as go
 from screenroom.components.shared.figures import figure
 from screenroom.components.shared.palette import BLUE, GREY, INK, RED
 
-LONGEST_LABEL = 24
+LONGEST_LABEL = 18
+MOST_LABELS = 32
 HOVER = "%{y:.1%} flagged: %{customdata[1]:,} of %{customdata[2]:,}<extra>%{customdata[0]}</extra>"
 
 
 def sample_rates(rates: pd.DataFrame, fpr: float, focus: str) -> go.Figure:
-    places = np.arange(len(rates))
-    groups = [
-        ("Sample", BLUE, ~rates["stands_out"].to_numpy()),
-        ("Stands out", RED, rates["stands_out"].to_numpy()),
-    ]
+    places, stands_out = np.arange(len(rates)), rates["stands_out"].fillna(False).to_numpy(bool)
     traces = [
         go.Bar(
             name=name,
@@ -31,19 +29,28 @@ def sample_rates(rates: pd.DataFrame, fpr: float, focus: str) -> go.Figure:
             showlegend=colour == RED,
             **_rate_with_interval(rates[rows], "sample"),
         )
-        for name, colour, rows in groups
+        for name, colour, rows in (("Sample", BLUE, ~stands_out), ("Stands out", RED, stands_out))
     ]
-    names = [
-        name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…" for name in rates["sample"]
-    ]
-    step = len(rates) // 60 + 1
     return figure(
-        traces,
-        click="sample",
-        barmode="overlay",
-        xaxis={"tickvals": places[::step].tolist(), "ticktext": names[::step]},
-        **_against(fpr),
+        traces, click="sample", barmode="overlay", xaxis=sample_axis(rates["sample"]), **_against(fpr)
     )
+
+
+def sample_axis(names: Iterable[str], *, upright: bool = False) -> dict[str, Any]:
+    """An axis with a sample at each whole number. Long names lose their middle."""
+    half = LONGEST_LABEL // 2
+    labels = [name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}" for name in names]
+    step = (len(labels) - 1) // MOST_LABELS + 1
+    crowded = max(map(len, labels)) * len(labels) > 45
+    return {
+        "tickvals": list(range(0, len(labels), step)),
+        "ticktext": labels[::step],
+        "tickangle": 0 if upright or not crowded else -40 if len(labels) <= 12 else -90,
+        "ticklabeloverflow": "allow",
+        "range": [-0.5, len(labels) - 0.5],
+        "showgrid": False,
+        **({"tickfont": {"size": 9}} if len(labels) > 20 else {}),
+    }
 
 
 def length_rates(rates: pd.DataFrame, fpr: float) -> go.Figure:

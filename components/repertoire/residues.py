@@ -53,9 +53,14 @@ def residue_costs(explained: Explanation) -> go.Figure:
     )
 
 
-def source_sentence(source: Source | None) -> str:
+def sentences(explained: Explanation) -> str:
+    rare = f"The reference has hardly any sequence of {len(explained.sequence)} letters. "
+    return rare * explained.rare_length + _source_sentence(explained.source)
+
+
+def _source_sentence(source: Source | None) -> str:
     if source is None:
-        return "No commoner sequence is one edit away, so nothing points to a sequencing error."
+        return "No commoner sequence is one residue away."
     where = "the reference" if source.sample is None else source.sample
     return (
         f"One {source.edit} from {source.sequence}, which has a count of {source.count:,.10g} "

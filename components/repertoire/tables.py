@@ -7,9 +7,12 @@ import pandas as pd
 
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import stat, stats
-from screenroom.core.repertoire.scale.ranking import Cut, Ranking
+from screenroom.core.plural import counted
+from screenroom.core.repertoire.artefacts.wording import called_and_precision
+from screenroom.core.repertoire.scale.ranking import Cut
+from screenroom.core.repertoire.scale.rates import Flags
 from screenroom.core.repertoire.scale.reference import Reference
-from screenroom.core.repertoire.wording import percent, rate_range
+from screenroom.core.repertoire.wording import percent, rate_basis
 
 HELP = {
     "score": "How unlikely the sequence is for its length: 0 is typical, higher is stranger.",
@@ -18,40 +21,66 @@ HELP = {
     "count": "Reads, templates or cells, as the file gives them; otherwise rows.",
     "flag_rate": "The share of the sample's distinct sequences that are flagged.",
     "flagged_share_of_count": "The share of the sample's reads, templates or cells that are flagged.",
-    "stands_out": "Its flag rate is clearly more than twice the false-positive rate.",
+    "stands_out": "Its flag rate is more than twice the false-positive rate, leaving out likely errors.",
+    "fit": "Whether its ordinary sequences follow the reference. If they differ, no rate is stated.",
+    "likely_error": "Its count, beside a larger neighbour's, shows it to be a sequencing error.",
 }
 FORMATS = {"score": ".2f", "p": ".2g", "q": ".2g"}
 
 
 def headline(
-    ranking: Ranking, reference: Reference, cut: Cut, screened: int, flagged: int, sample: str
+    rates: pd.DataFrame, reference: Reference, cut: Cut, cleaned: pd.DataFrame, several: bool
 ) -> Any:
-    totals = ranking.samples[ranking.samples["sample"] == sample] if sample else ranking.samples
-    aside, false = totals["set_aside"].sum(), min(cut.fpr * screened, flagged)
-    where = f"in {sample}" if sample else f"in {len(totals)} samples" if len(totals) > 1 else "distinct"
+    """`rates` and `cleaned` have a row for each sample in view."""
+    flags, aside = Flags.of(rates), int(rates["set_aside"].sum())
+    where = (
+        f"in {len(rates)} samples"
+        if len(rates) > 1
+        else f"in {rates['sample'].iloc[0]}"
+        if several
+        else "distinct"
+    )
     possible = cut.threshold < math.inf
+    rated = possible and flags.has_rate
+    above = f", SCALE above {cut.threshold:.2f}" * possible
+    share = f"up to {percent(flags.fdr)} of flags" + " with a rate" * bool(flags.without_rate)
+    unknown = "the reference does not fit" * (not flags.has_rate)
+
+    def artefacts(kind: str, why_not: str) -> Any:
+        number, precision = called_and_precision(cleaned, kind)
+        return (
+            stat("–", kind.capitalize(), why_not)
+            if number is None
+            else stat(f"{number:,}", kind.capitalize(), precision)
+        )
+
     return stats(
-        stat(f"{screened:,}", "Sequences", where + (f"; {aside:,} rows set aside" if aside else "")),
-        stat(f"{flagged:,}", "Flagged", f"{percent(flagged / max(screened, 1))} of sequences"),
         stat(
-            f"{false:,.0f}", "Expected false", f"up to {percent(false / flagged)} of flags" if flagged else ""
+            f"{flags.screened:,}", "Sequences", where + f"; {counted(aside, 'row')} set aside" * bool(aside)
+        ),
+        stat(f"{flags.flagged:,}", "Flagged", percent(flags.flagged / max(flags.screened, 1)) + above),
+        stat(
+            f"{flags.expected_false:,.0f}" if flags.has_rate else "–",
+            "Expected false",
+            unknown or share * bool(flags.flagged),
         ),
         stat(
-            percent(cut.fpr) if possible else "–",
+            percent(cut.fpr) if rated else "–",
             "False-positive rate",
-            f"95% interval {rate_range(reference, cut)}" if possible else "",
+            rate_basis(rates, reference, cut) if rated else unknown,
         ),
-        stat(f"{cut.threshold:.2f}" if possible else "–", "Threshold", "SCALE score"),
+        artefacts("errors", "cannot be judged"),
+        artefacts("contaminants", "needs two samples with counts"),
     )
 
 
-def sequence_table(rows: pd.DataFrame, columns: list[str], empty: str) -> Table:
+def sequence_table(rows: pd.DataFrame, select: str, columns: list[str], empty: str) -> Table:
     return Table(
         rows,
-        select="sequence",
+        select=select,
         key="sequence",
         shown=["sequence", *columns],
-        headers={name: name.capitalize() for name in rows.columns if len(name) > 1},
+        headers={name: name.replace("_", " ").capitalize() for name in rows.columns if len(name) > 1},
         help=HELP,
         formats=FORMATS,
         mono=["sequence"],
@@ -67,6 +96,7 @@ def sample_table(rates: pd.DataFrame) -> Table:
         "flagged": "Flagged",
         "flag_rate": "Flag rate",
         "stands_out": "Stands out",
+        "fit": "Fit to reference",
         "expected_false": "Expected false",
         "flagged_share_of_count": "Share of count",
         "set_aside": "Rows set aside",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from screenroom.core.readers import RepertoireChoices, read_repertoires
 from screenroom.core.repertoire import simulate, stages, wording
 from screenroom.core.repertoire.artefacts import wording as artefact_wording
 from screenroom.core.repertoire.artefacts.cleaning import Artefacts, Cleaning, changed_calls, clean_at
+from screenroom.core.repertoire.artefacts.evidence import grouped_counts
 from screenroom.core.repertoire.artefacts.rows import Verdicts, artefact_columns, cleaned_rows
 from screenroom.core.repertoire.models.saved import SavedModel, SavedReference
 from screenroom.core.repertoire.scale.explain import Explanation, explain
@@ -93,9 +95,20 @@ def verdicts(run: Run, name: str) -> Verdicts:
     return Verdicts.of(at, run.result(stages.errors(run))[at], artefacts(run), cleaning(run))
 
 
+def paired_clones(run: Run, names: tuple[str, str]) -> pd.DataFrame:
+    """How many clones have each two counts in these samples, and where they are called contaminants."""
+    paired = run.result(stages.pair(run, *map(sample_names(run).index, names)))
+    return grouped_counts(paired, [verdicts(run, name) for name in names])
+
+
 def length_rates(run: Run) -> pd.DataFrame:
     groups = run.quick(task("Grouping lengths", _group_lengths, _view(run), stages.reference(run)))
     return by_length(groups, in_view(run), reference(run).clean, cut(run).threshold)
+
+
+def holder(run: Run, sequence: str) -> str:
+    """A sample in view that has this sequence, or ""."""
+    return run.quick(task("Finding a sequence", _holder, _view(run), sequence)) if sequence else ""
 
 
 def explanation(run: Run, sequence: str, name: str = "") -> Explanation:
@@ -184,8 +197,7 @@ def summary(run: Run) -> dict[str, str]:
             ", ".join(rates.loc[rates["stands_out"].fillna(False), "sample"]) or "none"
         )
     lines |= artefact_wording.summary_lines(of_view(run, cleaning(run).samples), pairs(run))
-    # The command and the report give the reader's warnings with its other notes.
-    notes = cautions(run)[len(run.result(run.data).reading.warnings) :] + sum(artefact_notes(run), [])
+    notes = [*cautions(run), *chain(*artefact_notes(run))]
     return lines | ({"Note": " ".join(notes)} if notes else {})
 
 
@@ -226,6 +238,10 @@ def _view(run: Run) -> Task[pd.DataFrame]:
 
 def _one_sample(ranked: Ranking, name: str) -> pd.DataFrame:
     return ranked.table[ranked.table["sample"] == name] if name else ranked.table
+
+
+def _holder(table: pd.DataFrame, sequence: str) -> str:
+    return next(iter(table.loc[table["sequence"] == sequence, "sample"]), "")
 
 
 def _group_lengths(table: pd.DataFrame, model: Reference) -> pd.DataFrame:

@@ -75,7 +75,7 @@ class Donors(Settings):
     same_donor: str = setting(
         "",
         "Same donor",
-        "Samples that never contaminate each other: commas within a donor, ; or a new line between donors.",
+        "Samples that share real clones: commas between one donor's samples, a semicolon between donors.",
     )
 
 

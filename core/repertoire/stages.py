@@ -1,10 +1,13 @@
 """The slow steps of the Repertoire analysis, as tasks of a run. No threshold is an argument of one."""
 
+import pandas as pd
+
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.readers.repertoires.data import Repertoires
 from screenroom.core.repertoire.artefacts.cleaning import Artefacts, list_artefacts
 from screenroom.core.repertoire.artefacts.contamination import Contamination
+from screenroom.core.repertoire.artefacts.evidence import paired_counts
 from screenroom.core.repertoire.artefacts.samples import LIKELY, SampleErrors, find_errors, find_strays
 from screenroom.core.repertoire.models.calibration import ScaleCalibration
 from screenroom.core.repertoire.models.graph import Smoothing
@@ -31,6 +34,10 @@ def ranking(run: Run) -> Task[Ranking]:
 def artefacts(run: Run) -> Task[Artefacts]:
     strays = task("Comparing samples", _find_strays, run.data, errors(run))
     return task("Listing artefacts", _list_artefacts, run.data, errors(run), strays, run.settings(Donors))
+
+
+def pair(run: Run, first: int, second: int) -> Task[pd.DataFrame]:
+    return task("Pairing two samples", _pair, run.data, errors(run), (first, second))
 
 
 def _learn(data: Repertoires, model: Model) -> Reference:
@@ -69,3 +76,7 @@ def _find_strays(data: Repertoires, judged: Judged) -> Contamination:
 
 def _list_artefacts(data: Repertoires, judged: Judged, strays: Contamination, donors: Donors) -> Artefacts:
     return list_artefacts(data.queries, judged, strays, donors.same_donor)
+
+
+def _pair(data: Repertoires, judged: Judged, places: tuple[int, int]) -> pd.DataFrame:
+    return paired_counts([data.queries[at] for at in places], [judged[at] for at in places], data.alphabet)

@@ -87,24 +87,25 @@ def fit_cautions(rates: pd.DataFrame, reference: Reference) -> list[str]:
     against = (
         "clean set"
         if reference.calibration.clean_by_length
-        else "other samples"
+        else "pool of samples"
         if reference.itself
         else "reference"
     )
     found = []
     if len(names := rates.loc[rates["fit"] == DIFFERS, "sample"]):
         found.append(
-            f"No false-positive rate is given for {some(names, 6)}: even the ordinary sequences score higher than "
-            f"those of the {against}. Either many are foreign, or the {against} is of another protocol, depth or "
-            "species, or of a few lineages. For a rate, load a clean set that was made like the sample."
+            f"No false-positive rate is given for {some(names, 6)}: even the ordinary sequences score "
+            f"higher than those of the {against}. Either many are foreign, or the {against} is of another "
+            "protocol, depth or species, or of a few lineages. For a rate, load a clean set that was made "
+            "like the sample."
         )
     if len(corrected := rates[rates["fit"] == CORRECTED]):
         shifts = (
             f"{each.sample} by {each.shift:.2f}" for each in corrected[["sample", "shift"]].itertuples()
         )
         found.append(
-            f"Scores were lowered in {some(shifts, 6)}, where all sequences score a little higher than those of "
-            f"the {against}, as with another protocol. That corrects the rate, approximately."
+            f"Scores were lowered in {some(shifts, 6)}, where all sequences score a little higher than "
+            f"those of the {against}, as with another protocol. That corrects the rate, approximately."
         )
     return found
 
@@ -167,6 +168,6 @@ def methods_paragraph(rates: pd.DataFrame, reference: Reference, cut: Cut) -> st
         "sequence's SCALE score (Konstantinovsky, LZGraphs) is its −log pgen less the median for its length, "
         f"divided by the interquartile range for its length; both came from {scale_source(reference)}. "
         f"P-values are ranks among the scores of {clean_source(reference)}, each scored by a model that had "
-        "not counted it, and q-values are Benjamini-Hochberg over the distinct sequences of all samples that have a rate. "
-        + outcome
+        "not counted it, and q-values are Benjamini-Hochberg over the distinct sequences of all samples "
+        "that have a rate. " + outcome
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def list_artefacts(
     suspects = pd.concat(parts, ignore_index=True)
     suspects["sample"] = pd.Categorical(names, names).repeat([len(each) for each in parts])
     suspects["source"] = pd.Categorical.from_codes(suspects["source"], names)
-    suspects["key"] = suspects["read_as"] + " in " + suspects["sample"].astype("str")
+    suspects["key"] = clone_key(suspects["read_as"], suspects["sample"].astype("str"))
     suspects = suspects.sort_values(
         ["count", "probability"], ascending=False, kind="stable", ignore_index=True
     )
@@ -69,6 +70,11 @@ def list_artefacts(
         "compared": [comparable(each) and sum(map(comparable, judged)) > 1 for each in judged],
     }
     return Artefacts(pairs, strays, suspects, pd.DataFrame(totals))
+
+
+def clone_key(read_as: Any, sample: Any) -> Any:
+    """What names a clone in an address and a review: for strings, or columns of them."""
+    return read_as + " in " + sample
 
 
 def stray_chances(size: int, strays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
@@ -46,7 +45,7 @@ def cloud_around(read_as: str, verdicts: Verdicts) -> Cloud | None:
     direct = errors.parent[shown] == centre
     neighbours = {
         "read_as": pd.array(theirs, "str"),
-        "position": [len(commonprefix([own, each])) + 1 for each in theirs],
+        "position": [_first_difference(own, each) for each in theirs],
         "edit": np.where(direct, np.take(EDITS, errors.edit[shown]), "error of an error"),
         "count": judged.reads[shown],
         "expected": errors.expected[shown],
@@ -64,8 +63,14 @@ def cloud_around(read_as: str, verdicts: Verdicts) -> Cloud | None:
     )
 
 
+def _first_difference(ours: str, theirs: str) -> int:
+    """Counted from 1."""
+    differs = (at for at, (a, b) in enumerate(zip(ours, theirs, strict=False), 1) if a != b)
+    return next(differs, len(ours))
+
+
 def paired_counts(samples: Sequence[Sample], judged: Sequence[SampleErrors], alphabet: str) -> pd.DataFrame:
-    """The clones of two samples: its count in each (0 or 1 names the sample), and its place there or −1."""
+    """The clones of two samples: each one's count in sample 0 and 1, and its place there or −1."""
     common = judged[0].alphabet if judged[0].alphabet == judged[1].alphabet else alphabet
     sides = []
     for side, (sample, own) in enumerate(zip(samples, judged, strict=True)):

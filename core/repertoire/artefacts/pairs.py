@@ -23,6 +23,8 @@ CONTAMINATED, RELATED, DUPLICATE, SAME_DONOR, UNJUDGED = (
     "no counts",
 )
 
+ONE_DONOR = (RELATED, DUPLICATE, SAME_DONOR)
+
 
 def relations(
     samples: Sequence[Sample], judged: Sequence[SampleErrors], found: Contamination, same_donor: str
@@ -56,6 +58,11 @@ def relations(
             "relation": relation[source, sample],
         }
     )
+
+
+def pair_key(pairs: pd.DataFrame) -> pd.Series:
+    """What names each ordered pair in an address and a review."""
+    return pairs["source"].astype("str") + " → " + pairs["sample"].astype("str")
 
 
 def _contents(samples: Sequence[Sample]) -> np.ndarray:

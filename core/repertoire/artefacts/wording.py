@@ -6,7 +6,7 @@ import pandas as pd
 
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import some
-from screenroom.core.repertoire.artefacts.pairs import CONTAMINATED, DUPLICATE, RELATED, SAME_DONOR
+from screenroom.core.repertoire.artefacts.pairs import CONTAMINATED, DUPLICATE, RELATED, SAME_DONOR, UNJUDGED
 from screenroom.core.repertoire.wording import percent
 
 MOST_NAMED = 6
@@ -53,16 +53,16 @@ def error_notes(samples: pd.DataFrame) -> list[str]:
     ]
     if len(b_cells := samples.loc[samples["lineages"] & (samples["unjudged"] == ""), "sample"]):
         notes.append(
-            f"B cells ({some(b_cells, MOST_NAMED)}): lineages are kept. It is assumed that hypermutation spares "
-            "the conserved first and last residue, so changes there set the error rate, and variants beyond "
-            "what that rate explains are real."
+            f"B cells ({some(b_cells, MOST_NAMED)}): lineages are kept. Hypermutation is assumed to "
+            "spare the conserved first and last residue, so changes there set the error rate, and variants "
+            "beyond what that rate explains are real."
         )
     return notes
 
 
 def pair_notes(pairs: pd.DataFrame, donors: Mapping[str, str]) -> list[str]:
     """`donors` gives each sample's, or "" where its file names none."""
-    once = pairs[pairs["relation"].isin([DUPLICATE, RELATED, SAME_DONOR])]
+    once = pairs[pairs["relation"].isin([DUPLICATE, RELATED])]
     once = once[once["source"].cat.codes < once["sample"].cat.codes]
     named: dict[str, list[str]] = {}
     for first, second, relation in once[["source", "sample", "relation"]].itertuples(index=False):
@@ -76,6 +76,20 @@ def pair_notes(pairs: pd.DataFrame, donors: Mapping[str, str]) -> list[str]:
     return [sentence.format(_listed(named[kind])) for kind, sentence in sentences.items() if kind in named]
 
 
+def pair_sentence(pair: pd.Series) -> str:
+    source, sample = pair["source"], pair["sample"]
+    if pair["relation"] == CONTAMINATED:
+        sure = f"q = {pair['q']:.1g}" if pair["q"] >= 1e-6 else "q under 1e-6"
+        return f"{percent(pair['share'])} of the reads of {sample} came from {source} ({sure})."
+    return {
+        RELATED: f"{source} and {sample} share clones in proportion, as one donor's do. All are kept.",
+        DUPLICATE: f"{source} and {sample} are the same data twice.",
+        SAME_DONOR: f"{source} and {sample} are named as one donor's, so their shared clones are kept.",
+        UNJUDGED: f"Without counts in both, {source} and {sample} cannot be compared.",
+        "": f"There is no sign that reads strayed from {source} into {sample}.",
+    }[pair["relation"]]
+
+
 def methods(samples: pd.DataFrame, threshold: float) -> str:
     parts = []
     if len(rates := samples["error_rate"].dropna()):
@@ -87,9 +101,9 @@ def methods(samples: pd.DataFrame, threshold: float) -> str:
         )
     if samples["compared"].any():
         parts.append(
-            "Each clone that two samples share was modelled as public, as one donor's, or as having strayed in "
-            "either direction. Each direction had a likelihood-ratio test, and counted at a Benjamini-Hochberg "
-            "q of 0.05."
+            "Each clone that two samples share was modelled as public, as one donor's, or as having strayed "
+            "in either direction. Each direction had a likelihood-ratio test, and counted at a "
+            "Benjamini-Hochberg q of 0.05."
         )
     if parts:
         parts.append(

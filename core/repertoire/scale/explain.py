@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from screenroom.core.errors import InputError
 from screenroom.core.repertoire.models.coding import as_text, encode
+from screenroom.core.repertoire.models.graph import RARE_LENGTH
 from screenroom.core.repertoire.scale.ranking import Ranking
 from screenroom.core.repertoire.scale.reference import Reference
 
@@ -32,6 +33,7 @@ class Explanation:
     p: float
     costs: np.ndarray  # −log probability of each residue
     source: Source | None
+    rare_length: bool
 
 
 def explain(sequence: str, sample: str, reference: Reference, ranking: Ranking) -> Explanation:
@@ -55,8 +57,11 @@ def explain(sequence: str, sample: str, reference: Reference, ranking: Ranking) 
         rows = np.flatnonzero(pc.is_in(known, wanted))
         found = {"sample": None, "sequence": known.take(rows).to_pylist(), "count": reference.counts[rows]}
         source = _commonest(sequence, edits, pd.DataFrame(found))
+    rare = bool(reference.graph.length_counts[len(sequence)] <= RARE_LENGTH * reference.graph.size)
     p = reference.clean.p(scores)
-    return Explanation(sequence, float(scores[0]), float(p[0]), reference.residue_costs(sequence), source)
+    return Explanation(
+        sequence, float(scores[0]), float(p[0]), reference.residue_costs(sequence), source, rare
+    )
 
 
 def one_edit_away(sequence: str, letters: str) -> dict[str, tuple[int, str]]:

@@ -128,7 +128,7 @@ def _score_sample(piece: tuple[Sample, np.ndarray], reference: Reference, check_
     likely_errors = np.bincount(clones.of_row + 1, ~error_rows, len(costs) + 1)[1:] == 0
     fit, shift = FOLLOWS if len(costs) else "", 0.0
     if check_fit and len(costs):
-        # Simulated quartiles give the published scores, and a clean set the user's own: both stay as they are.
+        # Scores stay as they are on the published scale, and on that of the user's own clean set.
         own_scale = reference.calibration.source == "held-out" and not reference.calibration.clean_by_length
         fit, shift = judge_fit(scores[~likely_errors], reference.clean, may_correct=own_scale)
     return _Scored(clones, costs, scores - shift, likely_errors, fit, shift)

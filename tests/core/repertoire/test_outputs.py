@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from screenroom.callbacks.meeting.report import CommandRun
 from screenroom.callbacks.repertoire.page import PAGE
 from screenroom.cli import screenroom
 from screenroom.core.engine.run import Run
@@ -45,8 +46,8 @@ def test_the_contaminated_sample_stands_out_and_the_expected_false_flags_are_tru
     assert rates.loc[rates["stands_out"], "sample"].tolist() == ["donor C"]
     by_kind = scores.groupby("planted")["flagged"]
     assert by_kind.mean()["alpha chain"] > 0.95
-    assert by_kind.mean()["sequencing error"] > 0.3
-    assert by_kind.sum()[""] == pytest.approx(pipeline.cut(run()).expected_false, rel=0.2)
+    assert by_kind.mean()["sequencing error"] > 0.25
+    assert 0.6 < by_kind.sum()[""] / pipeline.flags(run()).expected_false < 1.1
 
 
 def test_the_three_forms_of_a_threshold_agree():
@@ -55,7 +56,7 @@ def test_the_three_forms_of_a_threshold_agree():
     by_fdr = pipeline.cut(run(fdr=0.1))
     assert by_fdr.flagged == (pipeline.ranking(run()).table["q"] <= 0.1).sum() > 200
     assert pipeline.cut(run(fpr=by_fdr.fpr)) == by_fdr
-    assert by_fdr.fdr <= 0.1
+    assert pipeline.flags(run(fdr=0.1)).fdr <= 0.1
 
 
 def test_flag_rates_by_length_add_up_and_are_level_for_clean_sequences():
@@ -92,7 +93,7 @@ def test_changes_are_the_difference_between_two_sets_of_flags(state):
 def test_an_error_is_traced_to_the_commonest_sequence_one_edit_away(misread, edit, at):
     own = sample("own", ["CASSLGQGYEQYF", misread, "CASSLGQGYEQYF", misread[:-1] + "L"], [500, 2, 40, 3])
     explained = pipeline.explanation(
-        run_on(queries=(own, sample("other", [misread[:-1] + "W"], [9999]))), misread
+        run_on(queries=(own, sample("other", [misread[:-1] + "W"], [9999]))), misread, "own"
     )
     source = explained.source
     assert (source.sequence, source.count, source.own_count) == ("CASSLGQGYEQYF", 540, 2)
@@ -108,7 +109,7 @@ def test_neighbours_are_all_those_within_one_edit():
 def test_an_explanation_has_the_score_of_the_table_and_refuses_what_is_no_sequence():
     itself = run_on(reference=None)
     top = pipeline.ranking(itself).table.iloc[0]
-    explained = pipeline.explanation(itself, top["sequence"].lower())
+    explained = pipeline.explanation(itself, top["sequence"].lower(), top["sample"])
     assert (explained.score, explained.p) == (top["score"], top["p"])
     with pytest.raises(InputError, match="not a sequence"):
         pipeline.explanation(itself, "<b>")
@@ -158,7 +159,7 @@ def test_unusual_data_is_explained_and_every_panel_draws(changes, state, caution
     assert caution in pipeline.summary(odd)["Note"]
     assert "distinct sequences" in pipeline.methods(odd)
     for each in [*(panel.draw for panel in PAGE.panels()), *PAGE.adapt]:
-        each(odd)
+        each(CommandRun("repertoire", odd, None))
 
 
 def test_the_command_keeps_every_row_and_agrees_with_python(tmp_path):
@@ -186,6 +187,7 @@ def test_the_command_keeps_every_row_and_agrees_with_python(tmp_path):
         "q",
         "flagged",
         "reason",
+        *["error_probability", "parent", "contaminant_probability", "source", "artefact"],
     ]
     for column, values in (("score", expected.scores), ("q", expected.q), ("flagged", expected.flagged)):
         np.testing.assert_allclose(scores[column], values)

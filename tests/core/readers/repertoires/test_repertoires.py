@@ -128,7 +128,7 @@ def test_each_alphabet_works_against_its_own_kind(tmp_path):
     bases = write(tmp_path / "bases.txt", f"{BASES}\n{BASES}\n")
     found = read_repertoires(write(tmp_path / "10x.csv", VENDORS["10x.csv"]), bases)
     assert (found.alphabet, found.queries[0].sequences[0]) == ("nucleotides", BASES)
-    reads = f"nucleotide\taminoAcid\tcdr3Length\tvIndex\nAAAA{BASES}GG\t{FIRST}\t{len(BASES)}\t4\n"
+    reads = f"nucleotide\taminoAcid\tcdr3Length\tvIndex\nAAAA{BASES}GG\tCASSQETQYF\t{len(BASES)}\t4\n"
     assert read_repertoires(write(tmp_path / "v2.tsv", reads), bases).queries[0].sequences[0] == BASES
     with pytest.raises(InputError, match=r"bases.txt holds nucleotides and list.txt holds amino acids"):
         read_repertoires(write(tmp_path / "list.txt", "\n".join(BETA)), bases)

@@ -1,0 +1,155 @@
+"""Which sample's reads are in which: a matrix of all pairs, and one pair's counts against each other."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from screenroom.components.repertoire.errors import count_axis
+from screenroom.components.repertoire.rates import sample_axis
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, FAINT, GREY, INK, ORANGE, RED, SKY
+from screenroom.components.shared.tables import Table
+from screenroom.core.repertoire.artefacts.pairs import CONTAMINATED, ONE_DONOR, pair_key
+from screenroom.core.repertoire.wording import percent
+
+MOST_SAMPLES, MOST_WITH_TEXT = 32, 8
+PAIR_HOVER = "Counts of %{customdata[1]:,} and %{customdata[2]:,}: %{customdata[0]:,} clones<extra></extra>"
+NOTHING = "rgba(139,149,163,0.12)"
+# 0 is an unremarkable pair and 0.1 one donor's; shares of 0.01% to 10% run from 0.2 to 1.
+COLOURS = [
+    (0, NOTHING),
+    (0.05, NOTHING),
+    (0.05, SKY),
+    (0.15, SKY),
+    (0.15, "#fbe3b0"),
+    (0.6, ORANGE),
+    (1, RED),
+]
+
+
+def matrix(pairs: pd.DataFrame, focus: tuple[str, str]) -> go.Figure:
+    """Of many samples, those of the largest leaks."""
+    names = pairs["source"].cat.categories
+    if len(names) > MOST_SAMPLES:
+        worst = pairs.sort_values("share", ascending=False).head(MOST_SAMPLES**2)[["source", "sample"]]
+        names = names[names.isin(pd.unique(np.r_[focus, worst.to_numpy().ravel()])[:MOST_SAMPLES])]
+    pairs = pairs[pairs["source"].isin(names) & pairs["sample"].isin(names)]
+    leaks, at = (
+        pairs["relation"] == CONTAMINATED,
+        tuple(names.get_indexer(pairs[each]) for each in ("source", "sample")),
+    )
+    words = (
+        pairs["share"].where(leaks).map(percent, na_action="ignore").astype(object).fillna(pairs["relation"])
+    )
+    depth = 0.2 + 0.8 * np.clip(np.log10(pairs["share"].where(leaks)) + 4, 0, 3) / 3
+    colour, text, keys = np.full((len(names),) * 2, np.nan), *np.full((2, len(names), len(names)), "", object)
+    colour[at], text[at] = depth.fillna(0.1 * pairs["relation"].isin(ONE_DONOR)), words
+    keys[at] = pair_key(pairs)
+    x, y = names.get_indexer(focus[::-1])
+    outline = {
+        "type": "rect",
+        "x0": x - 0.5,
+        "x1": x + 0.5,
+        "y0": y - 0.5,
+        "y1": y + 0.5,
+        "line": {"width": 2.5},
+    }
+    cells = go.Heatmap(
+        z=colour,
+        text=text.tolist(),
+        customdata=keys.tolist(),
+        texttemplate="%{text}" if len(names) <= MOST_WITH_TEXT else "",
+        textfont={"color": "#1c2633"},
+        hovertemplate="%{customdata}<br>%{text}<extra></extra>",
+        hoverongaps=False,
+        colorscale=COLOURS,
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    return figure(
+        [cells],
+        click="pair",
+        also={"clone": None},
+        margin={"t": 8},
+        xaxis={"title": "Into", "fixedrange": True} | sample_axis(names),
+        yaxis={"title": "From", "fixedrange": True}
+        | sample_axis(names, upright=True)
+        | {"range": [len(names) - 0.5, -0.5]},
+        shapes=[outline],
+    )
+
+
+def pair_counts(clones: pd.DataFrame, names: tuple[str, str], share: float) -> go.Figure:
+    """`share` of the second sample's reads came from the first. Unshared clones lie along the edges."""
+    counts = clones[["count_0", "count_1"]].to_numpy()
+    least, most = (
+        (np.where(counts > 0, counts, np.inf).min(axis=0), counts.max(axis=0))
+        if len(counts)
+        else np.ones((2, 2))
+    )
+    least = np.minimum(least, np.maximum(most, 1))
+    places, shared = np.where(counts > 0, counts, least / 3), (counts > 0).all(axis=1)
+    groups = [
+        ("In one only", FAINT, ~shared),
+        ("In both, kept", BLUE, shared & (clones["strayed"] < 0).to_numpy()),
+        ("Contaminants", RED, shared & (clones["strayed"] >= 0).to_numpy()),
+    ]
+    traces: list[go.Scatter] = [
+        go.Scatter(
+            name=name,
+            x=places[rows, 0],
+            y=places[rows, 1],
+            customdata=clones.loc[rows, ["clones", "count_0", "count_1"]].to_numpy(),
+            mode="markers",
+            marker={
+                "color": colour,
+                "size": (6 + 4 * np.log10(clones["clones"][rows])).round(),
+                "opacity": 0.75,
+                "line_width": 0,
+            },
+            hovertemplate=PAIR_HOVER,
+        )
+        for name, colour, rows in groups
+    ]
+    reads = clones["clones"].to_numpy() @ counts
+    span = np.array([least[0], max(most[0], least[0])])
+    for name, ratio, line in (
+        ("Same frequency", 1, {"color": GREY}),
+        (f"{percent(share)} of it", share, {"color": INK, "dash": "dash"}),
+    ):
+        if ratio > 0 and reads.all():
+            y = span * ratio * reads[1] / reads[0]
+            traces.append(
+                go.Scatter(name=name, x=span, y=y, mode="lines", line=line | {"width": 1.5}, hoverinfo="skip")
+            )
+    axes = [
+        _axis_with_none(f"Count in {name}", low, max(high, low))
+        for name, low, high in zip(names, least, most, strict=True)
+    ]
+    return figure(traces, frame=" ".join(names), xaxis=axes[0], yaxis=axes[1], legend={"font": {"size": 11}})
+
+
+def _axis_with_none(title: str, least: float, most: float) -> dict[str, object]:
+    powers = 10.0 ** np.arange(np.ceil(np.log10(least)), np.log10(most * 1.8))
+    ticks = {"tickvals": [least / 3, *powers], "ticktext": ["none", *(f"{each:,.10g}" for each in powers)]}
+    return count_axis(title, least / 3, most) | ticks
+
+
+def pair_table(pairs: pd.DataFrame) -> Table:
+    return Table(
+        pairs.assign(pair=pair_key(pairs)),
+        select="pair",
+        key="pair",
+        also={"clone": None},
+        shown=["source", "sample", "relation", "share", "q"],
+        headers={"source": "From", "sample": "Into", "relation": "Relation", "share": "Share"},
+        help={
+            "share": "Of the receiving sample's reads.",
+            "q": "The share of pairs expected to be false, if this one and all surer ones are reported.",
+        },
+        formats={"share": ".2%", "q": ".1g"},
+        empty="No two samples share more clones than unrelated donors would.",
+    )
