@@ -96,8 +96,8 @@ def methods(samples: pd.DataFrame, threshold: float) -> str:
         span = " to ".join(dict.fromkeys(percent(round(each, 7)) for each in (rates.min(), rates.max())))
         parts.append(
             "A clone's probability of being a sequencing error came from a mixture model of its count, given "
-            "those of its neighbours within two substitutions or one indel, against its chance of being real, "
-            f"given its pgen. Rates were fitted to each sample ({span} a base)."
+            "those of its neighbours within two substitutions or one indel, against its chance of being "
+            f"real, given its pgen. Rates were fitted to each sample ({span} a base)."
         )
     if samples["compared"].any():
         parts.append(
