@@ -1,35 +1,38 @@
-"""The Cells page's panels about single cells: the map, the evidence, the curve, one cell and the table."""
+"""The Cells tab: the map, the quadrants, the threshold's curve, one cell and the table."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from screenroom.callbacks.cells import focus, maps, view
 from screenroom.callbacks.cells.colouring import colouring
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.callbacks.meeting.review import save_selection
 from screenroom.components.cells import cards, sampling
 from screenroom.components.cells.curves import threshold_figure
-from screenroom.components.cells.scatter import Drawn, Groups, evidence_figure, map_figure
-from screenroom.components.shared.page import Captioned, Outcome, Press
-from screenroom.components.shared.tables import Table
-from screenroom.components.shared.widgets import (
-    action_button,
-    ask,
-    change_button,
-    download_button,
-    empty,
-    row,
+from screenroom.components.cells.scatter import (
+    Drawn,
+    Groups,
+    Quadrants,
+    Quantity,
+    evidence_figure,
+    map_figure,
 )
-from screenroom.core.guides import outputs as pipeline
-from screenroom.core.guides import stages
+from screenroom.components.shared.page import Captioned, PageRun
+from screenroom.components.shared.tables import Table
+from screenroom.components.shared.widgets import change_button, empty, notice
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import outputs, stages
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.calls.evidence import QUADRANTS, REASONS, guide_labels
+from screenroom.core.guides.quality.headline import precision_label, tally
 from screenroom.core.guides.settings import Cuts, Method
-from screenroom.core.results.exports import csv_chunks
+from screenroom.core.plural import counted
 
 MOST_EVIDENCE_POINTS = 8000
 FADED_SHARE = 0.4
+MOST_COLUMNS = 30
+MOST_JOINED = 100_000  # cells, for a graph that only the map needs
+NEAREST_SHOWN = 12
 
 
 def draw_map(run: PageRun) -> Captioned | None:
@@ -38,50 +41,59 @@ def draw_map(run: PageRun) -> Captioned | None:
     colours, overlays = colouring(run), run.settings(view.Overlays)  # first, so that calls come before UMAP
     layout = maps.current_map(run)
     frame = maps.map_frame(run, layout.plane)
-    zoom, cell = focus.zoom(run, frame), focus.chosen_cell(run)
+    zoom, cell, picked = focus.zoom(run, frame), focus.chosen_cell(run), focus.picked_out(run)
     in_view = zoom.within_bounds(layout.x, layout.y) if zoom else None
-    groups = colours if isinstance(colours, Groups) else None
-    drawn = _sample(run, layout.queue, groups, in_view, sampling.MOST_POINTS)
-    anchors = _anchors(run)
-    graph = run.result(stages.graph(run))
-    edges = sampling.sample_edges(graph, drawn.lit) if overlays.edges else None
+    codes = None if isinstance(colours, Quantity) else colours.codes
+    drawn = _sample(layout.queue, codes, in_view, picked, sampling.MOST_POINTS)
+    is_joined = len(layout.x) <= MOST_JOINED or run.settings(Method).method != "assign"
+    graph = run.if_ready(stages.graph(run)) if overlays.edges and is_joined else None
+    edges = None if graph is None else sampling.sample_edges(graph, drawn.lit)
     if edges is not None and in_view is not None:  # those that leave the view would only grey it over
         edges = edges[:, np.isin(edges[1], in_view)]
     figure = map_figure(
         layout,
         frame,
         drawn,
-        colours,
+        colours.among(picked) if isinstance(colours, Groups) else colours,
         edges=edges,
-        anchors=drawn.lit[anchors[drawn.lit]] if overlays.anchors else None,
-        cell_edges=None if cell is None else sampling.sample_edges(graph, np.array([cell])),
+        anchors=_anchors(run, drawn.lit) if overlays.anchors else None,
+        nearest=None if cell is None else _nearest(run, cell),
         cell=cell,
         lasso=focus.lasso(run),
         zoom=zoom,
     )
-    visible, count = len(layout.x if in_view is None else in_view), len(drawn.lit) + len(drawn.faded)
-    nearest = run.result(stages.nearest(run))
-    caption = [
-        f"{len(layout.x):,} cells, {np.count_nonzero(anchors):,} anchors, {graph.nnz // 2:,} edges"
-        + (" (some drawn)." if overlays.edges and graph.nnz // 2 > sampling.MOST_EDGES else "."),
-        f"{count:,} of the {visible:,} in view are drawn, rare groups first: zoom for more. Counts and "
-        "lassos cover all."
-        if count < visible
-        else "",
-        "" if nearest.exact else f"The search found {nearest.recall:.0%} of true neighbours.",
-        "This is a PCA layout, shown until the UMAP is ready." if layout.plane == maps.PCA else "",
-    ]
-    return Captioned(figure, " ".join(filter(None, caption)), f"Cells on {layout.plane}")
+    caption, total = [], counted(len(layout.x), "cell")
+    caption.append(f"{total}." if picked is None else f"{np.count_nonzero(picked):,} of {total} in focus.")
+    if isinstance(colours, Quadrants):
+        guide = focus.chosen_guide(run)
+        caption.append(
+            f"Pale cells are not called{f' for {guide}' * bool(guide)} at {calling.decision(run):.3g}."
+        )
+    if (count := len(drawn.lit) + len(drawn.faded)) < len(layout.x if in_view is None else in_view):
+        caption.append(f"{count:,} are drawn, rare groups first; counts and lassos include the rest.")
+    if overlays.edges and not is_joined:
+        caption.append("There are too many to draw edges.")
+    elif graph is not None and not (nearest := run.result(stages.nearest(run))).exact:
+        caption.append(f"The search found {nearest.recall:.0%} of true neighbours.")
+    if layout.plane == maps.PCA:
+        caption.append("This is a PCA, shown until the UMAP is ready.")
+    return Captioned(figure, " ".join(caption), f"Cells on {layout.plane}")
+
+
+def draw_no_map(run: PageRun) -> Any:
+    if focus.has_morphology(run):
+        return None
+    guides = change_button("See which guides change the score.", {"tab": "guides"}, look="link")
+    return notice("These cells have no features, so there is no map and there are no quadrants. ", guides)
 
 
 def draw_evidence(run: PageRun) -> Captioned | None:
-    if not focus.has_morphology(run):
+    if not focus.has_quadrants(run):
         return None
     guide = focus.chosen_guide(run)
     about, quadrant = calling.evidence_about(run, guide), calling.quadrants_about(run, guide)
-    queue = run.result(maps.map_task(run, maps.PCA)).queue
-    possible = np.flatnonzero(about.possible) if guide else None
-    drawn = _sample(run, queue, Groups("", quadrant, QUADRANTS), possible, MOST_EVIDENCE_POINTS)
+    queue, plotted = run.result(maps.map_task(run, maps.PCA)).queue, focus.in_quadrants(run, guide)
+    drawn = _sample(queue, quadrant, np.flatnonzero(plotted), focus.picked_out(run), MOST_EVIDENCE_POINTS)
     figure = evidence_figure(
         about,
         quadrant,
@@ -91,133 +103,147 @@ def draw_evidence(run: PageRun) -> Captioned | None:
         cell=focus.chosen_cell(run),
         lasso=focus.lasso(run),
     )
-    subject = f"{guide}, in the wells that hold it" if guide else "each cell's likeliest guide"
-    is_full = len(drawn.lit) + len(drawn.faded) == MOST_EVIDENCE_POINTS
-    sampled = " A sample is drawn; the counts cover all." if is_full else ""
-    return Captioned(figure, f"For {subject}. Dashed lines are the cuts.{sampled}")
+    return Captioned(figure, title=f"Evidence for {guide}" if guide else "Evidence for the likeliest guide")
+
+
+def draw_quadrants(run: PageRun) -> Captioned | None:
+    if not focus.has_quadrants(run):
+        return None
+    guide, picked = focus.chosen_guide(run), focus.picked_out(run, any_quadrant=True)
+    cells = focus.in_quadrants(run, guide) if picked is None else picked & focus.in_quadrants(run, guide)
+    codes = np.where(cells, calling.quadrants_about(run, guide), len(QUADRANTS))
+    counts, sums = (
+        np.bincount(codes, weights, len(QUADRANTS))[: len(QUADRANTS)]
+        for weights in (None, calling.evidence_about(run, guide).probability)
+    )
+    table = pd.DataFrame({"cells": counts, "probability": sums / np.maximum(counts, 1)}, QUADRANTS)
+    is_ours = run.settings(Method).method == "assign"
+    tiles = cards.quadrant_tiles(table, focus.chosen_quadrant(run), "expected" if is_ours else "claimed")
+    which = counted(int(counts.sum()), "cell" if focus.chosen_well(run) else "library cell")
+    source = "the surest cells of other wells" if is_ours else "the top scorers where one guide dominates"
+    return Captioned(
+        tiles, f"Of {which}{' in focus' * (picked is not None)}. Evidence comes from anchors: {source}."
+    )
 
 
 def draw_curve(run: PageRun) -> Any:
-    curve, calls = calling.curve(run), calling.calls(run)
+    if not focus.has_reads(run):
+        return None
+    curve, counts = calling.curve(run), tally(run)
     if not curve["called"].any():
-        return empty("No threshold calls any cell.", "Check the reads, and lower the reach floor.")
-    label = pipeline.precision_label(run.settings(Method).method)
-    called = int(np.count_nonzero(calls.called))
-    return threshold_figure(curve, label, calling.decision(run), called, calls.expected_precision)
+        return empty("No threshold calls any cell.", "See the Quality tab, and lower the reach floor.")
+    figure = threshold_figure(
+        curve, precision_label(run), calling.decision(run), counts.called, counts.precision
+    )
+    reasons = "; ".join(f"{count:,}, {reason}" for reason, count in counts.not_called.items())
+    return Captioned(figure, "Library wells only." + f" Not called: {reasons}." * bool(reasons))
 
 
 def draw_cell(run: PageRun) -> Captioned | None:
-    cell = focus.chosen_cell(run)
-    if cell is None:
+    if (cell := focus.chosen_cell(run)) is None:
         return None
     screen, evidence, calls = run.result(run.data), run.result(stages.evidence(run)), calling.calls(run)
-    near = run.result(stages.nearest(run)).indices[cell, 1:]
-    joined = sampling.sample_edges(run.result(stages.graph(run)), np.array([cell]))[1]
+    near = _nearest(run, cell) if focus.has_morphology(run) else np.empty(0, int)
     identifiers = screen.cells[list(screen.identifiers)].iloc[[cell, *near]].astype(str).fillna("")
-    neighbours = identifiers.iloc[1:, :0].assign(
-        cell=near,
-        name=[" ".join(parts) for parts in identifiers.iloc[1:].to_numpy()],
-        call=np.where(calls.guide[near] < 0, "not called", guide_labels(calls.guide[near], evidence.names)),
-        joined=np.isin(near, joined),
+    names = [" ".join(parts) for parts in identifiers.iloc[1:].to_numpy()]
+    labels = np.where(calls.guide[near] < 0, "not called", guide_labels(calls.guide[near], evidence.names))
+    neighbours = pd.DataFrame(
+        {"cell": near, "name": names, "call": labels if focus.has_reads(run) else names}
     )
-    reason = REASONS[calls.reason[cell]]
-    about = {
-        "Call": f"none: {reason}" if reason else evidence.names[calls.guide[cell]],
-        "Cell": ", ".join(f"{name} {value}" for name, value in identifiers.iloc[0].items()),
-        "Evidence": f"{QUADRANTS[calling.quadrants_about(run, '')[cell]]}, reach {evidence.reach[cell]:.2f}"
-        + (f", an anchor of {evidence.names[evidence.anchor[cell]]}" if evidence.anchor[cell] >= 0 else ""),
+    about: dict[str, Any] = {
+        "Cell": ", ".join(f"{name} {value}" for name, value in identifiers.iloc[0].items())
     }
+    if focus.has_reads(run):
+        reason = REASONS[calls.reason[cell]]
+        about["Call"] = f"none: {reason}" if reason else cards.guide_link(evidence.names[calls.guide[cell]])
+    if focus.has_quadrants(run):
+        about["Quadrant"] = _quadrant_of(run, cell)
+    if evidence.anchor[cell] >= 0:
+        about["Anchor of"] = evidence.names[evidence.anchor[cell]]
     if np.isfinite(screen.scores[cell]):
         about["Score"] = f"{screen.scores[cell]:.3g}"
     if screen.truth is not None and isinstance(screen.truth[cell], str):
         about["True guide"] = screen.truth[cell]
-    return Captioned(cards.cell_card(about, evidence.candidates(cell), neighbours))
+    candidates = evidence.candidates(cell)
+    return Captioned(
+        cards.cell_card(about, candidates if focus.has_reads(run) else candidates[:0], neighbours)
+    )
 
 
 def draw_table(run: PageRun) -> Captioned:
-    picked = focus.picked_out(run)
-    screen = run.result(run.data)
-    rows = pipeline.cells(run).assign(score=screen.scores)
-    rows = rows if "well" in rows else rows.assign(well=screen.wells)
-    rows = rows if picked is None else rows.take(np.flatnonzero(picked))
+    """With a guide in focus, the evidence is about that guide, as it is in the plots."""
+    picked, guide, rows = focus.picked_out(run), focus.chosen_guide(run), outputs.cells(run)
+    first, caption = ["guide", "probability", "quadrant", outputs.well_column(run), "score"], ""
+    if guide:
+        about = calling.evidence_about(run, guide)
+        rows = rows.assign(focus=guide, focus_probability=about.probability)
+        first.insert(2, "focus_probability")
+    if guide and focus.has_quadrants(run):
+        quadrant = pd.Categorical.from_codes(calling.quadrants_about(run, guide), QUADRANTS)
+        rows = rows.assign(affirm=about.affirm, eliminate=1 - about.affirm, quadrant=quadrant)
+        caption = f"Quadrant, affirm and eliminate are about {guide}, whatever a cell's call."
+    shown = list(dict.fromkeys([*first, *cards.EVIDENCE_HELP, *rows.columns]))
+    if not focus.has_quadrants(run):
+        shown = [name for name in shown if name not in ("quadrant", "affirm", "eliminate", "reach")]
+    if not focus.has_reads(run):
+        shown = ["score", *run.result(run.data).cells.columns]
+    rows = rows.assign(position=rows.index)
     table = Table(
-        rows.assign(position=rows.index),
+        rows if picked is None else rows.take(np.flatnonzero(picked)),
         select="cell",
         key="position",
-        shown=["guide", "probability", "quadrant", "well", "score", *cards.EVIDENCE_HELP, *rows.columns],
-        help=cards.EVIDENCE_HELP,
-        formats=dict.fromkeys(["probability", "affirm", "eliminate", "reach"], ".2f"),
+        shown=[name for name in shown if name in rows and name != "focus"][:MOST_COLUMNS] or ["position"],
+        headers={"focus_probability": f"of {guide}"},
+        help=cards.EVIDENCE_HELP | {"focus_probability": f"The probability that the cell carries {guide}."},
+        formats=dict.fromkeys(
+            ["probability", "focus_probability", "none", "affirm", "eliminate", "reach"], ".2f"
+        ),
         empty="No cell is in every focus at once. Clear one of them.",
     )
-    return Captioned(table, title="All cells" if picked is None else "Cells in focus")
+    return Captioned(table, caption, "All cells" if picked is None else "Cells in focus")
 
 
-def draw_focus(run: PageRun) -> Any:
-    picked, drawn = focus.picked_out(run), run.settings(view.Lasso)
-    if picked is None:
-        return None
-    words = {
-        "guide": focus.chosen_guide(run),
-        "well": focus.chosen_well(run),
-        "lasso": drawn.lasso and "Lasso",
-        "selection": drawn.selection,
-    }
-    chips = {name: text for name, text in words.items() if text}
-    return cards.focus_bar(chips, int(np.count_nonzero(picked)), view.CLEARED)
+def _quadrant_of(run: PageRun, cell: int) -> str:
+    guide = focus.chosen_guide(run)
+    if not calling.evidence_about(run, guide).possible[cell]:
+        return f"none: its well holds no {guide or 'guide'}"
+    return f"{QUADRANTS[calling.quadrants_about(run, guide)[cell]]}, for {guide or 'its likeliest guide'}"
 
 
-def draw_saving(run: PageRun) -> Any:
-    if not run.settings(view.Lasso).lasso:
-        return None
-    name = ask("selection", "Name this selection", action_button("Save", "save_selection"))
-    return row(name, download_button("Download as CSV", "selection"))
+def _nearest(run: PageRun, cell: int) -> np.ndarray:
+    return run.quick(task("Finding a cell's look-alikes", _most_like, stages.points(run), cell))
 
 
-def draw_saved(run: PageRun) -> Any:
-    review = run.text("review")
-    saved = (
-        [each for each in run.workspace.reviews.selections(review) if each.page == run.page] if review else []
-    )
-    chips = [change_button(each.name, {"selection": each.name, "lasso": None}, look="chip") for each in saved]
-    return row("Saved selections:", *chips) if chips else None
+def _most_like(points: np.ndarray, cell: int) -> np.ndarray:
+    distances = np.einsum("ij,ij->i", points, points) - 2 * (points @ points[cell])
+    distances[cell], count = np.inf, min(NEAREST_SHOWN, len(points) - 1)
+    near = np.argpartition(distances, count)[:count]
+    return near[np.argsort(distances[near])]
 
 
-def save_picked(run: PageRun, press: Press) -> Outcome:
-    picked = focus.picked_out(run)
-    names = [] if picked is None else run.result(calling.cell_names(run))[picked].tolist()
-    return save_selection(run, press, names)
-
-
-def download_picked(run: PageRun, _: Press) -> tuple[str, bytes]:
-    return "selection.csv", b"".join(csv_chunks(draw_table(run).content.rows))
-
-
-def _anchors(run: PageRun) -> np.ndarray:
+def _anchors(run: PageRun, cells: np.ndarray) -> np.ndarray:
+    """Those of `cells` that are anchors: of the guide in focus, if there is one."""
     evidence = run.result(stages.evidence(run))
-    if not focus.chosen_guide(run):
-        return evidence.anchor >= 0
-    return np.r_[focus.guide_mask(run, evidence.names), False][evidence.anchor]
+    wanted = focus.guide_mask(run, evidence.names) | (not focus.chosen_guide(run))
+    return cells[np.r_[wanted, False][evidence.anchor[cells]]]
 
 
 def _sample(
-    run: PageRun, queue: np.ndarray, groups: Groups | None, among: np.ndarray | None, most: int
+    queue: np.ndarray,
+    codes: np.ndarray | None,
+    among: np.ndarray | None,
+    picked: np.ndarray | None,
+    most: int,
 ) -> Drawn:
-    """The cells in focus get most of the places, and the rest are drawn faded behind them."""
-    picked, codes = focus.picked_out(run), None if groups is None else groups.codes.astype(np.intp) + 1
+    """Cells `picked` get most of the places, and the rest are drawn faded behind them."""
 
     def draw(cells: np.ndarray | None, codes: np.ndarray | None, most: int) -> np.ndarray:
-        if cells is None:
-            return sampling.sample_cells(queue, codes, most)
-        return cells[sampling.sample_cells(queue[cells], None if codes is None else codes[cells], most)]
+        chosen = slice(None) if cells is None else cells
+        found = sampling.sample_cells(queue[chosen], None if codes is None else codes[chosen] + 1, most)
+        return found if cells is None else cells[found]
 
     if picked is None:
-        lit, faded = draw(among, codes, most), np.empty(0, int)
-    else:
-        inside, outside = (np.flatnonzero(m) if among is None else among[m[among]] for m in (picked, ~picked))
-        lit = draw(inside, codes, most - min(len(outside), int(FADED_SHARE * most)))
-        faded = draw(outside, None, most - len(lit))
-    if groups is None or codes is None:
-        return Drawn(lit, faded)
-    return Drawn(
-        lit, faded, np.bincount(codes if picked is None else codes[picked], minlength=len(groups.names) + 1)
-    )
+        return Drawn(draw(among, codes, most), np.empty(0, int))
+    inside, outside = (np.flatnonzero(m) if among is None else among[m[among]] for m in (picked, ~picked))
+    lit = draw(inside, codes, most - min(len(outside), int(FADED_SHARE * most)))
+    return Drawn(lit, draw(outside, None, most - len(lit)))

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from screenroom.callbacks.cells import focus, view
-from screenroom.components.cells.scatter import Groups, Quantity
+from screenroom.components.cells.scatter import Groups, Quadrants, Quantity
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.guides import stages
 from screenroom.core.guides.calls import calling
-from screenroom.core.guides.calls.evidence import QUADRANTS, REASONS, Evidence
-from screenroom.core.readers.data import Screen
+from screenroom.core.guides.calls.evidence import REASONS, Evidence
+from screenroom.core.readers import Screen
 
 COLUMN = "column:"  # before the name of one of the table's own columns
 COLOURS = {
@@ -29,18 +29,33 @@ COLOURS = {
 }
 
 
-def colour_options(screen: Screen) -> dict[str, str]:
-    absent = {"truth": screen.truth is None, "score": not np.isfinite(screen.scores).any()}
-    own = {f"{COLUMN}{name}": str(name) for name in [*screen.cells.columns, *screen.feature_names]}
-    return {name: label for name, label in COLOURS.items() if not absent.get(name)} | own
+def colour_options(run: Run) -> dict[str, str]:
+    """What this screen's cells can be coloured by. The first is the default."""
+    screen, has_wells = run.result(run.data), len(run.result(run.data).layout) > 1
+    present = {
+        **dict.fromkeys(["call", "gene", "reason", "probability"], focus.has_reads(run)),
+        **dict.fromkeys(
+            ["quadrant", "affirm", "eliminate", "reach"], focus.has_reads(run) and focus.has_morphology(run)
+        ),
+        **dict.fromkeys(["well", "plate"], has_wells),
+        "score": run.result(stages.wells(run))["scored"].any(),
+        "truth": screen.truth is not None and focus.has_reads(run),
+    }
+    own = {f"{COLUMN}{name}": str(name) for name in [*screen.feature_names, *screen.cells.columns]}
+    return {name: label for name, label in COLOURS.items() if present[name]} | own
 
 
-def colouring(run: Run) -> Groups | Quantity:
-    """A colour that this screen lacks falls back to the quadrants."""
-    screen, guide = run.result(run.data), focus.chosen_guide(run)
-    colour = run.settings(view.Colour).colour
+def chosen_colour(run: Run) -> str:
+    colour, options = run.settings(view.Colour).colour, colour_options(run)
+    return colour if colour in options else next(iter(options), "")
+
+
+def colouring(run: Run) -> Groups | Quadrants | Quantity:
+    screen, guide, colour = run.result(run.data), focus.chosen_guide(run), chosen_colour(run)
     title = COLOURS.get(colour, "")
     match colour:
+        case "quadrant":
+            return Quadrants(calling.quadrants_about(run, guide), focus.called_for_focus(run))
         case "call" | "gene":
             return _calls(run, title, by_gene=colour == "gene")
         case "reason":
@@ -63,9 +78,7 @@ def colouring(run: Run) -> Groups | Quantity:
             return Groups(title, np.maximum(truth, -1), names, "unknown", _leading_guides(run))
     if (name := colour.removeprefix(COLUMN)) in screen.feature_names:
         return Quantity(name, screen.features[:, screen.feature_names.index(name)])
-    if name in screen.cells:
-        return run.quick(task("Reading a column", _column, run.data, name))
-    return Groups(COLOURS["quadrant"], calling.quadrants_about(run, guide), QUADRANTS)
+    return run.quick(task("Reading a column", _column, run.data, name))
 
 
 def _calls(run: Run, title: str, by_gene: bool) -> Groups:

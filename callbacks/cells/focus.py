@@ -1,17 +1,18 @@
-"""The guide, well, cell and lasso in focus, and the cells that they pick out."""
+"""The guide, well, quadrant, cell and lasso in focus, and the cells that they pick out."""
 
 import numpy as np
 import pandas as pd
 
+from screenroom.callbacks.cells import view
 from screenroom.callbacks.cells.maps import PCA, UMAP, map_frame, map_task
-from screenroom.callbacks.cells.view import CellFocus, GuideFocus, Lasso, WellFocus, Zoom
 from screenroom.components.cells.regions import Region
-from screenroom.components.cells.sampling import CellMap
 from screenroom.components.cells.scatter import stretched
+from screenroom.components.shared.page import PageRun
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
+from screenroom.core.guides import stages
 from screenroom.core.guides.calls import calling
-from screenroom.core.guides.calls.evidence import Focus
+from screenroom.core.guides.calls.evidence import QUADRANTS
 from screenroom.core.guides.screen.wells import well_codes
 
 EVIDENCE_FRAME = "evidence "  # followed by the guide that was in focus
@@ -21,29 +22,46 @@ def has_morphology(run: Run) -> bool:
     return bool(run.result(run.data).feature_names)
 
 
+def has_reads(run: Run) -> bool:
+    return not run.result(run.data).reads.empty
+
+
+def has_quadrants(run: Run) -> bool:
+    return has_reads(run) and run.result(stages.evidence(run)).has_quadrants
+
+
 def chosen_guide(run: Run) -> str:
     """The guide or gene in focus; "" if there is none, or if it is left over from other data."""
-    name = run.settings(GuideFocus).guide
+    name = run.settings(view.GuideFocus).guide
     return name if name and calling.guides_of(run, name) else ""
 
 
 def chosen_well(run: Run) -> str:
-    name = run.settings(WellFocus).well
+    name = run.settings(view.WellFocus).well
     return name if name and name in run.result(run.data).layout.index else ""
 
 
 def chosen_cell(run: Run) -> int | None:
-    cell = run.settings(CellFocus).cell
+    cell = run.settings(view.CellFocus).cell
     return cell if cell is not None and cell < len(run.result(run.data).cells) else None
 
 
+def chosen_quadrant(run: Run) -> str:
+    name = run.settings(view.QuadrantFocus).quadrant
+    return name if name and has_quadrants(run) else ""
+
+
+def called_only(run: Run) -> bool:
+    return bool(chosen_guide(run)) and run.settings(view.CalledOnly).called_only
+
+
 def lasso(run: Run) -> Region | None:
-    text = run.settings(Lasso).lasso
+    text = run.settings(view.Lasso).lasso
     return Region.parse(text) if text else None
 
 
 def zoom(run: Run, frame: str) -> Region | None:
-    text = run.settings(Zoom).zoom
+    text = run.settings(view.Zoom).zoom
     region = Region.parse(text) if text else None
     return region if region and region.frame == frame else None
 
@@ -56,43 +74,78 @@ def in_well(run: Run, well: str) -> np.ndarray:
     return cell_wells(run) == run.result(run.data).layout.index.get_loc(well)
 
 
-def picked_out(run: Run) -> np.ndarray | None:
-    """A mask of the cells that every focus agrees on: guide, well, lasso and saved selection. None is all."""
-    masks = [_lassoed(run), _saved(run)]
-    if guide := chosen_guide(run):
-        masks.append(calling.evidence_about(run, guide).possible)
-    if well := chosen_well(run):
-        masks.append(in_well(run, well))
-    given = [mask for mask in masks if mask is not None]
-    return np.logical_and.reduce(given) if given else None
-
-
 def guide_mask(run: Run, names: tuple[str, ...] | pd.Index) -> np.ndarray:
     """Which of the guides `names` are in focus."""
     return pd.Index(names).isin(calling.guides_of(run, chosen_guide(run)))
 
 
-def _lassoed(run: Run) -> np.ndarray | None:
-    """A lasso is resolved where it was drawn, so it holds the same cells when the UMAP replaces the PCA."""
-    region, text = lasso(run), run.settings(Lasso).lasso
-    if region is None:
-        return None
+def called_for_focus(run: Run) -> np.ndarray:
+    """A mask of the cells called for the guide or gene in focus or, with none, for any guide."""
+    calls = calling.calls(run)
+    if not chosen_guide(run):
+        return calls.called
+    return np.r_[guide_mask(run, run.result(stages.evidence(run)).names), False][calls.guide]
+
+
+def in_quadrants(run: Run, guide: str) -> np.ndarray:
+    """A mask of the cells that are plotted and counted by quadrant.
+
+    Cells of control wells are sure of their guide whatever they look like, so they count only on request.
+    """
+    wells = in_well(run, well) if (well := chosen_well(run)) else calling.in_library(run)
+    return wells & calling.evidence_about(run, guide).possible
+
+
+def picked_out(run: PageRun, *, any_quadrant: bool = False) -> np.ndarray | None:
+    """A mask of the cells that are in every focus, or None if nothing is in focus."""
+    masks, guide = [_lassoed(run), _saved(run)], chosen_guide(run)
+    if guide:
+        masks.append(
+            called_for_focus(run) if called_only(run) else calling.evidence_about(run, guide).possible
+        )
+    if well := chosen_well(run):
+        masks.append(in_well(run, well))
+    if not any_quadrant and (quadrant := chosen_quadrant(run)):
+        masks += [in_quadrants(run, guide), calling.quadrants_about(run, guide) == QUADRANTS.index(quadrant)]
+    given = [mask for mask in masks if mask is not None]
+    return np.logical_and.reduce(given) if given else None
+
+
+def described(run: Run) -> dict[str, str]:
+    """For each setting that narrows the cells, a few words on how."""
+    drawn = run.settings(view.Lasso)
+    words = {
+        "guide": chosen_guide(run),
+        "called_only": "called for it" * called_only(run),
+        "well": chosen_well(run),
+        "quadrant": chosen_quadrant(run),
+        "lasso": drawn.lasso and "lasso",
+        "selection": drawn.selection,
+    }
+    return {name: text for name, text in words.items() if text}
+
+
+def enclosed(run: Run, outline: str) -> np.ndarray:
+    """A mask of the cells, drawn or not, that are inside an outline on the map or the quadrants' plot."""
+    region = Region.parse(outline)
     if region.frame.startswith(EVIDENCE_FRAME):
-        about = calling.focus_task(run, region.frame.removeprefix(EVIDENCE_FRAME))
-        run.quick(about)  # here, so that it does not go to a worker as the next task's input
-        return run.quick(task("Selecting by evidence", _inside_evidence, about, text))
-    plane = next((each for each in (PCA, UMAP) if map_frame(run, each) == region.frame), None)
-    return run.quick(task("Selecting on the map", _inside_map, map_task(run, plane), text)) if plane else None
+        guide = region.frame.removeprefix(EVIDENCE_FRAME)
+        about = calling.evidence_about(run, guide)
+        return region.holds(stretched(about.competition), stretched(about.support)) & in_quadrants(run, guide)
+    for plane in (PCA, UMAP):
+        if map_frame(run, plane) == region.frame:
+            layout = run.result(map_task(run, plane))
+            return region.holds(layout.x, layout.y)
+    return np.zeros(len(cell_wells(run)), bool)
+
+
+def _lassoed(run: PageRun) -> np.ndarray | None:
+    if not (text := run.settings(view.Lasso).lasso):
+        return None
+    kept = run.lassoed(text)
+    return enclosed(run, text) if kept is None else kept  # 0.1.0 stored only the outline
 
 
 def _saved(run: Run) -> np.ndarray | None:
-    name = run.settings(Lasso).selection
+    name = run.settings(view.Lasso).selection
     return run.result(calling.cell_names(run)).isin(run.selection(name)).to_numpy() if name else None
-
-
-def _inside_map(layout: CellMap, text: str) -> np.ndarray:
-    return Region.parse(text).holds(layout.x, layout.y)
-
-
-def _inside_evidence(about: Focus, text: str) -> np.ndarray:
-    return Region.parse(text).holds(stretched(about.competition), stretched(about.support)) & about.possible

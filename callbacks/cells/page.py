@@ -1,53 +1,62 @@
-"""The Cells page: which guide does each cell carry?"""
+"""The Cells page: which guide does each cell carry? Guides' tabs and cells' pictures are added to it."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
-from screenroom.callbacks.cells import cells_tab, focus, plates_tab, quality_tab, view
-from screenroom.callbacks.cells.colouring import colour_options
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.cells import cards
-from screenroom.components.shared.page import Adapted, Control, Page, Panel, Section, Tab
-from screenroom.core import guides
-from screenroom.core.guides import outputs as pipeline
-from screenroom.core.guides import settings, stages
+from screenroom.callbacks.cells import cells_tab, focus, headline, plates_tab, quality_tab, view
+from screenroom.callbacks.cells.colouring import chosen_colour, colour_options
+from screenroom.components.shared.page import (
+    Adapted,
+    Control,
+    Page,
+    PageRun,
+    Panel,
+    ReportSection,
+    Section,
+    Tab,
+)
+from screenroom.core.engine.settings import Settings, describe
+from screenroom.core.guides import outputs, settings, stages
 from screenroom.core.guides.calls import calling
-from screenroom.core.guides.screen.controls import control_groups
-from screenroom.core.guides.settings import Method, Significance, Threshold
-
-
-def _headline(run: PageRun) -> Any:
-    table, calls = run.result(stages.effects(run)).guides, calling.calls(run)
-    truth, evidence = run.result(calling.true_guides(run)), run.result(stages.evidence(run))
-    delivered = None if truth is None else guides.accuracy(evidence, calls, truth).precision
-    numbers = [
-        *cards.call_stats(calls, calling.decision(run), run.settings(Method).method, delivered),
-        cards.hit_stat(pipeline.hits(run, table), table["p"].count(), run.settings(Significance).fdr),
-    ]
-    return cards.headline(numbers, pipeline.cautions(run))
+from screenroom.core.guides.quality import verdicts
+from screenroom.core.guides.quality.findings import TITLES
+from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
+from screenroom.core.guides.screen.controls import control_groups, describe_wells
+from screenroom.core.guides.settings import METHODS, Controls, Method, Reads, Significance, Threshold
 
 
 def _choices(run: PageRun) -> dict[str, Adapted]:
-    screen, held = run.result(run.data), run.result(stages.shares(run)).guides
-    genes = sorted({screen.genes.get(guide, guide) for guide in held})
+    screen, shares, marked = run.result(run.data), run.result(stages.shares(run)), run.settings(Controls)
+    genes = sorted({screen.genes.get(guide, guide) for guide in shares.guides})
+    lines = list(control_groups(screen.layout))
     return {
-        "colour": Adapted(options=colour_options(screen)),
-        "guide": Adapted(
-            options={gene: f"{gene} (gene)" for gene in genes} | {guide: guide for guide in held}
-        ),
+        "guide": Adapted(options={gene: f"{gene} (gene)" for gene in genes} | {g: g for g in shares.guides}),
         "well": Adapted(options=screen.layout.index.tolist()),
-        "controls": Adapted(options=list(control_groups(screen.layout))),
+        **{
+            name: Adapted(options=list(dict.fromkeys([*lines, *getattr(marked, name)])))
+            for name in ("controls", NEGATIVE, POSITIVE)
+        },
+        **dict.fromkeys(["exclude_guide", "keep_guide"], Adapted(options=shares.by_guide["guide"].tolist())),
     }
 
 
-def _relevant_controls(run: PageRun) -> dict[str, Adapted]:
-    method = run.settings(Method).method
+def _colours(run: PageRun) -> dict[str, Adapted]:
     return {
-        "anchor_probability": Adapted(hidden=method != "assign"),
-        "anchor_quantile": Adapted(hidden=method == "assign"),
-        "anchor_min_fraction": Adapted(hidden=method == "assign"),
-        "max_guides": Adapted(hidden=method != "sequential"),
+        "colour": Adapted(options=colour_options(run), value=chosen_colour(run)),
+        "plate_colour": Adapted(options=plates_tab.plate_colours(run), value=plates_tab.plate_colour(run)),
+    }
+
+
+def _worked_out_roles(run: PageRun) -> dict[str, Adapted]:
+    layout, roles = run.result(stages.wells(run)), verdicts.roles(run).to_numpy()
+    return {role: Adapted(placeholder=describe_wells(layout, roles == role)) for role in (NEGATIVE, POSITIVE)}
+
+
+def _relevant_controls(run: PageRun) -> dict[str, Adapted]:
+    unused = outputs.unused_settings(run.settings(Method).method)
+    return {
+        name: Adapted(hidden=name in unused) for each in METHODS for name in outputs.unused_settings(each)
     }
 
 
@@ -62,13 +71,14 @@ def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:
     }
 
 
-def _without_morphology(draw: Callable[[PageRun], Any]) -> Callable[[PageRun], Any]:
-    return lambda run: None if focus.has_morphology(run) else draw(run)
+def _reported_checks(run: PageRun) -> Iterator[ReportSection]:
+    if focus.has_reads(run):
+        panels = [Panel(name, partial(quality_tab.draw_check, name), width=6, height=280) for name in TITLES]
+        yield ReportSection("Quality checks", {}, panels)
 
 
-def _again(panel: Panel, place: str, **changes: Any) -> Panel:
-    """The panel on another tab. Its controls, and its place in the report, stay with the first."""
-    return replace(panel, **{"id": f"{panel.id}-{place}", "controls": (), "report": False, **changes})
+def _all_of(group: type[Settings], **looks: bool) -> list[Control]:
+    return [Control(group, each.name, **looks) for each in describe(group)]
 
 
 MAP = Panel(
@@ -76,90 +86,62 @@ MAP = Panel(
     cells_tab.draw_map,
     "Cell graph",
     width=7,
-    height=400,
-    controls=[
-        Control(view.Colour, "colour"),
-        Control(view.Overlays, "edges"),
-        Control(view.Overlays, "anchors"),
-    ],
+    height=385,
+    controls=[Control(view.Colour, "colour"), *_all_of(view.Overlays)],
     report=True,
 )
-VOLCANO = Panel("volcano", plates_tab.draw_volcano, "Effects on the score", width=5, report=True)
-EFFECTS = Panel(
-    "effects",
-    plates_tab.draw_effects,
-    "Guide table",
-    width=7,
-    controls=[Control(view.Level, "level", buttons=True)],
-    report=True,
-)
-
+QUALITY = [
+    Panel("checks", quality_tab.draw_checks, width=7),
+    Panel("check", quality_tab.draw_chosen_check, "This check", width=5, height=340),
+    Panel(
+        "shares", quality_tab.draw_shares, "Assigned against sequenced shares", width=6, height=320, slow=True
+    ),
+    Panel(
+        "recognisable", quality_tab.draw_recognisable, "Guides with a recognisable look", width=6, height=320
+    ),
+    Panel(
+        "reliability", quality_tab.draw_reliability, "Stated against true", width=6, height=320, report=True
+    ),
+    Panel(
+        "accuracy",
+        quality_tab.draw_accuracy,
+        "Each method against the true guides",
+        width=6,
+        slow=True,
+        report=True,
+    ),
+    Panel("order", quality_tab.draw_order, "How much the order matters", height=320),
+]
 CELLS = [
+    Panel("no-map", cells_tab.draw_no_map),
     MAP,
-    Panel("cell", cells_tab.draw_cell, "This cell", width=5, height=400),
-    Panel("evidence", cells_tab.draw_evidence, "Support and competition", width=5, height=400, report=True),
-    # With no map to show, the page opens on what such a screen is for.
-    *(_again(each, "first", draw=_without_morphology(each.draw)) for each in (VOLCANO, EFFECTS)),
+    Panel("cell", cells_tab.draw_cell, "This cell", width=5, height=385),
+    Panel("evidence", cells_tab.draw_evidence, "Support and competition", width=5, height=225, report=True),
+    Panel("quadrants", cells_tab.draw_quadrants, width=5, report=True),
     Panel(
         "curve",
         cells_tab.draw_curve,
         "Calls against precision",
         "Click the curve to move the threshold there.",
         width=5,
-        height=360,
+        height=340,
         report=True,
     ),
-    Panel(
-        "cells",
-        cells_tab.draw_table,
-        "Cells",
-        "A lasso, or a guide or well in focus, narrows this table.",
-        width=7,
-        height=360,
-        slow=True,
-    ),
+    Panel("cells", cells_tab.draw_table, "Cells", width=7, height=380, slow=True),
 ]
-GUIDES = [VOLCANO, EFFECTS, Panel("send", plates_tab.draw_sending), _again(MAP, "guides")]
 PLATES = [
     Panel(
         "plates",
         plates_tab.draw_plates,
         "Plates",
-        "Click a well for its guides and cells.",
         width=7,
+        height=385,
         controls=[Control(view.PlateColour, "plate_colour")],
         report=True,
     ),
-    Panel("well", plates_tab.draw_well, "This well", width=5),
-    _again(MAP, "plates", width=5, height=420),
+    Panel("well", plates_tab.draw_well, "This well", width=5, height=385),
+    replace(MAP, id="map-plates", width=5, controls=(), report=False),
     Panel("wells", plates_tab.draw_wells, "Wells", width=7),
-]
-TRUST = [
-    Panel("verdict", quality_tab.draw_verdict),
-    Panel(
-        "information",
-        quality_tab.draw_information,
-        "What looks add to the reads",
-        width=5,
-        height=320,
-        report=True,
-    ),
-    Panel("apart", quality_tab.draw_distinguishable, "Which guides can be told apart", width=7, height=320),
-    Panel(
-        "reliability", quality_tab.draw_reliability, "Stated against true", width=5, height=340, report=True
-    ),
-    Panel(
-        "accuracy",
-        quality_tab.draw_accuracy,
-        "Each method against the true guides",
-        width=7,
-        height=340,
-        report=True,
-    ),
-    Panel(
-        "shares", quality_tab.draw_shares, "Assigned against sequenced shares", width=5, height=340, slow=True
-    ),
-    Panel("order", quality_tab.draw_order, "How much the order matters", width=7, height=340),
 ]
 
 SECTIONS = [
@@ -176,33 +158,44 @@ SECTIONS = [
         [
             Control(view.GuideFocus, "guide", placeholder="All guides"),
             Control(view.WellFocus, "well", placeholder="All wells"),
-            Panel("selections", cells_tab.draw_saved),
+            Panel("selections", headline.draw_saved),
         ],
     ),
     Section(
-        "Quadrants",
-        [Control(settings.Cuts, name, live=True) for name in ("support_cut", "competition_cut")],
+        "Hits",
+        [
+            Control(Significance, "fdr", live=True, percent=True),
+            Control(Controls, "min_cells"),
+            Control(Controls, "position"),
+        ],
         folded=True,
     ),
     Section(
-        "Graph and anchors",
+        "Reads",
         [
-            *(Control(settings.Graph, name) for name in ("neighbours", "mutual", "alpha")),
-            Control(settings.Anchors, "anchor_probability"),
-            *(Control(settings.ScoreAnchors, name) for name in ("anchor_quantile", "anchor_min_fraction")),
-            Control(settings.Rounds, "max_guides"),
+            Control(Reads, "min_share", percent=True),
+            Control(settings.Unguided, "unguided", percent=True),
+            *(Control(Reads, name) for name in ("exclude_guide", "keep_guide")),
+        ],
+        folded=True,
+    ),
+    Section(
+        "Control wells",
+        [Control(Controls, name) for name in ("find_controls", NEGATIVE, POSITIVE, "controls")],
+        folded=True,
+    ),
+    Section(
+        "Quadrants and graph",
+        [
+            *_all_of(settings.Cuts, live=True),
+            *(
+                each
+                for group in (settings.Graph, settings.Anchors, settings.ScoreAnchors, settings.Rounds)
+                for each in _all_of(group)
+            ),
             Control(Threshold, "reach_floor", live=True),
             Control(Method, "score_as_feature"),
             Control(settings.Seed, "seed"),
-        ],
-        folded=True,
-    ),
-    Section(
-        "Wells and reads",
-        [
-            Control(Significance, "fdr", live=True, percent=True),
-            Control(settings.Reads, "min_share", percent=True),
-            *(Control(settings.Controls, name) for name in ("find_controls", "controls", "min_cells")),
         ],
         folded=True,
     ),
@@ -214,19 +207,14 @@ PAGE = Page(
     "Which guide does each cell carry?",
     sections=SECTIONS,
     top=[
-        Panel("headline", _headline),
-        Panel("focus", cells_tab.draw_focus, width=6),
-        Panel("saving", cells_tab.draw_saving, width=6),
+        Panel("headline", headline.draw_headline),
+        Panel("focus", headline.draw_focus, width=6),
+        Panel("saving", headline.draw_saving, width=6),
     ],
-    tabs=[
-        Tab("cells", "Cells", CELLS),
-        Tab("guides", "Guides", GUIDES),
-        Tab("plates", "Plates", PLATES),
-        Tab("trust", "Can I trust this?", TRUST),
-    ],
-    adapt=[_choices, _relevant_controls, _tied_thresholds],
-    actions={"save_selection": cells_tab.save_picked, "send_profiles": plates_tab.send_profiles},
-    downloads={"selection": cells_tab.download_picked, "profiles": plates_tab.download_profiles},
-    subject=plates_tab.subject,
-    subject_settings=["guide"],
+    tabs=[Tab("quality", "Quality", QUALITY), Tab("cells", "Cells", CELLS), Tab("plates", "Plates", PLATES)],
+    adapt=[_choices, _colours, _worked_out_roles, _relevant_controls, _tied_thresholds],
+    actions={"save_selection": headline.save_picked, "correct_plate": quality_tab.correct_plate},
+    downloads={"selection": headline.download_picked},
+    lasso=focus.enclosed,
+    report_sections=[_reported_checks],
 )

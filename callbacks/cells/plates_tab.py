@@ -1,87 +1,87 @@
-"""The Cells page's panels about guides and wells."""
+"""The Plates tab: every plate, one well, and the table of wells."""
 
-import io
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from screenroom.callbacks.cells import focus, view
-from screenroom.callbacks.framework.page_run import PageRun
 from screenroom.components.cells import cards
-from screenroom.components.cells.plates import effects_table, plates_figure, volcano, wells_table
-from screenroom.components.shared.page import Captioned, Outcome, Press
-from screenroom.components.shared.widgets import (
-    action_button,
-    address,
-    change_button,
-    download_button,
-    empty,
-    row,
-)
-from screenroom.core.guides import outputs as pipeline
-from screenroom.core.guides import stages
+from screenroom.components.cells.plates import plates_figure, wells_table
+from screenroom.components.shared.page import Captioned, PageRun
+from screenroom.components.shared.widgets import change_button, empty
+from screenroom.core.guides import outputs, stages
 from screenroom.core.guides.calls import calling
-from screenroom.core.guides.hits.profiles import LAYERS
-from screenroom.core.guides.screen.controls import describe_wells
 from screenroom.core.guides.screen.wells import ratio
-from screenroom.core.guides.settings import Controls, Reads, Significance
-from screenroom.core.readers.choices import GeneChoices
-from screenroom.core.results.exports import csv_chunks
-from screenroom.core.workspace.reviews.notes import Subject, with_decisions
+from screenroom.core.guides.settings import Controls, Reads
+from screenroom.core.plural import counted
+
+LEAST_SHOWN = 0.01  # of a well's reads, for a guide that is not listed there
 
 
-def draw_volcano(run: PageRun) -> Any:
-    effects, level = _effects(run)
-    if not effects["p"].count():
-        if not np.isfinite(run.result(run.data).scores).any():
-            return empty(
-                "This screen has no scores to test.", "Open it with its score files on the home page."
-            )
-        return empty("Too few wells can be tested.", "Look under “Wells and reads” for what leaves them out.")
-    chosen, wells = focus.chosen_guide(run), run.result(stages.wells(run))
-    gene = run.result(run.data).genes.get(chosen, chosen)
-    in_focus = effects["gene"] == gene if level == "gene" else focus.guide_mask(run, effects["guide"])
-    caption = (
-        f"Tested across {run.result(stages.effects(run)).tested.sum():,} wells. "
-        f"Control wells left out: {describe_wells(wells, wells['control'].to_numpy())}."
-    )
-    return Captioned(volcano(effects, level, run.settings(Significance).fdr, np.asarray(in_focus)), caption)
+def plate_colours(run: PageRun) -> dict[str, str]:
+    """What this screen's wells can be coloured by."""
+    absent = set() if focus.has_reads(run) else set(view.PLATE_VALUES) - {"score", "cells"}
+    if not run.result(stages.wells(run))["scored"].any():
+        absent.add("score")
+    if not focus.has_morphology(run):
+        absent.add("own_reads")
+    return {name: label for name, label in view.PLATE_VALUES.items() if name not in absent}
 
 
-def draw_effects(run: PageRun) -> Captioned:
-    effects, level = _effects(run)
-    marked = with_decisions(effects, run.notes(), level, effects[level])
-    return Captioned(effects_table(marked, level), title=f"{level.title()} table")
+def plate_colour(run: PageRun) -> str:
+    chosen = run.settings(view.PlateColour).plate_colour
+    return chosen if chosen in plate_colours(run) else "cells"
 
 
 def draw_plates(run: PageRun) -> Any:
-    wells, shown = run.result(stages.wells(run)), run.settings(view.PlateColour).plate_colour
+    wells, shown = run.result(stages.wells(run)), plate_colour(run)
+    if len(wells) < 2:
+        return empty(
+            "These cells are not in separate wells.", "If a column names their wells, choose it under Data."
+        )
     title = view.PLATE_VALUES[shown]
-    if shown == "share":
-        if not (guide := focus.chosen_guide(run)):
-            return empty("No guide is in focus.", "Choose a guide or gene on the left to see where it is.")
-        shares = run.result(stages.shares(run))
-        values = np.where(wells["guides"] > 0, shares.of_guides(focus.guide_mask(run, shares.guides)), np.nan)
-        title = f"Share of {guide}"
-    elif shown == "called":
-        called = np.bincount(focus.cell_wells(run), calling.calls(run).called, len(wells))
-        values = ratio(called, wells["cells"].to_numpy())
-    else:
-        values = wells[shown].to_numpy(float)
-    is_share = shown not in ("score", "cells")
-    figure = plates_figure(wells, values, title, is_share=is_share, chosen=focus.chosen_well(run))
-    return Captioned(figure, "Dots mark control wells." if wells["control"].any() else "")
+    match shown:
+        case "share":
+            if not (guide := focus.chosen_guide(run)):
+                return empty(
+                    "No guide is in focus.", "Choose a guide or gene on the left to see where it is."
+                )
+            shares = run.result(stages.shares(run))
+            held = shares.of_guides(focus.guide_mask(run, shares.guides))
+            values, title = np.where(wells["guides"] > 0, held, np.nan), f"Share of {guide}"
+        case "called":
+            called = np.bincount(focus.cell_wells(run), calling.calls(run).called, len(wells))
+            values = ratio(called, wells["cells"].to_numpy())
+        case "own_reads":
+            values = run.result(stages.own_reads(run)).to_numpy()
+        case _:
+            values = wells[shown].to_numpy(float)
+    least = run.settings(Controls).min_cells
+    small = (wells["cells"] < least).to_numpy() & (shown in ("score", "called"))
+    figure = plates_figure(
+        wells,
+        np.where(small, np.nan, values) if (~small).any() else values,
+        title,
+        scaled_by=~wells["control"].to_numpy(),
+        is_share=shown not in ("score", "cells", "reads"),
+        chosen=focus.chosen_well(run),
+    )
+    caption = [
+        "Dots mark control wells, which may lie beyond the colour scale." * bool(wells["control"].any()),
+        f"Wells of under {counted(least, 'cell')} are blank." * bool(0 < small.sum() < len(small)),
+    ]
+    return Captioned(figure, " ".join(filter(None, caption)))
 
 
-def draw_wells(run: PageRun) -> Captioned:
-    wells = pipeline.wells(run)
+def draw_wells(run: PageRun) -> Captioned | None:
+    wells = outputs.wells(run)
+    if len(wells) < 2:
+        return None
     sequenced = wells[wells["reads"] > 0]
     caption = (
-        f"The median well keeps {sequenced['guides'].median():.0f} guides, and drops "
-        f"{sequenced['dropped_guides'].median():.0f} that each have under "
-        f"{run.settings(Reads).min_share * 100:g}% of its reads "
-        f"and together {sequenced['dropped_share'].median():.0%}."
+        f"The median well lists {sequenced['guides'].median():.0f} guides. Rare guides have under "
+        f"{run.settings(Reads).min_share * 100:g}% of a well's reads, and are never called."
     )
     return Captioned(wells_table(wells), caption if len(sequenced) else "")
 
@@ -89,56 +89,36 @@ def draw_wells(run: PageRun) -> Captioned:
 def draw_well(run: PageRun) -> Captioned | None:
     if not (name := focus.chosen_well(run)):
         return None
-    well, marks = run.result(stages.wells(run)).loc[name], run.settings(Controls).controls
-    shares = run.result(calling.assigned_shares(run))
+    well = outputs.wells(run).set_index("well").loc[name]
     about = {
-        "Cells": f"{well.cells:,}" + (f", mean score {well.score:.3g}" if well.scored else ""),
-        "Reads": f"{well.reads:,.0f}"
-        + (f"; dropped {well.dropped_guides} guides with {well.dropped_share:.0%}" if well.reads else ""),
-        "Role": "control, left out of the guide table" if well.control else "library",
+        "Cells": f"{well['cells']:,}" + f", mean score {well['score']:.3g}" * pd.notna(well["score"]),
+        "Reads": f"{well['reads']:,.0f}" + f", {well['background']:.0%} background" * bool(well["reads"]),
+        "Role": f"{well['role']} control".strip() if well["control"] else "library",
     }
-    buttons = [change_button("Close", {"well": None})]
-    for mark, words in ((name, "well"), (f"column {well.column}", "column"))[: 1 + bool(well.column)]:
+    if well["misfit"]:
+        about["Fit"] = "its plate does not fit its reads"
+    elif pd.notna(well["own_reads"]):
+        about["Fit"] = f"{well['own_reads']:.0%} chance that these reads are its own"
+    card = cards.well_card(about, _guides_in(run, name), _marking_buttons(run, name, well))
+    return Captioned(card, title=f"Well {name}")
+
+
+def _guides_in(run: PageRun, well: str) -> pd.DataFrame:
+    guides = run.result(stages.shares(run)).of_well(well)
+    guides = guides[(guides["share"] > 0) | (guides["sequenced"] >= LEAST_SHOWN)]
+    assigned = run.result(calling.assigned_shares(run))
+    assigned = assigned[assigned["well"] == well].astype({"guide": str}).set_index("guide")["assigned"]
+    names = [*run.result(stages.evidence(run)).names, ""]
+    calls = pd.Series([names[code] for code in calling.calls(run).guide[focus.in_well(run, well)]], dtype=str)
+    called = calls.value_counts(normalize=True)
+    return guides.assign(assigned=guides["guide"].map(assigned), called=guides["guide"].map(called)).fillna(0)
+
+
+def _marking_buttons(run: PageRun, name: str, well: pd.Series) -> list[Any]:
+    marks, buttons = run.settings(Controls).controls, []
+    for mark, words in ((name, "well"), (f"column {well['column']}", "column"))[: 1 + bool(well["column"])]:
         if mark in marks:
             buttons.append(change_button(f"Unmark {words}", {"controls": [m for m in marks if m != mark]}))
-        elif not well.control:
+        elif not well["control"]:
             buttons.append(change_button(f"Mark {words} as control", {"controls": [*marks, mark]}))
-    inside = shares[shares["well"] == name].sort_values("sequenced", ascending=False)
-    calls = calling.calls(run).guide[focus.in_well(run, name)]
-    inside = inside.assign(called=[np.mean(calls == code) for code in inside["guide"].cat.codes])
-    return Captioned(cards.well_card(about, inside, buttons), title=f"Well {name}")
-
-
-def draw_sending(run: PageRun) -> Any:
-    if not focus.has_morphology(run):
-        return None
-    return row(
-        action_button("Send gene profiles to Discovery", "send_profiles", look="primary"),
-        download_button("Download them", "profiles"),
-        "Each gene's effect on every feature, estimated across wells.",
-    )
-
-
-def send_profiles(run: PageRun, _: Press) -> Outcome:
-    profiles, workspace = run.result(stages.profiles(run)), run.workspace
-    place = workspace.folders.receive("gene_profiles.parquet", io.BytesIO(profiles.to_parquet()))
-    dataset = workspace.datasets.open("discovery", {"genes": [place]}, f"Profiles: {run.dataset.name}")
-    features = tuple(profiles.columns.drop(["gene_id", *LAYERS]))
-    dataset = workspace.datasets.correct(dataset, GeneChoices(add_features=features, drop_features=LAYERS))
-    return Outcome(go=address("discovery", {"data": dataset.id}))
-
-
-def download_profiles(run: PageRun, _: Press) -> tuple[str, bytes]:
-    return "gene_profiles.csv", b"".join(csv_chunks(run.result(stages.profiles(run))))
-
-
-def subject(run: PageRun) -> Subject | None:
-    if not (name := focus.chosen_guide(run)):
-        return None
-    kind = "guide" if calling.guides_of(run, name) == (name,) else "gene"
-    return Subject(kind, name, f"{kind.title()} {name}")
-
-
-def _effects(run: PageRun) -> tuple[pd.DataFrame, str]:
-    effects, level = run.result(stages.effects(run)), run.settings(view.Level).level
-    return effects.genes if level == "gene" else effects.guides, level
+    return [*buttons, change_button("Close", {"well": None}, look="quiet")]

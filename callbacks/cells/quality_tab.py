@@ -1,92 +1,121 @@
-"""The panels of "Can I trust this?"."""
+"""The Quality tab: the checks on the screen, and below them those on the method."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from screenroom.callbacks.cells import focus
-from screenroom.callbacks.framework.page_run import PageRun
-from screenroom.components.cells.curves import information_figure, reliability_figure, shares_figure
-from screenroom.components.shared.page import Captioned
+from screenroom.callbacks.cells import focus, view
+from screenroom.components.cells import quality
+from screenroom.components.cells.curves import reliability_figure, shares_figure
+from screenroom.components.shared.page import Captioned, Outcome, PageRun, Press
 from screenroom.components.shared.tables import Table
-from screenroom.components.shared.widgets import empty, notice
-from screenroom.core import guides
-from screenroom.core.engine.tasks import Task, task
+from screenroom.components.shared.widgets import change_button, empty, notice
+from screenroom.core.engine.tasks import Task
+from screenroom.core.errors import InputError
 from screenroom.core.guides import stages
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.calls.evidence import Evidence
-from screenroom.core.guides.settings import METHODS, Method, Significance
+from screenroom.core.guides.quality import verdicts
+from screenroom.core.guides.quality.findings import SKIPPED, TITLES, VERDICTS, Check
+from screenroom.core.guides.quality.trust import accuracy, only_among, reliability
+from screenroom.core.guides.screen.plates import corrected
+from screenroom.core.guides.settings import METHODS, Controls, Method, Significance
+from screenroom.core.readers import ScreenChoices
 
 MOST_SHARES = 6000
-LEAST_BITS = 0.01
-READS_ONLY = "Reads only"
+CAPTIONS = {
+    "depth": "A point for each well with cells. Those left of or below a dashed line fall short.",
+    "replication": "A well is the unit of evidence, so a guide in few wells cannot be a hit.",
+    "background": "The guides with the most reads that are in no cell. Red is carry-over.",
+    "controls": "Z′ above 0 means that the clouds do not overlap, and above 0.5 is excellent. SSMD is the "
+    "gap between them in standard deviations.",
+    "position": "Library wells' scores, less their plate and the hits that they hold, averaged over plates.",
+    "plates": "Each plate against what the other plates predict for it, with a 95% interval.",
+    "outliers": "Expected from a well's plate, its position and the hits that it holds. Click one to see it.",
+    "fit": "How much better a plate's cells fit its own reads than shuffled ones; 0 is no better.",
+    "morphology": "Each line runs through every threshold. Further right and higher is better.",
+}
 
 
-def draw_verdict(run: PageRun) -> Any:
-    if not focus.has_morphology(run):
-        return notice(
-            "Without morphology, a cell's probability is just its guide's share of the well's reads."
-        )
-    real, shuffled = (
-        run.result(stages.fit(run)).information,
-        run.result(stages.shuffled_information(run)).max(),
-    )
-    if real <= max(2 * shuffled, LEAST_BITS):
-        return notice(
-            "Morphology says next to nothing about guides here: the calls rest on the reads.", tone="warn"
-        )
-    table = run.result(stages.distinguishable(run))
-    apart = (table["q"] <= run.settings(Significance).fdr).sum()
-    return notice(
-        f"Morphology adds {real:.2f} bits per cell to what the reads say, against at most "
-        f"{max(shuffled, 0):.2f} with wells shuffled. "
-        f"{apart:,} of {len(table):,} guides can be told apart by their looks.",
-        tone="good",
-    )
+def draw_checks(run: PageRun) -> Any:
+    if not focus.has_reads(run):
+        cells = change_button("Explore the cells.", {"tab": "cells"}, look="link")
+        return notice("These cells came without reads, so there is nothing to check. ", cells)
+    checks = _worst_first(run)
+    return quality.checklist(checks, _chosen(run, checks))
 
 
-def draw_information(run: PageRun) -> Captioned | None:
-    if not focus.has_morphology(run):
+def draw_chosen_check(run: PageRun) -> Captioned | None:
+    checks = _worst_first(run)
+    return draw_check(_chosen(run, checks), run)
+
+
+def draw_check(name: str, run: PageRun) -> Captioned | None:
+    """The figure behind one check. In a report, its caption starts with the findings."""
+    if (check := verdicts.checks(run)[name]).verdict == SKIPPED:
         return None
-    figure = information_figure(
-        run.result(stages.fit(run)).information, run.result(stages.shuffled_information(run))
-    )
-    return Captioned(
-        figure, "Measured on wells that the model had not seen. One bit halves the doubt about a cell."
+    match name:
+        case "depth":
+            figure = quality.depth_figure(check.measured, run.settings(Controls).min_cells)
+        case "position":
+            figure = quality.position_figure(check.measured, run.result(run.data).layout.index)
+        case _:
+            figure = quality.FIGURES[name](check.measured)
+    if not run.reporting:
+        return Captioned(figure, CAPTIONS[name], TITLES[name])
+    sentences = [*(each.sentence for each in check.findings), CAPTIONS[name]]
+    return Captioned(figure, " ".join(sentences), f"{TITLES[name]}: {check.verdict}")
+
+
+def correct_plate(run: PageRun, press: Press) -> Outcome:
+    """Keep the correction that makes a plate fit with the data set, and show the corrected one."""
+    plates, dataset = run.result(stages.plates(run)), run.dataset
+    if press.argument not in plates.index[plates["correction"] != ""]:
+        raise InputError(f"No correction is known for {press.argument}.")
+    correction, partner = plates.loc[press.argument, ["correction", "partner"]]
+    changed = corrected(ScreenChoices.from_state(dataset.choices), press.argument, correction, partner)
+    dataset = run.workspace.datasets.correct(dataset, ScreenChoices.from_state(dataset.choices | changed))
+    return Outcome(
+        f"Corrected {press.argument}. The data set keeps this; undo it under Data.", {"data": dataset.id}
     )
 
 
-def draw_distinguishable(run: PageRun) -> Captioned | None:
-    if not focus.has_morphology(run):
+def draw_recognisable(run: PageRun) -> Captioned | None:
+    if not (focus.has_morphology(run) and focus.has_reads(run)):
         return None
+    guides, fdr = run.result(stages.distinguishable(run)), run.settings(Significance).fdr
     table = Table(
-        run.result(stages.distinguishable(run)),
+        guides,
         select="guide",
         key="guide",
-        headers={"information": "bits"},
-        shown=["guide", "information", "q", "wells", "cells"],
-        formats={"cells": ",.0f", "information": ".2f", "p": ".2g", "q": ".2g"},
-        empty="No well has reads.",
+        also={"tab": "card"},
+        shown=["guide", "q", "wells", "cells"],
+        formats={"cells": ",.0f", "p": ".2g", "q": ".2g"},
+        empty="No well has a guide.",
     )
-    return Captioned(
-        table, "A guide with a small q has a look that is recognised in wells the model had not seen."
+    caption = (
+        f"Screenroom's method knows the look of {(guides['q'] <= fdr).sum():,} of {len(guides):,} guides "
+        f"in wells that it has not seen (q ≤ {fdr:g}). Two such guides may still look like each other."
     )
+    return Captioned(table, caption)
 
 
 def draw_shares(run: PageRun) -> Captioned | None:
-    if not focus.has_morphology(run):
+    if not (focus.has_morphology(run) and focus.has_reads(run)):
         return None
-    shares = run.result(calling.assigned_shares(run))
+    shares, method = run.result(calling.assigned_shares(run)), run.settings(Method).method
     if guide := focus.chosen_guide(run):
         shares = shares[focus.guide_mask(run, shares["guide"])]
     if shares.empty:
-        return Captioned(empty("No well has reads."))
+        return Captioned(empty("No well has a guide."))
     gap = (shares["assigned"] - shares["sequenced"]).abs()
     caption = (
-        f"A point for {guide or 'each guide'} in each well; the mean gap is {gap.mean() * 100:.1f} points."
+        f"A point for {guide or 'each guide'} in each well. {METHODS[method]} assigns shares that are "
+        f"{gap.mean() * 100:.1f} points from the reads' on average."
     )
-    if run.settings(Method).method != "assign":
-        caption += " Sudoku forces the two to match, so their agreement is no evidence."
+    if method != "assign":
+        caption += " It pulls the two together where anchors reach, so agreement is no evidence for it."
     if len(shares) > MOST_SHARES:
         far = gap.rank(ascending=False, method="first") <= MOST_SHARES // 20
         shares = pd.concat([shares[far], shares[~far].sample(MOST_SHARES - far.sum(), random_state=0)])
@@ -95,62 +124,67 @@ def draw_shares(run: PageRun) -> Captioned | None:
 
 
 def draw_order(run: PageRun) -> Captioned | None:
-    if run.settings(Method).method != "sequential":
+    if run.settings(Method).method != "sequential" or not focus.has_reads(run):
         return None
     table = Table(
         run.result(stages.order_sensitivity(run)),
         headers={"changed": "calls changed", "changed_share": "share changed"},
         formats={"changed_share": ".1%"},
     )
-    return Captioned(table, "The same guides take their turns in other orders.")
+    return Captioned(table, "Sequential, with the same guides taking their turns in other orders.")
 
 
 def draw_accuracy(run: PageRun) -> Captioned | None:
-    if (truth := run.result(calling.true_guides(run))) is None:
+    if (truth := _library_truth(run)) is None:
         return None
     rows, waiting = [], []
-    for name, stage in _compared(run).items():
-        if (evidence := run.if_ready(stage)) is None:
+    for name, stage, evidence in _compared(run):
+        if evidence is None:
             waiting.append(name)
-            continue
-        calls = calling.calls(run, stage)
-        rows.append({"method": name, **vars(guides.accuracy(evidence, calls, truth))})
-    shares = ["coverage", "claimed", "precision", "right"]
+        else:
+            rows.append({"method": name, **vars(accuracy(evidence, calling.calls(run, stage), truth))})
+    help = {
+        "coverage": "The share of cells that are called.",
+        "claimed": "The precision that the method states.",
+        "precision": "The share of its calls that are right.",
+        "right": "The share of all cells that get the right call.",
+    }
     table = Table(
         pd.DataFrame(rows),
-        shown=["method", *shares],
+        shown=["method", *help],
         headers={"precision": "delivered"},
-        help={
-            "coverage": "The share of cells that are called.",
-            "claimed": "The precision that the method states.",
-            "precision": "The share of its calls that are right.",
-            "right": "The share of all cells that get the right call.",
-        },
-        formats=dict.fromkeys(shares, ".1%"),
+        help=help,
+        formats=dict.fromkeys(help, ".1%"),
         empty="The methods are still running.",
     )
-    return Captioned(
-        table,
-        f"Not computed yet: {', '.join(waiting)}."
-        if waiting
-        else "Precision claimed and delivered, at the current threshold.",
-    )
+    caption = "Precision claimed and delivered in library wells, at the current threshold."
+    return Captioned(table, f"Not computed yet: {', '.join(waiting)}." if waiting else caption)
 
 
 def draw_reliability(run: PageRun) -> Captioned | None:
-    if run.result(truth := calling.true_guides(run)) is None:
+    if (truth := _library_truth(run)) is None:
         return None
-    tables = {
-        name: run.if_ready(stage)
-        and run.quick(task("Binning probabilities", guides.reliability, stage, truth))
-        for name, stage in _compared(run).items()
-    }
-    return Captioned(
-        reliability_figure(tables), "An honest method lies on the diagonal; below it, it overclaims."
-    )
+    tables = {name: evidence and reliability(evidence, truth) for name, _, evidence in _compared(run)}
+    caption = "Library wells. An honest method lies on the diagonal; below it, it overclaims."
+    return Captioned(reliability_figure(tables), caption)
 
 
-def _compared(run: PageRun) -> dict[str, Task[Evidence]]:
-    return {name: stages.evidence(run, method) for method, name in METHODS.items()} | {
-        READS_ONLY: stages.baseline(run)
-    }
+def _worst_first(run: PageRun) -> dict[str, Check]:
+    return dict(sorted(verdicts.checks(run).items(), key=lambda each: VERDICTS.index(each[1].verdict)))
+
+
+def _chosen(run: PageRun, checks: dict[str, Check]) -> str:
+    name = run.settings(view.CheckFocus).check
+    return name if name in checks and checks[name].verdict != SKIPPED else next(iter(checks))
+
+
+def _library_truth(run: PageRun) -> Any:
+    truth = run.result(calling.true_guides(run)) if focus.has_reads(run) else None
+    return None if truth is None else only_among(truth, calling.in_library(run))
+
+
+def _compared(run: PageRun) -> Iterator[tuple[str, Task[Evidence], Evidence | None]]:
+    """Each method's name, its stage, and its evidence if that is ready."""
+    compared = {name: stages.evidence(run, method) for method, name in METHODS.items()}
+    for name, stage in (compared | {"Reads only": stages.baseline(run)}).items():
+        yield name, stage, run.if_ready(stage)

@@ -3,14 +3,21 @@
 from dataclasses import dataclass
 
 from screenroom.core.engine.settings import Settings, setting
+from screenroom.core.guides.calls.evidence import QUADRANTS
 
 PLATE_VALUES = {
     "score": "Score",
     "cells": "Cells",
+    "reads": "Reads",
     "called": "Call rate",
     "share": "Guide share",
-    "dropped_share": "Reads dropped",
+    "background": "Background",
+    "dropped_share": "Rare guides",
+    "own_reads": "Fit to reads",
 }
+CLEARED = dict.fromkeys(
+    ["guide", "called_only", "well", "cell", "quadrant", "lasso", "selection", "zoom", "rows"]
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +28,17 @@ class Colour(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Overlays(Settings):
     edges: bool = setting(True, "Edges", "Draw the graph that joins look-alike cells.")
-    anchors: bool = setting(False, "Anchors", "Ring the cells that evidence spreads from.")
+    anchors: bool = setting(False, "Anchors", "Ring the cells that are surest of their guide.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class GuideFocus(Settings):
     guide: str = setting("", "Guide or gene", "Show the evidence for this one, in the wells that hold it.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CalledOnly(Settings):
+    called_only: bool = setting(False, "Only cells called for this guide")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +49,13 @@ class WellFocus(Settings):
 @dataclass(frozen=True, kw_only=True)
 class CellFocus(Settings):
     cell: int | None = setting(None, "Cell", "The cell whose evidence is shown, counted from 0.", low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuadrantFocus(Settings):
+    quadrant: str | None = setting(
+        None, "Quadrant", "Pick out the cells of this quadrant.", choices={name: name for name in QUADRANTS}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,18 +70,10 @@ class Zoom(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Level(Settings):
-    level: str = setting(
-        "guide",
-        "By",
-        "Test each guide, or a gene's guides together.",
-        choices={"guide": "Guide", "gene": "Gene"},
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
 class PlateColour(Settings):
     plate_colour: str = setting("score", "Colour", "What the colour of a well shows.", choices=PLATE_VALUES)
 
 
-CLEARED = dict.fromkeys(["guide", "well", "cell", "lasso", "selection", "zoom"])
+@dataclass(frozen=True, kw_only=True)
+class CheckFocus(Settings):
+    check: str = setting("", "Check", "The quality check whose figure is shown; unless set, the worst.")

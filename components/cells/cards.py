@@ -1,4 +1,4 @@
-"""The Cells page's headline numbers, and its cards about one cell, well or guide."""
+"""The Cells page's headline, its quadrants, and its cards about one cell or well."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,15 +6,21 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from screenroom.components.cells.quality import TONES
+from screenroom.components.cells.scatter import QUADRANT_COLOURS
 from screenroom.components.shared.tables import Table, static_table
 from screenroom.components.shared.widgets import change_button, facts, notice, row, stat, stats
-from screenroom.core.guides.calls.evidence import Calls
-from screenroom.core.guides.outputs import precision_label
+from screenroom.core.guides.calls.evidence import QUADRANT_MEANINGS
+from screenroom.core.guides.quality.findings import FAIL, OK, SCREEN, TITLES, WARN, Check, first_few
+from screenroom.core.guides.quality.headline import Tally
+from screenroom.core.plural import counted
 
+AS_PLOTTED = ("confident", "ambiguous", "unsupported", "excluded")
 EVIDENCE_HELP = {
     "guide": "The call. Non_annotated means that the cell gets none.",
     "probability": "That the cell carries its likeliest guide.",
-    "affirm": "That guide's share of the evidence that reaches the cell.",
+    "none": "That it carries none of its well's listed guides.",
+    "affirm": "The guide's share of the evidence that reaches the cell from look-alikes.",
     "eliminate": "The other guides' share of it.",
     "reach": "How much evidence reaches the cell from anchors; 1 is typical.",
     "quadrant": "Support (affirm × reach) against competition (eliminate × reach).",
@@ -22,37 +28,44 @@ EVIDENCE_HELP = {
 }
 
 
-def call_stats(calls: Calls, decision: float, method: str, delivered: float | None) -> list[html.Div]:
-    cells, abstentions = len(calls.reason), calls.abstentions()
-    called = cells - sum(abstentions.values())
-    if not called:
+def call_stats(counts: Tally, decision: float, precision_label: str, is_calibrated: bool) -> list[html.Div]:
+    if not counts.called:
         outlook = "no cell is called"
-    elif delivered is not None:
-        outlook = f"{delivered:.1%} against the true guides"
-    elif method == "assign":
-        outlook = f"about {called * (1 - calls.expected_precision):,.0f} calls wrong"
+    elif counts.delivered is not None:
+        outlook = f"{counts.delivered:.1%} against the true guides"
+    elif is_calibrated:
+        outlook = f"about {counted(round(counts.called * (1 - counts.precision)), 'call')} wrong"
     else:
         outlook = "not calibrated"
-    reasons = [f"{n:,}: {reason}" if len(abstentions) > 1 else reason for reason, n in abstentions.items()]
+    among = counted(counts.cells, "library cell" if counts.in_controls else "cell")
     return [
         stat(
-            f"{called:,}",
+            f"{counts.called:,}",
             "Cells called",
-            f"{called / cells:.0%} of {cells:,}, at probability ≥ {decision:.3g}",
+            f"{counts.called / counts.cells:.0%} of {among}, at {decision:.3g}",
         ),
-        stat(
-            f"{calls.expected_precision:.1%}" if called else "–",
-            precision_label(method),
-            outlook,
-        ),
-        stat(f"{cells - called:,}", "Not called", " · ".join(reasons)),
+        stat(f"{counts.precision:.1%}" if counts.called else "–", precision_label, outlook),
     ]
 
 
-def hit_stat(hits: pd.DataFrame, tested: int, fdr: float) -> html.Div:
-    up = int((hits["effect"] > 0).sum())
-    detail = f"{up:,} up, {len(hits) - up:,} down, of {tested:,} tested" if tested else "none could be tested"
-    return stat(f"{len(hits):,}", f"Guides at q ≤ {fdr:g}", detail)
+def quality_stat(checks: Mapping[str, Check]) -> html.Div:
+    """The worst verdict, and a way to the checks that gave it."""
+    verdict = next((each for each in (FAIL, WARN) if any(c.verdict == each for c in checks.values())), OK)
+    names = [name for name, check in checks.items() if check.verdict == verdict]
+    if verdict == OK:
+        value, detail = "Passed", f"all {counted(len(names), 'check')} that could be made"
+    elif verdict == WARN:
+        value, detail = counted(len(names), "warning"), first_few([TITLES[name] for name in names], 1)
+    else:
+        subjects = [
+            TITLES[name].lower() if each.subject == SCREEN else each.subject
+            for name in names
+            for each in checks[name].findings
+            if each.verdict == FAIL
+        ]
+        value, detail = f"{len(names)} failed", f"Look at {first_few(list(dict.fromkeys(subjects)), 2)}"
+    way: Any = change_button(detail, {"tab": "quality", "check": None}, look="link")
+    return stat(value, "Quality checks", way, tone=TONES[verdict])
 
 
 def headline(numbers: Sequence[html.Div], cautions: Sequence[str]) -> html.Div:
@@ -60,43 +73,75 @@ def headline(numbers: Sequence[html.Div], cautions: Sequence[str]) -> html.Div:
     return html.Div([stats(*numbers), warning], className="stack")
 
 
-def focus_bar(chips: Mapping[str, str], count: int, cleared: Mapping[str, Any]) -> html.Div:
+def focus_bar(chips: Mapping[str, str], count: int, buttons: Sequence[html.Button]) -> html.Div:
     """`chips` is setting: words. Pressing one clears it."""
-    buttons = [
+    clearing = [
         change_button(f"{words} ×", {name: None}, look="chip on", help="Clear")
         for name, words in chips.items()
     ]
-    everything = change_button("Clear all", cleared, look="quiet")
-    return row(html.Strong(f"{count:,} cells in focus"), *buttons, everything)
+    return row(html.Strong(f"{counted(count, 'cell')} in focus"), *clearing, *buttons)
 
 
-def cell_card(about: Mapping[str, str], candidates: pd.DataFrame, neighbours: pd.DataFrame) -> html.Div:
-    """`neighbours` has the `cell`, its `name`, its `call` and whether the graph has `joined` the two."""
-    guides = Table(
-        candidates,
-        headers={"prior": "reads", "evidence": "looks"},
-        formats={"prior": ".0%", "probability": ".1%", "affirm": ".2f", "evidence": ".2f"},
-        empty="Its well has no reads, so it has no candidates.",
-    )
-    links = [
-        change_button(
-            each.call, {"cell": each.cell}, look="chip" if each.joined else "chip cells-apart", help=each.name
+def quadrant_tiles(table: pd.DataFrame, chosen: str, stated: str) -> html.Div:
+    """`table` has the `cells` and mean `probability` of each quadrant, which the method has `stated`."""
+    tiles = []
+    for name in AS_PLOTTED:
+        cells, probability = int(table["cells"][name]), table["probability"][name]
+        dot = html.Span("●", style={"color": QUADRANT_COLOURS[name]})
+        parts = [
+            html.Span([dot, " ", html.Strong(name), f" {cells:,}"]),
+            html.Span(f"{probability:.0%} {stated} right" if cells else "no cells"),
+            html.Span(QUADRANT_MEANINGS[name], className="soft"),
+        ]
+        change = {"quadrant": None if name == chosen else name}
+        tiles.append(change_button(parts, change, look="link quadrant" + " on" * (name == chosen)))
+    return html.Div(tiles, className="quadrants")
+
+
+def cell_card(about: Mapping[str, Any], candidates: pd.DataFrame, neighbours: pd.DataFrame) -> html.Div:
+    """`neighbours` has the `cell`, its `name` and its `call`."""
+    parts = [
+        html.Div([facts(about), change_button("Close", {"cell": None}, look="quiet")], className="spread")
+    ]
+    if len(candidates):
+        guides = Table(
+            candidates,
+            headers={"prior": "reads", "evidence": "looks"},
+            formats={"prior": ".0%", "probability": ".1%", "affirm": ".2f", "evidence": ".2f"},
         )
+        parts += [html.H3("Candidates: reads × looks = probability"), static_table(guides, most_rows=50)]
+    links = [
+        change_button(each.call, {"cell": each.cell}, look="chip", help=each.name)
         for each in neighbours.itertuples()
     ]
-    parts = [
-        html.Div([facts(about), change_button("Close", {"cell": None}, look="quiet")], className="spread"),
-        html.H3("Candidates: reads × looks = probability"),
-        static_table(guides, most_rows=50),
-        html.H3("Nearest cells' calls (dashed: no edge)"),
-        row(*links),
-    ]
+    if links:
+        parts += [html.H3("Cells that look most like it"), row(*links)]
     return html.Div(parts, className="stack cells-card")
 
 
-def well_card(about: Mapping[str, str], shares: pd.DataFrame, buttons: Sequence[html.Button]) -> html.Div:
-    formats = dict.fromkeys(["sequenced", "assigned", "called"], ".0%")
-    table = Table(
-        shares, shown=["guide", *formats], formats=formats, empty="No guide has enough of its reads."
+def guide_link(guide: str) -> html.Button:
+    return change_button(guide, {"guide": guide, "tab": "card"}, look="link", help="Open its card")
+
+
+def well_card(about: Mapping[str, str], guides: pd.DataFrame, buttons: Sequence[html.Button]) -> html.Div:
+    """`guides` has each `guide`'s share: `sequenced`, corrected (`share`), `assigned` and `called`."""
+    columns = {
+        "sequenced": ("of reads", "Its share of all the reads that the file gives for this well."),
+        "share": ("corrected", "Its share once background and carry-over are taken out."),
+        "assigned": ("assigned", "Its mean probability among the well's cells."),
+        "called": ("called", "The share of the well's cells that are called for it."),
+    }
+    head = html.Tr(
+        [html.Th("guide"), *(html.Th(n, title=h, className="number") for n, h in columns.values())]
     )
-    return html.Div([facts(about), static_table(table), row(*buttons)], className="stack cells-card")
+    body = [
+        html.Tr(
+            [
+                html.Td(guide_link(each["guide"]) if each["share"] else each["guide"]),
+                *(html.Td(f"{each[name]:.0%}", className="number") for name in columns),
+            ]
+        )
+        for each in guides.to_dict("records")
+    ]
+    table = html.Table([html.Thead(head), html.Tbody(body)], className="plain") if body else None
+    return html.Div([facts(about), row(*buttons), table], className="stack cells-card")

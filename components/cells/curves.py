@@ -20,26 +20,11 @@ def threshold_figure(
     curve: pd.DataFrame, label: str, decision: float, called: int, precision: float
 ) -> go.Figure:
     """`curve` is `precision_curve`'s table; the other numbers are the current threshold's."""
-    points = curve.dropna(subset="precision").drop_duplicates("called", keep="last")
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "scatter",
-            "mode": "lines" if len(points) > 1 else "markers",
-            "name": name,
-            "x": points["called"].to_numpy(),
-            "y": points[column].to_numpy(np.float32),
-            "customdata": points["decision"].round(3).tolist(),
-            "line": {"color": colour, "width": 2.5, "dash": dash},
-            "hovertemplate": "<b>Threshold %{customdata}</b><br>%{x:,} cells at %{y:.1%}<extra></extra>",
-        }
-        for column, name, colour, dash in (
-            ("precision", label.split()[0].lower(), BLUE, "solid"),
-            ("delivered", "delivered", GREEN, "dot"),
-        )
-        if column in points
-    ]
+    traces = [curve_trace(curve, "precision", label.split()[0].lower(), BLUE)]
+    if "delivered" in curve:
+        traces.append(curve_trace(curve, "delivered", "delivered", GREEN, "dot"))
     now = {"type": "scatter", "mode": "markers+text", "x": [called], "y": [precision], "hoverinfo": "skip"}
-    label_side = "top right" if called < 0.7 * points["called"].max() else "bottom left"
+    label_side = "top right" if called < 0.7 * curve["called"].max() else "bottom left"
     words = {"text": [f"threshold {decision:.3g}"], "textposition": label_side, "cliponaxis": False}
     traces.append({**now, **words, "showlegend": False, "marker": {"color": INK, "size": 12}})
     return figure(
@@ -51,20 +36,20 @@ def threshold_figure(
     )
 
 
-def information_figure(real: float, shuffled: np.ndarray) -> go.Figure:
-    values = [real, *shuffled]
-    bars = {
-        "type": "bar",
-        "x": ["This screen", *(f"Shuffle {n + 1}" for n in range(len(shuffled)))],
-        "y": values,
-        "marker": {"color": [BLUE, *[GREY] * len(shuffled)]},
-        "texttemplate": "%{y:.3f}",
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
+def curve_trace(
+    curve: pd.DataFrame, column: str, name: str, colour: str, dash: str = "solid"
+) -> dict[str, Any]:
+    points = curve.dropna(subset="precision").drop_duplicates("called", keep="last")
+    return {
+        "type": "scatter",
+        "mode": "lines" if len(points) > 1 else "markers",
+        "name": name,
+        "x": points["called"].to_numpy(),
+        "y": points[column].to_numpy(np.float32),
+        "customdata": points["decision"].round(3).tolist(),
+        "line": {"color": colour, "width": 2.5, "dash": dash},
+        "hovertemplate": "<b>Threshold %{customdata}</b><br>%{x:,} cells at %{y:.1%}<extra></extra>",
     }
-    span = [min(0, *values), max(0.1, 1.12 * max(values))]
-    return figure([bars], yaxis={"title": {"text": "Bits per cell beyond the reads"}, "range": span})
 
 
 def shares_figure(shares: pd.DataFrame) -> go.Figure:
@@ -80,7 +65,11 @@ def shares_figure(shares: pd.DataFrame) -> go.Figure:
         "sequenced %{x:.0%}, assigned %{y:.0%}<extra></extra>",
     }
     return figure(
-        [points], click="well", shapes=[DIAGONAL], **_share_axes("Share of reads", "Share of cells assigned")
+        [points],
+        click="well",
+        also={"tab": "plates"},
+        shapes=[DIAGONAL],
+        **_share_axes("Share of reads", "Share of cells assigned"),
     )
 
 

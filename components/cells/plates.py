@@ -1,6 +1,7 @@
-"""The screen well by well and guide by guide: the volcano plot, the plates and their tables."""
+"""The plates as heat maps, and the table of wells."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,120 +9,41 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from screenroom.components.shared.figures import figure
-from screenroom.components.shared.palette import BLUE, GREY, INK, RED, SEQUENTIAL
+from screenroom.components.shared.palette import INK, SEQUENTIAL
 from screenroom.components.shared.tables import Table
 from screenroom.core.guides.screen.controls import row_letters
 
-LABELLED_HITS = 5
-WIDTH_TO_HEIGHT = 2  # of the space for the plates
-
-EFFECT_HELP = {
-    "wells": "Tested wells that hold it. Control wells and tiny wells do not count.",
-    "cells": "Cells expected to carry it in those wells, from its share of the reads.",
-    "effect": "How far a well's mean score moves as its share goes from 0 to 100%.",
-    "p": "The chance of so large an effect, in either direction, if wells were shuffled.",
-    "q": "The share of false hits expected if this row and all above it are called hits.",
-}
-WELL_HEADERS = {"dropped_guides": "guides dropped", "dropped_share": "reads dropped", "guides": "guides kept"}
-
-
-def effects_table(effects: pd.DataFrame, level: str) -> Table:
-    return Table(
-        effects,
-        select="guide",
-        key=level,
-        shown=[level, "effect", "q", "p", *effects.columns],
-        help=EFFECT_HELP,
-        formats={"effect": "+.3g", "p": ".2g", "q": ".2g"},
-        empty="No well has reads for any guide. Open the count files, or lower the smallest share of reads.",
-    )
+WIDTH_TO_HEIGHT = 1.6  # of the space for the plates
+MOST_TICKS = 16
+WELL_HEADERS = {"dropped_guides": "rare guides", "dropped_share": "their reads"}
 
 
 def wells_table(wells: pd.DataFrame) -> Table:
-    return Table(
-        wells,
-        select="well",
-        key="well",
-        shown=[
-            "well",
-            "cells",
-            "score",
-            "guides",
-            "dropped_share",
-            "dropped_guides",
-            "reads",
-            "control",
-            "tested",
-        ],
-        headers=WELL_HEADERS,
-        formats={"dropped_share": ".0%"},
-    )
+    shown = ["well", "cells", "score", "reads", "guides", *WELL_HEADERS, "control", "tested"]
+    formats = {"dropped_share": ".0%"}
+    return Table(wells, select="well", key="well", shown=shown, headers=WELL_HEADERS, formats=formats)
 
 
-def volcano(effects: pd.DataFrame, level: str, fdr: float, in_focus: np.ndarray) -> go.Figure:
-    tested = effects.assign(height=-np.log10(effects["p"]), in_focus=in_focus).dropna(subset="p")
-    hit = tested["q"] <= fdr
-    kinds = (
-        ("not significant", ~hit, GREY, 7),
-        ("raises the score", hit & (tested["effect"] > 0), RED, 10),
-        ("lowers the score", hit & (tested["effect"] < 0), BLUE, 10),
-    )
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "scattergl" if len(tested) > 3000 else "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": tested["effect"][rows].to_numpy(),
-            "y": tested["height"][rows].to_numpy(),
-            "customdata": tested.loc[rows, [level, "q", "wells"]].to_numpy(object),
-            "marker": {"color": colour, "size": size, "opacity": 0.8},
-            "hovertemplate": "<b>%{customdata[0]}</b><br>effect %{x:+.3~g}, q %{customdata[1]:.2~g}, "
-            "%{customdata[2]} wells<extra></extra>",
-        }
-        for name, rows, colour, size in kinds
-    ]
-    chosen = tested[tested["in_focus"]]
-    traces.append(_rings(chosen["effect"], chosen["height"], "circle-open", 17))
-    top = max(tested["height"].max() * 1.25, 3)
-    line = -math.log10(fdr * max(hit.sum(), 1) / len(tested))  # where Benjamini-Hochberg cuts
-    cut = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": line, "y1": line}
-    note = {
-        "text": f"q = {fdr:g}",
-        "xref": "paper",
-        "x": 0,
-        "y": line,
-        "xanchor": "left",
-        "yanchor": "bottom",
-        "showarrow": False,
-    }
-    return figure(
-        traces,
-        click="guide",
-        xaxis={"title": {"text": "Effect on the score"}, "zeroline": True, "zerolinecolor": GREY},
-        yaxis={"title": {"text": "−log₁₀ p"}, "range": [-0.03 * top, max(top, 1.15 * line)]},
-        shapes=[{**cut, "line": {"dash": "dash", "width": 1, "color": GREY}}],
-        annotations=[note, *_labels(chosen if len(chosen) else tested[hit], level, tested)],
-    )
-
-
-def _labels(rows: pd.DataFrame, level: str, tested: pd.DataFrame) -> list[dict[str, Any]]:
-    """Names for the strongest rows, each in the first place above or below it that no other name has."""
-    width, height = np.ptp(tested["effect"]) or 1, tested["height"].max() or 1
-    placed: list[dict[str, Any]] = []
-    for name, x, y in rows[[level, "effect", "height"]].head(LABELLED_HITS).itertuples(index=False):
-        room = width * (0.05 + 0.025 * len(name))
-        for place in y + height * np.array([0.08, 0.16, -0.08, -0.16]):
-            if all(abs(x - each["x"]) > room or abs(place - each["ay"]) > 0.07 * height for each in placed):
-                arrow = {"ax": 0, "ay": place, "ayref": "y", "arrowhead": 0, "arrowwidth": 1, "standoff": 5}
-                placed.append({"text": name, "x": x, "y": y, **arrow})
-                break
-    return placed
+def line_names(wells: pd.Index) -> tuple[Callable[[int], str], Callable[[int], str]]:
+    """How the wells' own names spell a row and a column: r3 and c12, or C and 12."""
+    if wells[:1].str.contains(r"r\d+_c\d+$").all():
+        return "r{}".format, "c{}".format
+    return row_letters, str
 
 
 def plates_figure(
-    layout: pd.DataFrame, values: np.ndarray, title: str, *, is_share: bool, chosen: str
+    layout: pd.DataFrame,
+    values: np.ndarray,
+    title: str,
+    *,
+    scaled_by: np.ndarray,
+    is_share: bool,
+    chosen: str,
 ) -> go.Figure:
-    """Every plate on one pair of axes. `layout` has `plate`, `row`, `column` and `control` for each well."""
+    """Every plate on one pair of axes. `layout` has `plate`, `row`, `column` and `control` for each well.
+
+    The colours span the values of the wells in the mask `scaled_by`; others may lie beyond the ends.
+    """
     plate, plates = pd.factorize(layout["plate"])
     row, column = _positions(layout, plate)
     rows, columns = int(row.max()), int(column.max())
@@ -137,7 +59,10 @@ def plates_figure(
     colour[y, x], names[y, x] = values, layout.index
     spec = ".0%" if is_share else ".3~g"
     gap = 1 if colour.shape[1] < 80 else 0
+    spanned = values[scaled_by & np.isfinite(values)]
+    span = {"zmin": spanned.min(), "zmax": spanned.max()} if len(np.unique(spanned)) > 1 else {}
     heat = {
+        **span,
         "type": "heatmap",
         "z": colour,
         "customdata": names,
@@ -157,8 +82,8 @@ def plates_figure(
         for n, name in enumerate(plates)
     ]
     plain = {"showgrid": False, "constrain": "domain", "fixedrange": True}
-    x_ticks = _ticks(across, wide, columns, str)
-    y_ticks = _ticks(down, high, rows, row_letters)
+    row_name, column_name = line_names(layout.index)
+    x_ticks, y_ticks = _ticks(across, wide, columns, column_name), _ticks(down, high, rows, row_name)
     return figure(
         [heat, dots, _rings(x[focus], y[focus], "circle-open", 22)],
         click="well",
@@ -179,8 +104,8 @@ def _positions(layout: pd.DataFrame, plate: np.ndarray) -> tuple[np.ndarray, np.
     return row + 1, column + 1
 
 
-def _ticks(plates: int, stride: int, length: int, name: Any) -> dict[str, list[Any]]:
-    positions = range(0, length, math.ceil(plates * length / 20))
+def _ticks(plates: int, stride: int, length: int, name: Callable[[int], str]) -> dict[str, list[Any]]:
+    positions = range(0, length, math.ceil(plates * length / MOST_TICKS))
     return {
         "tickvals": [n * stride + each for n in range(plates) for each in positions],
         "ticktext": [name(each + 1) for each in positions] * plates,

@@ -1,6 +1,6 @@
 """The two plots with a point for each cell: the map, and support against competition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,18 @@ class Groups:
     names: tuple[str, ...]
     none: str = "no value"
     leading: tuple[int, ...] = ()  # the codes that most deserve a colour, if there are too many for all
+    counts: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # for the legend, by code + 1
+
+    def among(self, cells: np.ndarray | None) -> "Groups":
+        """With the `counts` of the mask `cells`, or of all cells, whether they are drawn or not."""
+        codes = self.codes if cells is None else self.codes[cells]
+        return replace(self, counts=np.bincount(codes + 1, minlength=len(self.names) + 1))
+
+
+@dataclass(frozen=True)
+class Quadrants:
+    codes: np.ndarray  # (cells,) positions in QUADRANTS
+    called: np.ndarray  # (cells,) a mask
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,6 @@ class Drawn:
 
     lit: np.ndarray
     faded: np.ndarray
-    counts: np.ndarray | None = None  # of every cell in focus, drawn or not: by group code + 1
 
 
 @dataclass(frozen=True)
@@ -99,11 +110,11 @@ def map_figure(
     layout: CellMap,
     frame: str,
     drawn: Drawn,
-    colouring: Groups | Quantity,
+    colouring: Groups | Quadrants | Quantity,
     *,
     edges: np.ndarray | None,
     anchors: np.ndarray | None,
-    cell_edges: np.ndarray | None,
+    nearest: np.ndarray | None,
     cell: int | None,
     lasso: Region | None,
     zoom: Region | None,
@@ -113,13 +124,15 @@ def map_figure(
     traces = [plane.decoration(drawn.faded, color=FADED, size=3)]
     if isinstance(colouring, Groups):
         traces += _group_traces(plane, drawn, colouring)
+    elif isinstance(colouring, Quadrants):
+        traces += _quadrant_traces(plane, drawn.lit, colouring)
     else:
         traces += _quantity_traces(plane, drawn.lit, colouring)
     if anchors is not None:
         ring = {"color": "rgba(0,0,0,0)", "size": plane.size + 1.5, "line": {"color": INK, "width": 0.8}}
         traces.append({**plane.decoration(anchors, **ring), "name": "anchor", "showlegend": True})
-    if cell is not None and cell_edges is not None:
-        lines.append(plane.lines(cell_edges, INK, 1.2, "above"))
+    if cell is not None and nearest is not None:
+        lines.append(plane.lines(np.array([np.full(len(nearest), cell), nearest]), INK, 1.2, "above"))
         traces.append(plane.ring(cell))
     ranges = zoom.bounds.tolist() if zoom else [_padded(layout.x), _padded(layout.y)]
     x_axis, y_axis = (
@@ -160,7 +173,7 @@ def evidence_figure(
         cells = drawn.lit[quadrant[drawn.lit] == code]
         hover = f"{name}: support %{{customdata[1]:.2f}}, competition %{{customdata[2]:.2f}}"
         values = np.column_stack([cells, about.support[cells], about.competition[cells]]).astype(np.float32)
-        points = plane.points(cells, "", hover, color=QUADRANT_COLOURS[name], opacity=0.7)
+        points = plane.points(cells, name, hover, color=QUADRANT_COLOURS[name], opacity=0.7)
         traces.append({**points, "customdata": values})
     if cell is not None:
         traces.append(plane.ring(cell))
@@ -175,50 +188,28 @@ def evidence_figure(
     x_axis, y_axis = (
         {"title": {"text": title}, "range": _padded(np.r_[0, 1.5 * cut, values[shown]]), **ticks}
         for title, cut, values in (
-            ("Competition from other guides", x_cut, plane.x),
-            ("Support for the guide", y_cut, plane.y),
+            ("Competition", x_cut, plane.x),
+            ("Support", y_cut, plane.y),
         )
     )
     return figure(
-        [*traces, *_quadrant_legend(drawn)],
+        traces,
         click="cell",
         lasso="lasso",
         frame=frame,
         xaxis=x_axis,
         yaxis=y_axis,
-        legend={
-            "itemclick": False,
-            "itemdoubleclick": False,
-            "entrywidth": 0.48,
-            "entrywidthmode": "fraction",
-        },
+        showlegend=False,
+        margin={"t": 4, "b": 4},
         **_lasso_layout(lasso, frame, shapes),
     )
 
 
-def _quadrant_legend(drawn: Drawn) -> list[Trace]:
-    """Laid out as the quadrants are, and complete even when one is empty."""
-    counts = dict(zip(QUADRANTS, np.zeros(4, int) if drawn.counts is None else drawn.counts[1:], strict=True))
-    return [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [None],
-            "y": [None],
-            "name": f"{name} {counts[name]:,}",
-            "marker": {"color": QUADRANT_COLOURS[name]},
-        }
-        for name in ("confident", "ambiguous", "unsupported", "excluded")
-    ]
-
-
 def _group_traces(plane: Plane, drawn: Drawn, groups: Groups) -> list[Trace]:
-    codes, names = groups.codes[drawn.lit], groups.names
-    counts = np.zeros(len(names) + 1, int) if drawn.counts is None else drawn.counts
+    codes, names, counts = groups.codes[drawn.lit], groups.names, groups.counts
 
     def trace(chosen: np.ndarray, name: str, count: int, colour: str, rank: int = 1000) -> Trace:
-        label = name if names == QUADRANTS else f"{name} ({count:,})"  # the other plot counts the quadrants
-        points = plane.points(drawn.lit[chosen], label, color=colour, opacity=0.8)
+        points = plane.points(drawn.lit[chosen], f"{name} ({count:,})", color=colour, opacity=0.8)
         return {**points, "legendrank": rank, "showlegend": bool(count)}
 
     def with_names(points: Trace, chosen: np.ndarray) -> Trace:
@@ -235,12 +226,25 @@ def _group_traces(plane: Plane, drawn: Drawn, groups: Groups) -> list[Trace]:
     others = ~np.isin(codes, [-1, *named])
     rest = counts[1:].sum() - counts[1:][named].sum()
     traces.append(with_names(trace(others, "others", rest, OTHERS, 1500), others))
-    colours = QUADRANT_COLOURS.values() if names == QUADRANTS else CATEGORIES
     coloured = [
         trace(codes == code, names[code], counts[code + 1], colour, rank)
-        for rank, (code, colour) in enumerate(zip(named, colours, strict=False), 1)
+        for rank, (code, colour) in enumerate(zip(named, CATEGORIES, strict=False), 1)
     ]
     return traces + sorted(coloured, key=lambda each: -len(each["x"]))  # small groups on top
+
+
+def _quadrant_traces(plane: Plane, cells: np.ndarray, quadrants: Quadrants) -> list[Trace]:
+    """Cells without a call are small and pale, and lie behind the others."""
+    traces = []
+    for is_called, look in ((False, {"opacity": 0.25, "size": 0.75 * plane.size}), (True, {"opacity": 0.85})):
+        part = cells[quadrants.called[cells] == is_called]
+        for code, name in reversed(list(enumerate(QUADRANTS))):
+            hover = name + ", not called" * (not is_called)
+            points = plane.points(
+                part[quadrants.codes[part] == code], name, hover, color=QUADRANT_COLOURS[name], **look
+            )
+            traces.append({**points, "legendgroup": name, "legendrank": code, "showlegend": is_called})
+    return traces
 
 
 def _quantity_traces(plane: Plane, cells: np.ndarray, quantity: Quantity) -> list[Trace]:

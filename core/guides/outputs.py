@@ -1,162 +1,162 @@
 """What the Cells page, `screenroom assign` and the report say of a screen."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from screenroom.core import guides
 from screenroom.core.engine.run import Run
+from screenroom.core.engine.settings import describe
 from screenroom.core.guides import settings, simulate, stages
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.calls.evidence import cell_table
+from screenroom.core.guides.hits import outputs as hits
+from screenroom.core.guides.methods import calling_methods
 from screenroom.core.guides.model.pool import ABSTAIN
-from screenroom.core.guides.screen.controls import describe_wells
-from screenroom.core.guides.settings import METHODS, Cuts, Method, Significance, Threshold
+from screenroom.core.guides.quality import verdicts
+from screenroom.core.guides.quality.findings import FAIL, TITLES, VERDICTS, WARN
+from screenroom.core.guides.quality.headline import cautions, precision_label, tally
+from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
+from screenroom.core.guides.screen.controls import name_wells
+from screenroom.core.guides.screen.wells import well_codes
+from screenroom.core.guides.settings import METHODS, Cuts, Method
+from screenroom.core.plural import counted
 from screenroom.core.readers import ScreenChoices, read_screen
 
-CHOICES, read, example = ScreenChoices, read_screen, simulate.example
-COMMAND_SETTINGS = (
-    settings.Method,
-    settings.Threshold,
-    settings.Cuts,
-    settings.Significance,
-    settings.Reads,
-    settings.Controls,
-    settings.Graph,
-    settings.Anchors,
-    settings.ScoreAnchors,
-    settings.Rounds,
-    settings.Seed,
-)
+CHOICES, read, example, COMMAND_SETTINGS = ScreenChoices, read_screen, simulate.example, settings.GROUPS
 CHANGES = ("gained", "lost", "changed")
-HITS_NAMED = 5
-MUCH_DROPPED = 0.1
 
 
 def outputs(run: Run) -> dict[str, pd.DataFrame]:
-    effects = run.result(stages.effects(run))
     return {
         "cells.csv": cells(run),
-        "guides.csv": effects.guides,
-        "genes.csv": effects.genes,
+        **hits.tables(run),
         "wells.csv": wells(run),
+        "qc.csv": verdicts.qc_table(run),
     }
 
 
 def cells(run: Run) -> pd.DataFrame:
-    """A row per cell: its identifiers, its call and the evidence about its leading guide."""
+    """A row per cell: identifiers, call, evidence about its leading guide, well, and the input's columns.
+
+    An input column that shares a name with one of these gets the prefix `input_`, unless it is an identifier
+    called `well`: that keeps its name, and the well as `wells.csv` spells it goes into `plate_well`.
+    """
     screen, evidence = run.result(run.data), run.result(stages.evidence(run))
-    called = cell_table(evidence, calling.calls(run), **vars(run.settings(Cuts)))
-    identifiers = screen.cells[list(screen.identifiers)].reset_index(drop=True)
-    return identifiers.rename(columns={name: f"input_{name}" for name in called}).join(called)
+    ours = hits.with_gene_calls(run, cell_table(evidence, calling.calls(run), **vars(run.settings(Cuts))))
+    ours[well_column(run)] = screen.wells
+    ours["control"] = run.result(stages.wells(run))["control"].to_numpy()[well_codes(screen)]
+    given = screen.cells.reset_index(drop=True)
+    if np.isfinite(screen.scores).any():
+        ours["score"] = screen.scores
+        if screen.reading.chosen.get("score_column") == ("score",):
+            given = given.drop(columns="score", errors="ignore")
+    parts = given[list(screen.identifiers)], given.drop(columns=list(screen.identifiers))
+    identifiers, others = (part.rename(columns={name: f"input_{name}" for name in ours}) for part in parts)
+    return pd.concat([identifiers, ours, others], axis=1)
+
+
+def well_column(run: Run) -> str:
+    return "plate_well" if "well" in run.result(run.data).identifiers else "well"
 
 
 def wells(run: Run) -> pd.DataFrame:
-    """A row per well: its cells and score, what was dropped from its reads, and whether it was tested."""
-    table = run.result(stages.wells(run)).assign(tested=run.result(stages.effects(run)).tested)
+    """A row per well: its cells, score and reads, its role, and whether it was tested."""
+    table = run.result(stages.wells(run)).assign(
+        tested=run.result(stages.effects(run)).tested,
+        role=verdicts.roles(run),
+        own_reads=run.result(stages.own_reads(run)),
+    )
     return table.drop(columns="scored").rename_axis("well").reset_index()
 
 
-def hits(run: Run, table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of a guide or gene table that pass the false-discovery rate."""
-    return table[table["q"] <= run.settings(Significance).fdr]
-
-
-def cautions(run: Run) -> list[str]:
-    """What a reader must know before believing the calls."""
-    screen, chosen = run.result(run.data), run.settings(Method)
-    if not len(run.result(stages.shares(run)).guides):
-        if screen.reads.empty:
-            return ["There are no reads, so no cell can be called. Open this screen with its count files."]
-        return ["No guide has the smallest share of reads that counts, in any well. Lower that setting."]
-    found = list(run.result(stages.evidence(run)).report["warnings"])
-    if (dropped := run.result(stages.wells(run))["dropped_share"].median()) > MUCH_DROPPED:
-        found.append(
-            f"Precision assumes that the reads dropped as noise, {dropped:.0%} of the median well's, "
-            "are in no cell."
-        )
-    if chosen.score_as_feature:
-        found.append(guides.CIRCULAR)
-    if chosen.method != "assign":
-        found.append("Sudoku's posterior is not a probability: its calls can be far worse than it claims.")
-    wanted = run.settings(Threshold).precision
-    if wanted is not None and guides.decision_for(calling.curve(run), wanted) is None:
-        found.append(f"No threshold gives {wanted:.1%} precision on this screen. Ask for less.")
-    return found
-
-
 def summary(run: Run) -> dict[str, str]:
-    calls, effects, layout = (
-        calling.calls(run),
-        run.result(stages.effects(run)),
-        run.result(stages.wells(run)),
-    )
-    method, fdr, called = run.settings(Method).method, run.settings(Significance).fdr, calls.called
-    lines = {
-        "Method": METHODS[method],
-        "Decision threshold": f"{calling.decision(run):.3g}",
-        "Cells called": f"{called.sum():,} of {len(called):,} ({called.mean():.1%})",
-    }
-    if called.any():
-        lines[precision_label(method)] = f"{calls.expected_precision:.1%}"
-    if called.any() and (truth := run.result(calling.true_guides(run))) is not None:
-        delivered = guides.accuracy(run.result(stages.evidence(run)), calls, truth).precision
-        lines["Precision against true guides"] = f"{delivered:.1%}"
-    lines |= {f"Not called, {reason}": f"{count:,}" for reason, count in calls.abstentions().items()}
-    lines["Control wells left out"] = describe_wells(layout, layout["control"].to_numpy())
-    lines["Wells tested"] = f"{effects.tested.sum():,} of {len(layout):,}"
-    for kind, table in (("guide", effects.guides), ("gene", effects.genes)):
-        lines[f"{kind.title()}s at q ≤ {fdr:g}"] = _name_hits(hits(run, table)[kind], table["p"].count())
+    screen = run.result(run.data)
+    if screen.reads.empty:
+        lines = {"Cells": f"{len(screen.cells):,}", "Features": f"{len(screen.feature_names):,}"}
+    else:
+        lines = _calls_summary(run) | hits.summary(run) | _quality_summary(run)
     if found := cautions(run):
         lines["Caution"] = " ".join(found)
     return lines
 
 
-def precision_label(method: str) -> str:
-    return "Expected precision" if method == "assign" else "Claimed precision"
-
-
 def in_force(run: Run) -> dict[str, Any]:
-    return {"decision": calling.decision(run)}
+    layout, roles, method = run.result(stages.wells(run)), verdicts.roles(run), run.settings(Method).method
+    floor = run.settings(settings.Threshold).reach_floor
+    named = {"controls": layout["control"], NEGATIVE: roles == NEGATIVE, POSITIVE: roles == POSITIVE}
+    return {
+        "decision": calling.decision(run),
+        "reach_floor": run.result(stages.evidence(run)).reach_floor if floor is None else floor,
+        **{name: name_wells(layout, mask.to_numpy()) for name, mask in named.items()},
+        **dict.fromkeys(unused_settings(method)),
+    }
+
+
+def unused_settings(method: str) -> list[str]:
+    """The names of the settings that have no effect on this method."""
+    unused = {
+        "assign": (settings.ScoreAnchors, settings.Rounds),
+        "published": (settings.Anchors, settings.Rounds),
+        "sequential": (settings.Anchors,),
+    }[method]
+    return [each.name for group in unused for each in describe(group)]
 
 
 def methods(run: Run) -> str:
-    chosen, graph, layout = run.settings(Method), run.settings(settings.Graph), run.result(stages.wells(run))
-    anchors = run.settings(settings.ScoreAnchors)
-    sudoku = (
-        f"spaCR's sudoku method, from anchors above the {anchors.anchor_quantile:g} quantile of the score in "
-        f"wells where a guide held at least {anchors.anchor_min_fraction:.0%} of the reads"
-    )
-    how = {
-        "assign": "phenotypes learned from all wells with each well's shares as the prior, cross-fitted so "
-        "that no cell was judged by a model that had seen its well",
-        "published": sudoku,
-        "sequential": f"{sudoku}, one guide at a time in the order of the guide table",
-    }[chosen.method]
-    spreading = (
-        f"Evidence was propagated (alpha {graph.alpha:g}) over a {'mutual ' * graph.mutual}"
-        f"{graph.neighbours}-nearest-neighbour graph of the features"
-        f"{' and the score, which is circular' * chosen.score_as_feature}."
-    )
-    if not run.result(stages.points(run)).shape[1]:
-        how, spreading = "those shares alone, as the screen has no morphology", ""
-    sentences = [
-        f"Guides with under {run.settings(settings.Reads).min_share * 100:g}% of a well's reads were "
-        f"dropped, and the rest rescaled to shares. Cells were assigned guides by {how}.",
-        spreading,
-        f"A cell was called when its likeliest guide reached {calling.decision(run):.3g}.",
-        "Effects on the score were estimated by weighted regression of wells' mean scores on shares, in "
-        f"{run.result(stages.effects(run)).tested.sum():,} wells of at least "
-        f"{run.settings(settings.Controls).min_cells} cells (control wells left out: "
-        f"{describe_wells(layout, layout['control'].to_numpy())}). Two-sided p-values came from permuting "
-        "wells within plates and bands of cell count, beside the strongest hits, and were corrected by the "
-        f"Benjamini-Hochberg method (seed {stages.seed(run)}).",
-    ]
-    return " ".join(filter(None, sentences))
+    if run.result(run.data).reads.empty:
+        return "The cells came without reads, so no guides were assigned."
+    counting = "Counts of calls and their precision are of library wells only."
+    return " ".join([calling_methods(run), counting, hits.methods(run)])
 
 
 def changes(before: Run, now: Run) -> pd.DataFrame:
+    """A row for each hit that is gained or lost, then one for each cell whose call differs."""
+    was, is_now = (hits.hits(run, run.result(stages.effects(run)).guides)["guide"] for run in (before, now))
+    gained, lost, calls = is_now[~is_now.isin(was)], was[~was.isin(is_now)], _changed_calls(before, now)
+    if gained.empty and lost.empty:
+        return calls
+    parts = [
+        pd.DataFrame({"change": "hit gained", "guide_now": gained}),
+        pd.DataFrame({"change": "hit lost", "guide_before": lost}),
+        calls.astype(dict.fromkeys(calls.select_dtypes("integer"), "Int64")),  # hits leave gaps in them
+    ]
+    return pd.concat([part for part in parts if len(part)], ignore_index=True).reindex(columns=calls.columns)
+
+
+def _calls_summary(run: Run) -> dict[str, str]:
+    counts, layout = tally(run), run.result(stages.wells(run))
+    where = " in library wells" * bool(counts.in_controls)
+    lines = {
+        "Method": METHODS[run.settings(Method).method],
+        "Decision threshold": f"{calling.decision(run):.3g}",
+        "Cells called": f"{counts.called:,} of {counts.cells:,}{where} ({counts.called / counts.cells:.1%})",
+    }
+    if counts.called:
+        lines[precision_label(run)] = f"{counts.precision:.1%}"
+    if counts.delivered is not None:
+        lines["Precision against true guides"] = f"{counts.delivered:.1%}"
+    lines |= {f"Not called, {reason}": f"{count:,}" for reason, count in counts.not_called.items()}
+    controls = ", ".join(name_wells(layout, layout["control"].to_numpy()))
+    lines["Control wells left out"] = (
+        f"{controls} ({counted(counts.in_controls, 'cell')})" if controls else "none"
+    )
+    return lines
+
+
+def _quality_summary(run: Run) -> dict[str, str]:
+    checks = verdicts.checks(run)
+    counts = Counter(check.verdict for check in checks.values())
+    lines = {"Quality checks": ", ".join(f"{counts[each]} {each}" for each in VERDICTS if counts[each])}
+    for verdict, label in ((FAIL, "Failed"), (WARN, "Warning")):
+        for name, check in checks.items():
+            if sentences := [each.sentence for each in check.findings if each.verdict == verdict]:
+                lines[f"{label}, {TITLES[name].lower()}"] = " ".join(sentences)
+    return lines
+
+
+def _changed_calls(before: Run, now: Run) -> pd.DataFrame:
     """A row for each cell whose call differs. Cells are matched by their identifiers."""
     screen, old, new = (
         now.result(now.data),
@@ -181,8 +181,3 @@ def changes(before: Run, now: Run) -> pd.DataFrame:
         probability_before=probability[rows],
         probability_now=new.probability[rows],
     )
-
-
-def _name_hits(names: pd.Series, tested: int) -> str:
-    listed = ", ".join(names[:HITS_NAMED]) + (", …" if len(names) > HITS_NAMED else "")
-    return f"{len(names):,} of {tested:,} tested" + (f": {listed}" if listed else "")

@@ -96,6 +96,11 @@ def truth_codes(truth: Any, names: tuple[str, ...]) -> np.ndarray:
     return np.array([*(code_of.get(str(name), UNSEQUENCED) for name in found), UNKNOWN], np.int32)[codes]
 
 
+def only_among(truth: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """`truth`, made unknown outside the mask `cells`."""
+    return np.where(cells, truth, UNKNOWN)
+
+
 def accuracy(evidence: Evidence, calls: Calls, truth: np.ndarray) -> Accuracy:
     known = truth != UNKNOWN
     judged = calls.called & known

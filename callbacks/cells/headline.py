@@ -1,0 +1,74 @@
+"""What stands above the Cells page's tabs: the headline, and the cells in focus."""
+
+from typing import Any
+
+import numpy as np
+
+from screenroom.callbacks.cells import focus, view
+from screenroom.callbacks.cells.cells_tab import draw_table
+from screenroom.callbacks.hits.tables import hit_stat
+from screenroom.callbacks.meeting.reviews import save_selection
+from screenroom.components.cells import cards
+from screenroom.components.shared.page import Outcome, PageRun, Press
+from screenroom.components.shared.paging import as_arranged
+from screenroom.components.shared.widgets import action_button, ask, change_button, download_button, row, stat
+from screenroom.core.guides import outputs
+from screenroom.core.guides.calls import calling
+from screenroom.core.guides.quality import verdicts
+from screenroom.core.guides.quality.headline import cautions, precision_label, tally
+from screenroom.core.guides.settings import Method
+from screenroom.core.results.exports import csv_chunks
+
+
+def draw_headline(run: PageRun) -> Any:
+    if not focus.has_reads(run):
+        lines = outputs.summary(run)
+        numbers = [stat(lines[label], label) for label in ("Cells", "Features")]
+        return cards.headline([*numbers, stat("–", "Cells called", "open count files to call guides")], [])
+    is_calibrated = run.settings(Method).method == "assign"
+    numbers = [
+        *cards.call_stats(tally(run), calling.decision(run), precision_label(run), is_calibrated),
+        hit_stat(run),
+        cards.quality_stat(verdicts.checks(run)),
+    ]
+    return cards.headline(numbers, cautions(run))
+
+
+def draw_focus(run: PageRun) -> Any:
+    if (picked := focus.picked_out(run)) is None:
+        return None
+    buttons = []
+    if focus.chosen_guide(run):
+        if not focus.called_only(run):
+            buttons.append(
+                change_button("Only cells called for this guide", {"called_only": True}, look="chip")
+            )
+        buttons.append(change_button("Open its card", {"tab": "card"}, look="chip"))
+    buttons.append(change_button("Clear all", view.CLEARED, look="quiet"))
+    return cards.focus_bar(focus.described(run), int(np.count_nonzero(picked)), buttons)
+
+
+def draw_saving(run: PageRun) -> Any:
+    if not run.settings(view.Lasso).lasso:
+        return None
+    name = ask("selection", "Name this selection", action_button("Save", "save_selection"))
+    return row(name, download_button("Download as CSV", "selection"))
+
+
+def draw_saved(run: PageRun) -> Any:
+    chips = [
+        change_button(each.name, {"selection": each.name, "lasso": None}, look="chip")
+        for each in run.selections()
+    ]
+    return row("Saved selections:", *chips) if chips else None
+
+
+def save_picked(run: PageRun, press: Press) -> Outcome:
+    picked = focus.picked_out(run)
+    names = [] if picked is None else run.result(calling.cell_names(run))[picked].tolist()
+    return save_selection(run, press, names)
+
+
+def download_picked(run: PageRun, _: Press) -> tuple[str, bytes]:
+    table = as_arranged(draw_table(run).content, run.text("rows"), "cells")
+    return "selection.csv", b"".join(csv_chunks(table.rows))

@@ -1,0 +1,222 @@
+"""The list of quality checks, and the figure behind each."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from dash import html
+
+from screenroom.components.cells.curves import curve_trace
+from screenroom.components.cells.plates import line_names
+from screenroom.components.shared.figures import figure
+from screenroom.components.shared.palette import BLUE, GREEN, GREY, ORANGE, RED
+from screenroom.components.shared.widgets import action_button, badge, change_button
+from screenroom.core.guides.quality import coverage
+from screenroom.core.guides.quality.findings import FAIL, OK, SKIPPED, TITLES, WARN, Check, Finding
+from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
+
+TONES = {FAIL: "bad", WARN: "warn", OK: "good", SKIPPED: ""}
+MOST_SENTENCES = 3
+MOST_SVG_POINTS = 3000
+LIMIT = {"type": "line", "layer": "below", "line": {"dash": "dash", "width": 1, "color": GREY}}
+TO_WELL: dict[str, Any] = {"click": "well", "also": {"tab": "plates"}}
+
+
+def checklist(checks: Mapping[str, Check], chosen: str) -> html.Div:
+    """A row for each check. A click anywhere on it shows its figure."""
+    rows = []
+    for name, check in checks.items():
+        told = check.findings if name == chosen else check.findings[:MOST_SENTENCES]
+        words = [_sentence(each) for each in told]
+        if untold := len(check.findings) - len(told):
+            words.append(html.P(f"And {untold:,} more.", className="soft"))
+        title = change_button(TITLES[name], {"check": name}, look="link check-title")
+        parts = [badge(check.verdict.replace(SKIPPED, "–"), TONES[check.verdict], check.verdict)]
+        parts.append(html.Div([title if check.verdict != SKIPPED else html.Strong(TITLES[name]), *words]))
+        rows.append(html.Div(parts, className="check" + " chosen" * (name == chosen)))
+    return html.Div(rows, className="checks")
+
+
+def _sentence(finding: Finding) -> html.P:
+    cure = finding.cure and action_button(finding.cure, "correct_plate", finding.subject, look="primary")
+    return html.P([finding.sentence, cure or None])
+
+
+def depth_figure(wells: pd.DataFrame, min_cells: int) -> go.Figure:
+    shown = wells.assign(reads=wells["reads"].clip(lower=1))
+    hover = "%{x:,} cells, %{y:,.0f} reads"
+    traces = [
+        _wells(shown[shown["control"] == control], "cells", "reads", name, colour, hover)
+        for control, name, colour in ((False, "library wells", BLUE), (True, "control wells", GREY))
+    ]
+    x_axis, y_axis = ({**_axis(title), "type": "log", "tickformat": "~s"} for title in ("Cells", "Reads"))
+    limits = [_upright(min_cells), _level(coverage.FEWEST_READS)]
+    return figure(traces, xaxis=x_axis, yaxis=y_axis, shapes=limits, **TO_WELL)
+
+
+def replication_figure(guides: pd.DataFrame) -> go.Figure:
+    last = max(int(guides["wells"].quantile(0.98)), 2 * coverage.FEWEST_WELLS)
+    counts = np.bincount(guides["wells"].clip(upper=last), minlength=last + 1)
+    bars = {
+        "type": "bar",
+        "y": counts,
+        "marker": {"color": [ORANGE if n < coverage.FEWEST_WELLS else BLUE for n in range(last + 1)]},
+        "hovertemplate": "Guides: %{y:,}<br>Wells: %{x}<extra></extra>",
+    }
+    more = f" ({last} or more in the last bar)" if guides["wells"].max() > last else ""
+    return figure([bars], xaxis=_axis(f"Library wells{more}"), yaxis=_axis("Guides"))
+
+
+def background_figure(guides: pd.DataFrame) -> go.Figure:
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": guides["background"].to_numpy(),
+        "y": guides["guide"].tolist(),
+        "customdata": guides["presence"].to_numpy(),
+        "marker": {"color": np.where(guides["carry_over"], RED, BLUE).tolist()},
+        "hovertemplate": "<b>%{y}</b><br>%{x:.2%} of reads<br>in %{customdata:.0%} of wells<extra></extra>",
+    }
+    span = [0, max(1.05 * guides["background"].max(), 0.02)]
+    x_axis = {**_axis("Share of a library well's reads"), "tickformat": ".1~%", "range": span}
+    return figure([bars], xaxis=x_axis, yaxis={"type": "category", "autorange": "reversed"}, margin={"t": 4})
+
+
+def separation_figure(wells: pd.DataFrame) -> go.Figure:
+    place, plates = pd.factorize(wells["plate"])
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(wells))
+    placed, figures = wells.assign(place=place + jitter), wells.groupby(place)[["z_prime", "ssmd"]].first()
+    traces = [
+        _wells(placed[placed["role"] == role], "place", "score", f"{role} control", colour, "score %{y:.3~g}")
+        for role, colour in ((NEGATIVE, BLUE), (POSITIVE, ORANGE))
+    ]
+    labels = [
+        f"{plate}\nZ′ {z_prime:.2f}\nSSMD {ssmd:.1f}" if len(plates) <= 6 and np.isfinite(ssmd) else plate
+        for plate, (z_prime, ssmd) in zip(plates, figures.to_numpy(), strict=True)
+    ]
+    x_axis = {"tickvals": list(range(len(plates))), "ticktext": labels, "showgrid": False}
+    return figure(traces, xaxis=x_axis, yaxis=_axis("Well's mean score"), **TO_WELL)
+
+
+def position_figure(places: pd.DataFrame, wells: pd.Index) -> go.Figure:
+    grid, (row_name, column_name) = places.pivot_table("offset", "row", "column"), line_names(wells)
+    heat = {
+        "type": "heatmap",
+        "z": grid.to_numpy(),
+        "x": list(map(column_name, grid.columns)),
+        "y": list(map(row_name, grid.index)),
+        "zmid": 0,
+        "colorscale": [[0, BLUE], [0.5, "#e8ebef"], [1, RED]],
+        "colorbar": {"title": {"text": "Score above expected"}, "len": 0.8},
+        "xgap": 1,
+        "ygap": 1,
+        "hoverongaps": False,
+        "hovertemplate": "%{y} %{x}: %{z:+.2~g}<extra></extra>",
+    }
+    plain = {"type": "category", "showgrid": False, "constrain": "domain", "nticks": 12, "tickangle": 0}
+    return figure([heat], xaxis=plain, yaxis={**plain, "autorange": "reversed", "scaleanchor": "x"})
+
+
+def agreement_figure(plates: pd.DataFrame) -> go.Figure:
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": plates.index.tolist(),
+        "y": plates["strength"].to_numpy(),
+        "error_y": {"array": 1.96 * plates["error"].to_numpy(), "width": 0},
+        "marker": {"color": BLUE, "size": 11},
+        "hovertemplate": "<b>%{x}</b><br>%{y:.0%}<extra></extra>",
+    }
+    y_axis = {**_axis("Strength of the hits"), "tickformat": ".0%", "rangemode": "tozero"}
+    return figure([points], xaxis={"type": "category"}, yaxis=y_axis, shapes=[_level(1)])
+
+
+def outliers_figure(wells: pd.DataFrame) -> go.Figure:
+    hover = "score %{y:.3~g}, expected %{x:.3~g}"
+    traces = [
+        _wells(wells[wells["outlier"] == outlier], "expected", "score", name, colour, hover)
+        for outlier, name, colour in ((False, "library wells", BLUE), (True, "unexplained", RED))
+    ]
+    low, high = wells["expected"].min(), wells["expected"].max()
+    diagonal = {**LIMIT, "x0": low, "y0": low, "x1": high, "y1": high}
+    axes = {"xaxis": _axis("Score expected"), "yaxis": _axis("Well's mean score")}
+    return figure(traces, shapes=[diagonal], **axes, **TO_WELL)
+
+
+def fit_figure(plates: pd.DataFrame) -> go.Figure:
+    bars = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": plates.index.tolist(),
+            "y": values.to_numpy(float),
+            "marker": {"color": colour},
+            "hovertemplate": "<b>%{x}</b><br>%{fullData.name}: %{y:.1f}<extra></extra>",
+        }
+        for name, values, colour in (
+            ("fits", plates["fit"].where(plates["verdict"] == "fits"), BLUE),
+            ("cannot be tested", plates["fit"].where(plates["verdict"] == "untested"), GREY),
+            ("does not fit", plates["fit"].where(plates["verdict"] == "does not fit"), RED),
+        )
+        if values.count()
+    ]
+    cured = plates[plates["correction"] != ""]
+    marks = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "once corrected",
+        "x": cured.index.tolist(),
+        "y": cured["corrected_fit"].to_numpy(float),
+        "marker": {"color": GREEN, "size": 14, "symbol": "diamond"},
+        "hovertemplate": "<b>%{x}</b><br>once corrected: %{y:.1f}<extra></extra>",
+    }
+    x_axis = {"type": "category", "categoryarray": plates.index.tolist()}
+    y_axis = _axis("Fit to its own reads (z)")
+    return figure([*bars, marks], xaxis=x_axis, yaxis=y_axis, barmode="overlay", showlegend=True)
+
+
+def morphology_figure(curves: pd.DataFrame) -> go.Figure:
+    lines = [
+        curve_trace(curves[curves["looks"] == looks], "precision", name, colour)
+        for looks, name, colour in ((True, "reads and looks", BLUE), (False, "reads alone", GREY))
+    ]
+    y_axis = {**_axis("Expected precision"), "tickformat": ".0%"}
+    return figure(lines, xaxis={**_axis("Cells called"), "rangemode": "tozero"}, yaxis=y_axis)
+
+
+def _wells(wells: pd.DataFrame, x: str, y: str, name: str, colour: str, hover: str) -> dict[str, Any]:
+    return {
+        "type": "scattergl" if len(wells) > MOST_SVG_POINTS else "scatter",
+        "mode": "markers",
+        "name": name,
+        "x": wells[x].to_numpy(float),
+        "y": wells[y].to_numpy(float),
+        "customdata": wells.index.tolist(),
+        "marker": {"color": colour, "size": 7 if len(wells) < 200 else 5, "opacity": 0.7},
+        "hovertemplate": f"<b>%{{customdata}}</b><br>{hover}<extra></extra>",
+    }
+
+
+def _axis(title: str) -> dict[str, Any]:
+    return {"title": {"text": title}}
+
+
+def _level(y: float) -> dict[str, Any]:
+    return {**LIMIT, "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
+
+
+def _upright(x: float) -> dict[str, Any]:
+    return {**LIMIT, "yref": "paper", "y0": 0, "y1": 1, "x0": x, "x1": x}
+
+
+FIGURES: dict[str, Callable[[pd.DataFrame], go.Figure]] = {
+    "replication": replication_figure,
+    "background": background_figure,
+    "controls": separation_figure,
+    "plates": agreement_figure,
+    "outliers": outliers_figure,
+    "fit": fit_figure,
+    "morphology": morphology_figure,
+}

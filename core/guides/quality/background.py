@@ -1,0 +1,45 @@
+"""Reads that are in no cell: background, and guides carried over into every well."""
+
+import pandas as pd
+
+from screenroom.core.guides.quality.findings import FAIL, OK, WARN, Check, Finding, grade
+from screenroom.core.guides.screen.wells import WellShares
+
+GUIDES_MEASURED = 12
+
+
+def check_background(shares: WellShares, wells: pd.DataFrame, excluded: tuple[str, ...]) -> Check:
+    """`measured` is the rows of `shares.by_guide` with the most background.
+
+    Carry-over that the user has `excluded` by name is dealt with, and only warns.
+    """
+    guides = shares.by_guide.sort_values(["carry_over", "background"], ascending=False)
+    findings = []
+    for each in guides[guides["carry_over"]].to_dict("records"):
+        name, empty = each["guide"], ", even those without cells" * (each["in_empty"] > 0.5)
+        found = f"{name} has reads in {each['presence']:.0%} of library wells{empty}, as carry-over does"
+        action = (
+            f"its {each['background']:.0%} of the reads are left out; if it is really there, name it under "
+            "“Keep guides” (--keep-guide)"
+            if each["left_out"]
+            else "you have kept it, so calls to it may all be wrong"
+        )
+        findings.append(
+            Finding(name, WARN if name in excluded else FAIL, f"{found}: {action}.", guides=(name,))
+        )
+    library = wells[~wells["control"] & (wells["cells"] > 0) & (wells["reads"] > 0)]
+    stray = guides["background"][~guides["left_out"] & ~guides["carry_over"]].sum()
+    verdict = grade(stray, warn=0.2, fail=0.6)
+    sentence = f"{stray:.0%} of the average library well's reads are background, and are subtracted"
+    if verdict != OK:
+        findings.append(Finding("background", verdict, f"{sentence}: look for contamination in the PCR."))
+    if (unlisted := library["unlisted"].median()) > 0.2:
+        rare = (
+            f"{unlisted:.0%} of the median well's cells may carry guides too rare to be listed, which lowers "
+            "every probability: lower “Smallest share of reads” to call those too."
+        )
+        findings.append(Finding("rare guides", WARN, rare))
+    measured = guides.head(GUIDES_MEASURED)
+    if findings:
+        return Check.of(findings, measured)
+    return Check.passed(f"No guide is carried over; {sentence}.", measured)

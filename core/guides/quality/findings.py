@@ -1,0 +1,63 @@
+"""What a quality check reports."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+VERDICTS = FAIL, WARN, OK, SKIPPED = "fail", "warn", "ok", "not checked"  # worst first
+SCREEN = "screen"  # the subject of a finding about no one plate or guide
+TITLES = {
+    "depth": "Read depth and cells per well",
+    "replication": "Wells for each guide",
+    "background": "Background and carry-over",
+    "controls": "Control separation",
+    "position": "Edge, row and column effects",
+    "plates": "Agreement between plates",
+    "outliers": "Outlier wells",
+    "fit": "Reads against looks",
+    "morphology": "What morphology adds",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str  # a plate, a guide, or a part of the screen
+    verdict: str
+    sentence: str  # what was found, and what to do
+    guides: tuple[str, ...] = ()  # whose results it puts in doubt
+    wells: tuple[str, ...] = ()
+    cure: str = ""  # in a few words, a correction of the plate that can be made at once
+
+
+@dataclass(frozen=True)
+class Check:
+    findings: tuple[Finding, ...]  # at least one, worst first
+    measured: pd.DataFrame  # the numbers behind them, which its figure draws
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding], measured: pd.DataFrame) -> "Check":
+        return cls(tuple(sorted(findings, key=lambda each: VERDICTS.index(each.verdict))), measured)
+
+    @classmethod
+    def passed(cls, sentence: str, measured: pd.DataFrame) -> "Check":
+        return cls((Finding(SCREEN, OK, sentence),), measured)
+
+    @classmethod
+    def skipped(cls, why: str) -> "Check":
+        return cls((Finding(SCREEN, SKIPPED, why),), pd.DataFrame())
+
+    @property
+    def verdict(self) -> str:
+        return self.findings[0].verdict
+
+
+def grade(value: float, *, warn: float, fail: float) -> str:
+    """The verdict on a value that is worse the larger it is."""
+    return FAIL if value > fail else WARN if value > warn else OK
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    """Such as "A, B and C" or "A, B, C and 12 more"."""
+    parts = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,0 +1,220 @@
+import io
+import json
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from dashboard import Visitor
+
+from screenroom.callbacks.cells import cells_tab, focus, maps, plates_tab, quality_tab
+from screenroom.callbacks.cells.colouring import colour_options
+from screenroom.callbacks.cells.page import PAGE
+from screenroom.callbacks.meeting.report import CommandRun
+from screenroom.components.cells import sampling
+from screenroom.components.cells.scatter import stretched
+from screenroom.components.shared.figures import themed
+from screenroom.components.shared.page import captioned
+from screenroom.components.shared.report import static_html
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import ABSTAIN, outputs
+from screenroom.core.guides.calls import calling
+from screenroom.core.guides.quality.findings import TITLES
+from screenroom.core.guides.settings import Cuts
+from screenroom.core.guides.simulate import simulate_screen
+from screenroom.core.workspace.datasets import example
+from screenroom.core.workspace.workspace import Workspace
+
+SCREEN = simulate_screen(plates=1, cells_per_well=20, genes=6, hits=2, phenotypes=4)
+VARIANTS = {
+    "whole": SCREEN,
+    "no morphology": replace(SCREEN, features=SCREEN.features[:, :0], feature_names=(), truth=None),
+    "no scores": replace(SCREEN, scores=SCREEN.scores * np.nan),
+    "no reads": replace(SCREEN, reads=SCREEN.reads.iloc[:0]),
+    "no wells": replace(
+        SCREEN,
+        reads=SCREEN.reads.iloc[:0],
+        wells=pd.Categorical(["all"] * len(SCREEN.cells)),
+        layout=pd.DataFrame({"plate": "", "row": 0, "column": 0}, ["all"]),
+    ),
+    "a well without reads": replace(SCREEN, reads=SCREEN.reads[SCREEN.reads.well != "plate1_r1_c1"]),
+    "no plate positions": replace(SCREEN, layout=SCREEN.layout.assign(row=0, column=0)),
+    "constant features": replace(SCREEN, features=np.ones_like(SCREEN.features)),
+    "two tiny wells": simulate_screen(plates=1, rows=1, columns=2, cells_per_well=2, controls=False),
+}
+RESULTS = {}
+
+
+def variant(name):
+    return VARIANTS[name]
+
+
+def run_of(name="whole", **state):
+    return CommandRun("cells", Run(task("Reading", variant, name), state, RESULTS), example("cells"))
+
+
+def box(frame, x, y):
+    return json.dumps({"frame": frame, "x": x, "y": y})
+
+
+def points(figure):
+    return [trace for trace in figure.data if trace.customdata is not None]
+
+
+def visit(folder, cells, reads, **state):
+    cells.to_csv(folder / "cells.csv", index=False)
+    reads.set_axis(["prc", "grna", "count"], axis=1).to_csv(folder / "reads.csv", index=False)
+    workspace = Workspace(folder / "workspace", folder)
+    data = workspace.datasets.open("cells", {"cells": ["data/cells.csv"], "counts": ["data/reads.csv"]})
+    return Visitor(workspace, "cells", data=data.id, **state)
+
+
+def test_calls_do_not_wait_for_the_umap():
+    run = run_of(seed=5)
+    assert cells_tab.draw_map(run).title == "Cells on PCA"
+    assert maps.map_task(run, maps.UMAP).key not in RESULTS
+
+
+def test_a_lasso_and_the_counts_cover_cells_that_are_not_drawn(monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_POINTS", 100)
+    run = run_of(lasso=box("PCA", [0, 99], [-99, 99]), colour="reason")
+    right = run.result(maps.map_task(run, "PCA")).x >= 0
+    assert list(cells_tab.draw_table(run).content.rows.position) == list(np.flatnonzero(right))
+    traces = points(cells_tab.draw_map(run).content)
+    assert sum(len(trace.x) for trace in traces) < 100
+    assert f"called ({calling.calls(run).called[right].sum():,})" in [trace.name for trace in traces]
+
+
+def test_zooming_draws_every_cell_in_view(monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_POINTS", 200)
+    run = run_of(zoom=box("PCA", [0, 0.5], [0, 0.5]))
+    layout = run.result(maps.map_task(run, "PCA"))
+    in_view = np.flatnonzero((np.minimum(layout.x, layout.y) >= 0) & (np.maximum(layout.x, layout.y) <= 0.5))
+    assert len(in_view) > 5
+    assert sorted(np.concatenate([t.customdata for t in points(cells_tab.draw_map(run).content)])) == list(
+        in_view
+    )
+
+
+def test_a_quadrant_holds_the_same_cells_by_lasso_by_click_and_by_count():
+    across, up = (float(stretched(cut)) for cut in (Cuts().competition_cut, Cuts().support_cut))
+    cells = outputs.cells(run_of())
+    confident = (cells.quadrant == "confident") & ~cells.control
+    for chosen in ({"lasso": box("evidence ", [-1, across], [up, 99])}, {"quadrant": "confident"}):
+        assert list(focus.picked_out(run_of(**chosen))) == list(confident)
+    tiles = static_html(cells_tab.draw_quadrants(run_of()).content)
+    assert f"confident</strong> {confident.sum():,}<" in tiles
+    assert f"{cells.probability[confident].mean():.0%} expected right" in tiles
+
+
+def test_the_threshold_shows_on_the_map():
+    for decision in (0.5, 0.9):
+        run = run_of(decision=decision)
+        solid = [t.customdata for t in points(cells_tab.draw_map(run).content) if t.marker.opacity > 0.5]
+        assert sorted(np.concatenate(solid)) == list(np.flatnonzero(calling.calls(run).called))
+
+
+def test_every_colouring_draws_every_cell_once():
+    for colour in [*list(colour_options(run_of()))[:13], "column:rowID", "column:object_label"]:
+        drawn = [trace.customdata for trace in points(cells_tab.draw_map(run_of(colour=colour)).content)]
+        assert sorted(np.concatenate(drawn)) == list(range(len(SCREEN.cells))), colour
+
+
+def test_with_a_guide_in_focus_plot_table_card_and_download_agree(tmp_path):
+    cells = SCREEN.cells.join(pd.DataFrame(SCREEN.features, columns=SCREEN.feature_names))
+    visitor = visit(tmp_path, cells.assign(pred=SCREEN.scores), SCREEN.reads, guide="GENE02_1")
+    with closing(visitor.workspace):
+        plotted = {
+            t.name: t.customdata[:, 0].astype(int) for t in points(visitor.content("evidence").content)
+        }
+        saved = pd.read_csv(io.BytesIO(visitor.download("selection")[1])).set_index("position")
+        for quadrant, members in plotted.items():
+            assert set(saved.quadrant[members]) <= {quadrant}
+        excluded = plotted["excluded"]
+        assert "confident" in set(outputs.cells(visitor.run).quadrant[excluded])  # of another guide
+        assert "excluded, for GENE02_1" in static_html(
+            visitor.change(cell=int(excluded[0])).content("cell").content
+        )
+
+        called = visitor.change(called_only=True).content("cells").content.rows
+        assert list(called.position) == list(saved.index[saved.guide == "GENE02_1"])
+        assert 0 < len(called) < len(saved)
+
+        visitor.change(guide=None, cell=None).act("lasso", ["lasso", box("evidence ", [-1, 9], [2, 9])])
+        caught = list(visitor.content("cells").content.rows.position)
+        assert 0 < len(caught) < len(cells) / 2
+        assert (
+            list(visitor.change(method="published", seed=3).content("cells").content.rows.position) == caught
+        )
+        report = visitor.change(method=None, seed=None).report()
+        assert f"{len(caught):,} of {len(cells):,} cells in focus" in report
+        assert f"Of {len(caught):,} library cells in focus" in report
+
+
+def test_a_turned_plate_is_corrected_in_one_click_and_stays_so(tmp_path):
+    screen = simulate_screen(features=0)
+    wells = screen.layout.index[screen.layout.plate == "plate2"]
+    reads = screen.reads.replace({"well": dict(zip(wells, wells[::-1], strict=True))})
+    visitor = visit(tmp_path, screen.cells.assign(pred=screen.scores), reads)
+    with closing(visitor.workspace):
+        assert "Look at plate2" in static_html(visitor.content("headline").content)
+        assert "Turn plate2" in str(visitor.content("checks").content)
+        visitor.act("correct_plate", "plate2")
+        assert "fail" not in set(outputs.outputs(visitor.run)["qc.csv"].verdict)
+        again = visitor.workspace.datasets.open(
+            "cells", {"cells": ["data/cells.csv"], "counts": ["data/reads.csv"]}
+        )
+        assert again.id == visitor.state["data"]
+
+
+def test_plates_are_labelled_as_their_wells_and_scaled_by_the_library():
+    figure = plates_tab.draw_plates(run_of()).content
+    library = outputs.wells(run_of()).query("not control and cells >= 5").score
+    assert (figure.data[0].zmin, figure.data[0].zmax) == (library.min(), library.max())
+    assert (figure.layout.yaxis.ticktext[0], figure.layout.xaxis.ticktext[0]) == ("r1", "c1")
+    assert np.nansum(plates_tab.draw_plates(run_of("no scores")).content.data[0].z) == len(SCREEN.cells)
+
+
+def test_a_wells_card_gives_the_files_share_beside_the_corrected_one():
+    reads = SCREEN.reads[SCREEN.reads.well == "plate1_r3_c5"]["count"]
+    card = static_html(plates_tab.draw_well(run_of(well="plate1_r3_c5")).content)
+    assert "corrected" in card
+    assert f'</td><td class="number">{reads.max() / reads.sum():.0%}<' in card
+
+
+def test_with_sudoku_on_screen_what_is_about_our_method_says_so():
+    run = run_of(method="published")
+    assert "Screenroom's method" in quality_tab.draw_recognisable(run).caption
+    assert "Screenroom's method" in outputs.outputs(run)["qc.csv"].sentence.iloc[-1]
+    assert "claimed right" in static_html(cells_tab.draw_quadrants(run).content)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [*((name, "assign") for name in VARIANTS), ("whole", "published"), ("whole", "sequential")]
+    + [
+        (name, method)
+        for name in ("no morphology", "no wells", "two tiny wells")
+        for method in ("published", "sequential")
+    ],
+)
+def test_every_panel_draws_and_every_cell_is_accounted_for(name, method):
+    chosen = {"guide": "GENE01", "well": "plate1_r1_c1", "cell": 0, "colour": "call", "plate_colour": "share"}
+    for run in (run_of(name, method=method), run_of(name, method=method, anchors=True, **chosen)):
+        for panel in PAGE.panels():
+            if hasattr(drawn := captioned(panel.draw(run)).content, "layout"):
+                assert themed(drawn)["data"]
+    for each in PAGE.adapt:
+        assert each(run)
+    for check in TITLES:
+        assert (drawn := quality_tab.draw_check(check, run)) is None or drawn.content.data
+    cells = outputs.outputs(run)["cells.csv"]
+    assert list(cells.guide == ABSTAIN) == list(cells.reason != "")
+    library, summary = cells[~cells.control], outputs.summary(run)
+    if focus.has_reads(run):
+        assert summary["Cells called"].startswith(f"{(library.reason == '').sum():,} of {len(library):,}")
+    assert "nan" not in " ".join([*summary.values(), outputs.methods(run)]).replace("%", " ").split()
+    assert "decision" in outputs.in_force(run)

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import outputs
+from screenroom.core.guides.quality import verdicts
+from screenroom.core.guides.quality.separation import separation
+from screenroom.core.guides.simulate import simulate_screen
+
+CLEAN = simulate_screen(features=0, plates=3, genes=12, hits=3)
+PLACE = CLEAN.layout.loc[np.asarray(CLEAN.wells)].reset_index()
+IS_LIBRARY = PLACE.column > 2
+
+
+def run_of(screen=CLEAN, **state):
+    return Run(task("Reading", lambda: screen), state)
+
+
+def rescored(scores, **state):
+    return run_of(replace(CLEAN, scores=np.asarray(scores)), **state)
+
+
+def troubles(run, check):
+    return {
+        each.subject: each.verdict for each in verdicts.checks(run)[check].findings if each.verdict != "ok"
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clean_screen_passes_every_check_that_can_be_made(seed):
+    table = verdicts.qc_table(run_of(simulate_screen(features=0, seed=seed)))
+    assert list(table) == ["check", "subject", "verdict", "sentence"]
+    assert list(table.verdict) == ["ok"] * 8
+
+
+def test_z_prime_and_ssmd_have_their_textbook_values():
+    scores = {"negative": [0, 1, 2], "positive": [18, 20, 22]}
+    wells = pd.DataFrame(
+        [("p", role, x) for role in scores for x in scores[role]], columns=["plate", "role", "score"]
+    )
+    assert separation(wells).loc["p"].tolist() == pytest.approx([1 - 9 / 19, 19 / 5**0.5])
+    assert separation(wells.assign(score=-wells.score)).loc["p"].tolist() == pytest.approx(
+        [1 - 9 / 19, 19 / 5**0.5]
+    )
+
+
+def test_roles_are_worked_out_unless_they_are_given():
+    def columns(**state):
+        roles = verdicts.roles(run_of(**state))
+        return [sorted(set(CLEAN.layout.column[roles == role])) for role in ("negative", "positive")]
+
+    assert columns() == [[1], [2]]
+    assert columns(negative=["column 2"]) == [[2], [1]]
+    assert columns(positive=["column 7"]) == [[1], [7]]
+    assert set(troubles(run_of(positive=["column 7"]), "controls").values()) == {"fail"}
+
+
+def test_a_plate_whose_positive_control_did_nothing_fails():
+    dead = (PLACE.plate == "plate2") & (PLACE.column == 2)
+    negative = np.random.default_rng(0).choice(CLEAN.scores[PLACE.column == 1], len(PLACE))
+    assert troubles(rescored(np.where(dead, negative, CLEAN.scores)), "controls") == {"plate2": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("raised", "subject", "words"),
+    [
+        (PLACE.row.isin([1, 8]) | PLACE.column.isin([1, 12]), "edge", "Outer wells score 0.2 higher"),
+        (PLACE.row == 4, "rows", "Row 4 scores 0.2"),
+        (PLACE.column == 6, "columns", "Column 6 scores 0.2"),
+    ],
+)
+def test_a_position_effect_is_named_and_measured(raised, subject, words):
+    worst = verdicts.checks(rescored(CLEAN.scores + 0.2 * raised))["position"].findings[0]
+    assert (worst.subject, worst.verdict) == (subject, "fail" if subject == "edge" else "warn")
+    assert worst.sentence.startswith(words)
+
+
+def test_a_plate_without_the_hits_disagrees_and_touches_the_guides_on_it():
+    scores, blank = CLEAN.scores.copy(), (PLACE.plate == "plate3") & IS_LIBRARY
+    scores[blank] = np.random.default_rng(0).permutation(scores[blank])
+    run = rescored(scores)
+    assert troubles(run, "plates") == {"plate3": "fail"}
+    assert "plate3" in [each.subject for each in verdicts.touching(run, "GENE01")]
+    assert verdicts.touching(run_of(), "GENE01") == []
+
+
+def test_an_outlier_is_found_and_the_hits_wells_are_not():
+    run = rescored(CLEAN.scores + 0.6 * (PLACE.well == "plate2_r4_c7"))
+    (found,) = verdicts.checks(run)["outliers"].findings
+    assert (found.verdict, found.wells) == ("warn", ("plate2_r4_c7",))
+
+
+def test_missing_and_shallow_reads_are_told_apart_from_fractions():
+    reads = CLEAN.reads
+    unread = replace(CLEAN, reads=reads[~reads.well.str.startswith("plate2")])
+    assert troubles(run_of(unread), "depth") == {"plate2": "fail"}
+    shallow = replace(CLEAN, reads=reads.assign(count=reads["count"] // 200))
+    assert troubles(run_of(shallow), "depth") == {"reads": "fail"}
+    fractions = replace(CLEAN, reads=reads.assign(count=reads["count"] / 20_000))
+    assert troubles(run_of(fractions), "depth") == {}
+    assert troubles(run_of(min_cells=60), "depth") == {"cells": "fail"}
+
+
+def test_guides_in_too_few_wells_are_counted_including_those_never_seen():
+    missing = {f"lost{n}": "LOST" for n in range(5)}
+    (found,) = verdicts.checks(run_of(replace(CLEAN, genes=CLEAN.genes | missing)))["replication"].findings
+    assert (found.verdict, found.guides) == ("warn", tuple(missing))
+
+
+def test_carry_over_fails_in_the_summary_until_it_is_excluded_by_name():
+    stray = pd.DataFrame({"well": CLEAN.layout.index, "guide": "stray", "count": 4000})
+    screen = replace(CLEAN, reads=pd.concat([CLEAN.reads, stray], ignore_index=True))
+    assert troubles(run_of(screen), "background") == {"stray": "fail"}
+    assert outputs.summary(run_of(screen))["Failed, background and carry-over"].startswith(
+        "stray has reads in 100%"
+    )
+    assert troubles(run_of(screen, exclude_guide=["stray"]), "background") == {"stray": "warn"}
+
+
+def test_what_cannot_be_checked_is_not_passed():
+    run = rescored(CLEAN.scores * np.nan)
+    assert verdicts.checks(run)["outliers"].verdict == "not checked"
+    assert "Outlier wells" not in set(verdicts.qc_table(run).check)
