@@ -8,7 +8,7 @@ from screenroom.callbacks.cells import focus
 from screenroom.callbacks.hits.view import CardReadout, Level
 from screenroom.callbacks.pictures.panels import guide_gallery
 from screenroom.components.hits import card as shown
-from screenroom.components.hits.phenotypes import feature_bars, look_alike_bars
+from screenroom.components.hits import rows
 from screenroom.components.shared.page import Captioned, PageRun
 from screenroom.core.guides.hits import outputs
 from screenroom.core.guides.hits import stages as hit_stages
@@ -18,7 +18,7 @@ from screenroom.core.guides.settings import Significance
 from screenroom.core.plural import counted
 from screenroom.core.workspace.reviews.notes import Subject
 
-MOST_BARS = 7
+LOOK_ALIKES = 6
 
 
 def in_focus(run: PageRun) -> Card | None:
@@ -62,19 +62,19 @@ def draw_wells(_: Card, found: Readout) -> Captioned:
 
 @_of_readout
 def draw_plates(_: Card, found: Readout) -> Any:
-    return shown.plates_figure(found)
+    return rows.by_plate(found)
 
 
 @_of_readout
 def draw_left_out(_: Card, found: Readout) -> Any:
-    return shown.left_out_figure(found) if found.without["effect"].count() else None
+    return rows.without_each_well(found) if found.without["effect"].count() else None
 
 
 @_of_readout
 def draw_guides(about: Card, found: Readout) -> Captioned | None:
     if len(found.guides) < 2:
         return None
-    return Captioned(shown.guides_figure(found, about.name), title=agreement(found.guides))
+    return Captioned(rows.by_guide(found, about.name), title=agreement(found.guides))
 
 
 def draw_cells(run: PageRun) -> Any:
@@ -88,8 +88,7 @@ def draw_phenotype(run: PageRun) -> Captioned | None:
     fdr = run.settings(Significance).fdr
     changed = int((about.lines["q"] <= fdr).sum())
     title = f"Phenotype: {counted(changed, 'feature')}, in SD" if changed else "No phenotype shown"
-    title += f" (the first {MOST_BARS})" * (changed > MOST_BARS)
-    bars = feature_bars(about.lines.head(MOST_BARS), fdr, about.readout.label if about.readout else "")
+    bars = rows.by_feature(about.lines, fdr, about.readout.label if about.readout else "")
     return Captioned(bars, title=title)
 
 
@@ -98,5 +97,5 @@ def draw_look_alikes(run: PageRun) -> Any:
         return None
     phenotypes = run.result(hit_stages.phenotypes(run))[about.level]
     similarity = look_alikes(phenotypes, about.name, run.settings(Significance).fdr)
-    similarity = similarity[similarity > 0].head(MOST_BARS)
-    return look_alike_bars(similarity) if len(similarity) else None
+    similarity = similarity[similarity > 0].head(LOOK_ALIKES)
+    return rows.by_similarity(similarity) if len(similarity) else None

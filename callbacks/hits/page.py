@@ -14,7 +14,6 @@ from screenroom.core.guides.calls import calling
 from screenroom.core.guides.hits import outputs
 
 REPORTED_HITS = 100
-CARD_ROW = 180  # pixels, in a report; on the page, figures share the window's height
 
 GUIDES = [
     Panel("volcano", tables.draw_volcano, "Effects on the score", width=5, height=340, report=True),
@@ -31,12 +30,12 @@ GUIDES = [
 ]
 CARD = [
     Panel("hit", card.draw_heading),
-    Panel("hit-wells", card.draw_wells, "Wells", width=5, height=CARD_ROW),
-    Panel("hit-plates", card.draw_plates, "Effect by plate (wells)", width=4, height=CARD_ROW),
-    Panel("hit-left-out", card.draw_left_out, "Without each well", width=3, height=CARD_ROW),
-    Panel("hit-phenotype", card.draw_phenotype, "Phenotype", width=5, height=CARD_ROW),
-    Panel("hit-guides", card.draw_guides, "The gene's guides", width=4, height=CARD_ROW),
-    Panel("hit-alike", card.draw_look_alikes, "Looks most like", width=3, height=CARD_ROW),
+    Panel("hit-wells", card.draw_wells, "Wells", width=5, height=220),
+    Panel("hit-plates", card.draw_plates, "Effect by plate (wells)", width=3),
+    Panel("hit-left-out", card.draw_left_out, "Without each well", width=4),
+    Panel("hit-phenotype", card.draw_phenotype, "Phenotype", width=6),
+    Panel("hit-guides", card.draw_guides, "The gene's guides", width=3),
+    Panel("hit-alike", card.draw_look_alikes, "Looks most like", width=3),
     Panel("hit-cells", card.draw_cells, "Cells", slow=True),
 ]
 PHENOTYPES = [

@@ -1,4 +1,4 @@
-"""A guide's or gene's card: its heading and verdict, and the figures behind them."""
+"""A guide's or gene's card: its heading and verdict, and the figure of its wells."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,20 +9,18 @@ import plotly.graph_objects as go
 from dash import html
 
 from screenroom.components.hits.effects import OPEN_CARD
-from screenroom.components.hits.phenotypes import CARD_AXIS
+from screenroom.components.hits.rows import OPEN_WELL, colour_of
 from screenroom.components.shared.figures import figure
-from screenroom.components.shared.palette import BLUE, FAINT, GREEN, GREY, INK, RED
+from screenroom.components.shared.palette import FAINT, GREEN, GREY
 from screenroom.components.shared.widgets import badge, change_button, empty, notice, row
 from screenroom.core.guides.hits.card import SCORE, Card, Readout
 from screenroom.core.plural import counted
 
-OPEN_WELL = {"tab": "plates"}
-MOST_WELLS = 300  # of each kind in a figure
+MOST_WELLS = 120  # of each kind in a figure
 HITS_OFFERED = 30
 TONES = {"firm": "good", "fragile": "warn", "none": "info"}
 CONTROL_LANE = -0.06  # of the axis: controls without the guide stand apart, or they would hide the library
-SMALL: dict[str, Any] = {"margin": {"t": 6, "l": 4, "r": 8, "b": 4}, "showlegend": False}
-ZERO = {**CARD_AXIS, "zeroline": True, "zerolinecolor": INK, "rangemode": "tozero", "nticks": 5}
+AXIS = {"tickfont": {"size": 13}, "nticks": 6}  # also when presenting, as a card already fills the screen
 
 
 def heading(
@@ -84,7 +82,7 @@ def _card_button(label: str, name: str, **options: str) -> html.Button:
 def wells_figure(found: Readout) -> go.Figure:
     """Each well's readout against the share, with the fit. Wells without the guide stand at 0."""
     wells = found.wells
-    holds, colour = wells["share"] > 0, _colour(found)
+    holds, colour = wells["share"] > 0, colour_of(found.effect)
     kinds = (
         ("without it", wells["used"] & ~holds, {"color": FAINT, "size": 5}),
         ("control", wells["control"], {"color": GREEN, "size": 6, "symbol": "diamond", "opacity": 0.6}),
@@ -107,7 +105,7 @@ def wells_figure(found: Readout) -> go.Figure:
         x=wells["share"].mask(wells["control"] & ~holds, CONTROL_LANE * wells["share"].max())
     )
     for name, rows, marker in kinds:
-        shown = _thinned(wells[rows], "value")
+        shown = _thinned(wells[rows])
         traces.append(
             {
                 "type": "scatter",
@@ -126,97 +124,15 @@ def wells_figure(found: Readout) -> go.Figure:
         click="well",
         also=OPEN_WELL,
         frame=f"{found.label} {found.effect}",  # a zoom does not outlast its guide
-        xaxis={**CARD_AXIS, "tickformat": ".0%", "nticks": 6},
-        yaxis={**CARD_AXIS, "nticks": 6},
-        margin={**SMALL["margin"], "t": 22},
+        xaxis={**AXIS, "tickformat": ".0%"},
+        yaxis=AXIS,
+        margin={"t": 22, "l": 4, "r": 8, "b": 4},
         legend={"traceorder": "reversed", "font": {"size": 12}, "itemwidth": 30},
     )
 
 
-def plates_figure(found: Readout) -> go.Figure:
-    overall = pd.DataFrame([[found.effect, found.low, found.high]], ["all"], found.guides.columns)
-    plates = found.plates.rename(index=lambda plate: f"{plate} ({found.plates.at[plate, 'wells']})")
-    colours = [INK, *np.where(plates["holds"], _colour(found), GREY)]
-    return _forest(pd.concat([overall, plates]), colours)
-
-
-def guides_figure(found: Readout, chosen: str) -> go.Figure:
-    guides = found.guides
-    colours = np.select([guides["effect_low"] > 0, guides["effect_high"] < 0], [RED, BLUE], GREY).tolist()
-    symbols = np.where(guides.index == chosen, "square", "circle").tolist()
-    return _forest(guides, colours, symbols, click="guide")
-
-
-def left_out_figure(found: Readout) -> go.Figure:
-    """The effect without each well, the wells that it owes most to first."""
-    wells = _thinned(found.without, "effect").sort_values("effect", ascending=found.effect > 0)
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "x": np.flatnonzero(rows),
-            "y": wells["effect"][rows].to_numpy(),
-            "error_y": _whiskers(wells[rows], colour, 1),
-            "customdata": wells.index[rows].tolist(),
-            "marker": {"color": colour, "size": 6},
-            "hovertemplate": "%{y:+.2~g} without <b>%{customdata}</b><extra></extra>",
-        }
-        for rows, colour in ((wells["holds"], _colour(found)), (~wells["holds"], GREY))
-    ]
-    overall = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": found.effect, "y1": found.effect}
-    return figure(
-        traces,
-        click="well",
-        also=OPEN_WELL,
-        xaxis={"visible": False, "fixedrange": True},
-        yaxis={**ZERO, "fixedrange": True},
-        shapes=[{**overall, "line": {"dash": "dot", "width": 1}}],
-        **SMALL,
-    )
-
-
-def _forest(
-    rows: pd.DataFrame, colours: list[str], symbols: list[str] | str = "circle", click: str = ""
-) -> go.Figure:
-    """A row of `INTERVAL` on each line."""
-    trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": rows["effect"].to_numpy(),
-        "y": rows.index.tolist(),
-        "error_x": _whiskers(rows, GREY, 2),
-        "customdata": rows[["effect_low", "effect_high"]].to_numpy(),
-        "marker": {"color": colours, "symbol": symbols, "size": 10},
-        "hovertemplate": "<b>%{y}</b><br>%{x:+.2~g} (%{customdata[0]:+.2~g} to %{customdata[1]:+.2~g})"
-        "<extra></extra>",
-    }
-    return figure(
-        [trace],
-        click=click,
-        click_value="y",
-        xaxis={**ZERO, "fixedrange": True, "tickangle": 0},
-        yaxis={
-            **CARD_AXIS,
-            "type": "category",
-            "range": [len(rows) - 0.5, -0.5],
-            "showgrid": False,
-            "fixedrange": True,
-        },
-        **SMALL,
-    )
-
-
-def _whiskers(rows: pd.DataFrame, colour: str, thickness: float) -> dict[str, Any]:
-    margin = (rows["effect_high"] - rows["effect"]).to_numpy()
-    return {"array": margin, "color": colour, "thickness": thickness, "width": 0}
-
-
-def _colour(found: Readout) -> str:
-    return RED if found.effect > 0 else BLUE
-
-
-def _thinned(wells: pd.DataFrame, by: str) -> pd.DataFrame:
-    """At most `MOST_WELLS`, evenly through the order of `by` and with both its ends."""
+def _thinned(wells: pd.DataFrame) -> pd.DataFrame:
+    """At most `MOST_WELLS`, evenly through their values and with both extremes."""
     if len(wells) <= MOST_WELLS:
         return wells
-    return wells.sort_values(by).iloc[np.linspace(0, len(wells) - 1, MOST_WELLS).round().astype(int)]
+    return wells.sort_values("value").iloc[np.linspace(0, len(wells) - 1, MOST_WELLS).round().astype(int)]

@@ -1,4 +1,4 @@
-"""What guides do to features: the heat map, the table, and one guide's bars and look-alikes."""
+"""What guides do to features: the heat map and the table."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,11 @@ import plotly.graph_objects as go
 
 from screenroom.components.hits.effects import OPEN_CARD
 from screenroom.components.shared.figures import figure
-from screenroom.components.shared.palette import BLUE, FAINT, INK, RED
+from screenroom.components.shared.palette import BLUE, RED
 from screenroom.components.shared.tables import Table
 
 DIVERGING = [[0, BLUE], [0.5, "#f4f4f2"], [1, RED]]
-LONGEST_LABEL = 28
-ALIKE = 0.7  # a similarity below this is drawn faint
-CARD_AXIS = {"tickfont": {"size": 13}}  # also when presenting, as a card already fills the screen
+LONGEST_LABEL = 40
 HELP = {
     "effect": "How far a cell with this guide lies from an ordinary one, in standard deviations of a cell.",
     "q": "The share of false lines expected among those with a q this small.",
@@ -68,62 +66,7 @@ def heat_map(effects: pd.DataFrame) -> go.Figure:
     )
 
 
-def feature_bars(lines: pd.DataFrame, fdr: float, chosen: str) -> go.Figure:
-    """One guide's lines, strongest at the top. A click chooses the feature that the card is about."""
-    folded = [f" (+{also.count(', ') + 1})" if also else "" for also in lines["also"]]
-    colours = np.where(lines["q"] > fdr, FAINT, np.where(lines["effect"] > 0, RED, BLUE))
-    also = ["\nwith " + _short(each, 4 * LONGEST_LABEL) if each else "" for each in lines["also"]]
-    labels = [_short(name) + more for name, more in zip(lines["feature"], folded, strict=True)]
-    return _bars(
-        labels,
-        lines["effect"],
-        [f"{effect:+.1f}, q {q:.1g}" for effect, q in zip(lines["effect"], lines["q"], strict=True)],
-        marker={
-            "color": colours,
-            "line": {"color": INK, "width": 2 * (lines["feature"] == chosen).to_numpy()},
-        },
-        customdata=list(zip(lines["feature"], also, lines["q"], strict=True)),
-        hovertemplate="<b>%{customdata[0]}</b> %{x:+.2f} SD, q %{customdata[2]:.2~g}"
-        "%{customdata[1]}<extra></extra>",
-        meta={"click": "readout"},
-    )
-
-
-def look_alike_bars(similarity: pd.Series) -> go.Figure:
-    return _bars(
-        list(map(_short, similarity.index)),
-        similarity,
-        [f"{each:.2f}" for each in similarity],
-        marker={"color": np.where(similarity >= ALIKE, BLUE, FAINT)},
-        customdata=similarity.index.tolist(),
-        hovertemplate="<b>%{customdata}</b><br>similarity %{x:.2f}; 1 is the same look<extra></extra>",
-        meta={"click": "guide", "also": OPEN_CARD},
-    )
-
-
-def _bars(labels: list[str], values: pd.Series, notes: list[str], **trace: object) -> go.Figure:
-    """Bars across, each with a label on the left and a note on the right."""
-    rows = list(range(len(labels)))
-    axis = {
-        **CARD_AXIS,
-        "tickvals": rows,
-        "range": [max(len(rows), 4) - 0.5, -0.5],
-        "showgrid": False,
-        "fixedrange": True,
-    }
-    return figure(
-        [
-            {"type": "bar", "orientation": "h", "x": values.to_numpy(), "y": rows, **trace},
-            {"type": "scatter", "yaxis": "y2", "x": [], "y": []},  # an axis is drawn only if it has a trace
-        ],
-        xaxis={"zeroline": True, "zerolinecolor": INK, "fixedrange": True, "visible": False},
-        yaxis={**axis, "ticktext": labels},
-        yaxis2={**axis, "ticktext": notes, "overlaying": "y", "side": "right"},
-        showlegend=False,
-        margin={"t": 2, "b": 2, "l": 2},
-    )
-
-
-def _short(text: str, longest: int = LONGEST_LABEL) -> str:
+def _short(feature: str) -> str:
     """Both ends of a feature's name tell it from its neighbours."""
-    return text if len(text) <= longest else f"{text[: longest // 2 - 1]}…{text[-longest // 2 :]}"
+    half = LONGEST_LABEL // 2
+    return feature if len(feature) <= LONGEST_LABEL else f"{feature[:half]}…{feature[-half:]}"

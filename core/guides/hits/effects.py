@@ -12,10 +12,10 @@ from screenroom.core.guides.hits.permutation import PermutationTest
 from screenroom.core.guides.hits.regression import Layout, Regression, membership
 from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, intervals
 from screenroom.core.guides.screen.wells import WellShares
+from screenroom.core.guides.settings import Controls, Seed
 from screenroom.core.numerics.statistics import benjamini_hochberg
 
 INCLUDED_AT_Q = 0.05  # fixed, so that the false-discovery rate on screen refits nothing
-FEWEST_CELLS = 5
 FEWEST_WELLS = 3
 
 
@@ -44,9 +44,9 @@ def guide_effects(
     genes: Mapping[str, str],
     *,
     left_out: np.ndarray | None = None,
-    min_cells: int = FEWEST_CELLS,
-    position: bool = True,
-    seed: int = 0,
+    min_cells: int = Controls.min_cells,
+    position: bool = Controls.position,
+    seed: int = Seed.seed,
 ) -> Effects:
     """Test each guide and each gene for an effect on the score.
 

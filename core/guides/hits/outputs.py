@@ -109,7 +109,9 @@ def non_targeting(run: Run) -> str:
 
 def called_by_gene_only(run: Run) -> str:
     genes, calls = run.result(hit_stages.genes(run)), calling.calls(run)
-    gained = genes.probability[genes.called(calls, calling.decision(run)) & ~calls.called]
+    gained = genes.probability[
+        genes.called(calls, calling.decision(run)) & ~calls.called & calling.in_library(run)
+    ]
     return f"{counted(len(gained), 'cell')}, at mean probability {gained.mean():.1%}" if len(gained) else ""
 
 
@@ -117,7 +119,7 @@ def methods(run: Run) -> str:
     effects, wells = run.result(stages.effects(run)), run.result(stages.wells(run))
     chosen, sentences = run.settings(Controls), []
     beside = "plate and band of cell count"
-    if getattr(chosen, "position", True):
+    if chosen.position:
         beside += ", and for each plate's edge, rows and columns"
     used = (
         f"{counted(effects.tested.sum(), 'well')} of at least {counted(chosen.min_cells, 'cell')} (control "

@@ -64,7 +64,7 @@ def find_phenotypes(
     genes: Mapping[str, str],
     used: np.ndarray,
     *,
-    position: bool = True,
+    position: bool,
 ) -> dict[str, Phenotypes]:
     """Phenotypes by level, "guide" and "gene"; empty if there are no features or too few `used` wells."""
     used = used & ~np.isnan(features.means).all(axis=1)

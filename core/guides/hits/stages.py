@@ -20,7 +20,7 @@ def phenotypes(run: Run) -> Task[dict[str, Phenotypes]]:
     """By level, "guide" and "gene"; empty where nothing can be tested."""
     features = task("Averaging wells", well_features, run.data)
     inputs = run.data, features, stages.wells(run), stages.shares(run), stages.effects(run)
-    return task("Finding phenotypes", _phenotypes, *inputs, getattr(run.settings(Controls), "position", True))
+    return task("Finding phenotypes", _phenotypes, *inputs, run.settings(Controls).position)
 
 
 def profiles(run: Run) -> Task[pd.DataFrame]:

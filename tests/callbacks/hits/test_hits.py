@@ -54,11 +54,11 @@ def test_card_tables_and_files_agree_and_names_stay_text(workspace):
     assert "makes &lt;i&gt;it&lt;/i&gt;" in heading
     stated = re.search(r"Raises the score by (\S+) \(95% interval (\S+) to (\S+),", heading).groups()
     assert list(map(float, stated)) == pytest.approx([row.effect, row.effect_low, row.effect_high], abs=0.005)
-    assert panels["hit-plates"].data[0].x[0] == row.effect
+    assert f"all: 95% interval {stated[1]} to {stated[2]}" in static_html(panels["hit-plates"])
     traces = {trace.name: trace for trace in panels["hit-wells"].data}
     assert len(traces["with it"].x) == row.wells
     assert len(traces["control"].x) == 32
-    assert list(panels["hit-guides"].data[0].y) == ["GENE01_1", "GENE01_2"]
+    assert re.findall(r">(GENE\w+)<", static_html(panels["hit-guides"])) == ["GENE01_1", "GENE01_2"]
     saved = pd.read_csv(io.BytesIO(visitor.change(level=None).export("phenotypes")[1]))
     assert saved.effect.to_numpy() == pytest.approx(files["phenotypes.csv"].effect.to_numpy(), rel=1e-4)
 
@@ -108,13 +108,13 @@ def test_a_meeting_steps_through_the_hits_and_into_a_well(dashboard, workspace):
     expect(name).to_have_text(first)
     dashboard.settle()
     bar = page.locator(".footer").bounding_box()
-    for panel in ("hit-wells", "hit-plates", "hit-left-out", "hit-guides", "hit-phenotype"):
+    for panel in ("hit-wells", "hit-plates", "hit-left-out", "hit-guides", "hit-phenotype", "hit-cells"):
         box = dashboard.panel(panel).bounding_box()
         assert box["y"] + box["height"] <= bar["y"] + 2, panel
 
     page.keyboard.press("ArrowRight")
     expect(name).to_have_text(second)
-    dashboard.settle().panel("hit-phenotype").locator(".bars .point").first.click(force=True)
+    dashboard.settle().panel("hit-phenotype").locator(".hit-row").first.click()
     expect(dashboard.panel("hit")).to_contain_text(" SD (95% interval")
     dashboard.press("← Previous")
     expect(dashboard.panel("hit")).to_contain_text("the score by")

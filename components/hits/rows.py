@@ -1,0 +1,138 @@
+"""A card's small charts, a row for each plate, well, guide or feature.
+
+They are plain HTML, which a browser draws in a tenth of the time of a figure, so the next hit is instant.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from screenroom.components.hits.effects import OPEN_CARD
+from screenroom.components.shared.palette import BLUE, GREY, RED
+from screenroom.components.shared.widgets import change_button
+from screenroom.core.guides.hits.card import Readout
+from screenroom.core.guides.hits.robustness import INTERVAL, decimals
+
+OPEN_WELL = {"tab": "plates"}
+MOST_ROWS, MOST_PLATES = 20, 100
+ALIKE = 0.7  # a similarity below this is drawn grey
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    value: float
+    low: float
+    high: float
+    colour: str
+    note: str
+    help: str
+    change: Mapping[str, Any] | None = None  # what a click does
+    bold: bool = False
+
+
+def by_plate(found: Readout) -> html.Div:
+    rows = [_interval("all", found.effect, found.low, found.high, found, bold=True)]
+    for plate in found.plates.head(MOST_PLATES).itertuples():
+        rows.append(_interval(f"{plate.Index} ({plate.wells})", *plate[1:4], found))
+    return _chart(rows, "intervals", _rest(len(found.plates) - MOST_PLATES, "plates"))
+
+
+def without_each_well(found: Readout) -> html.Div:
+    """The wells that the effect owes most to come first."""
+    nearest_zero = found.without["effect_low"] if found.effect > 0 else -found.without["effect_high"]
+    wells = found.without.loc[nearest_zero.dropna().nsmallest(MOST_ROWS).index, INTERVAL]
+    rows = [
+        _interval(name, *each, found, change={"well": name, **OPEN_WELL})
+        for name, *each in wells.itertuples()
+    ]
+    return _chart(rows, "intervals", _rest(len(found.without) - MOST_ROWS, "wells, which matter less"))
+
+
+def by_guide(found: Readout, chosen: str) -> html.Div:
+    rows = [
+        _interval(name, *each, found, change={"guide": name, "readout": found.label}, bold=name == chosen)
+        for name, *each in found.guides.head(MOST_ROWS).itertuples()
+    ]
+    return _chart(rows, "intervals", _rest(len(found.guides) - MOST_ROWS, "guides"))
+
+
+def by_feature(lines: pd.DataFrame, fdr: float, chosen: str) -> html.Div:
+    """A click makes the feature what the rest of the card is about."""
+    rows = [
+        Row(
+            line.feature + (f" (+{line.also.count(', ') + 1})" if line.also else ""),
+            line.effect,
+            *sorted([0, line.effect]),
+            colour=colour_of(line.effect) if line.q <= fdr else GREY,
+            note=f"{line.effect:+.1f}, q {line.q:.1g}",
+            help=line.feature + (f", with {line.also}" if line.also else ""),
+            change={"readout": line.feature},
+            bold=line.feature == chosen,
+        )
+        for line in lines.head(MOST_ROWS).itertuples()
+    ]
+    rest = (lines["q"] <= fdr).sum() - MOST_ROWS
+    return _chart(rows, "bars", _rest(rest, "features, on the Phenotypes tab"))
+
+
+def by_similarity(similarity: pd.Series) -> html.Div:
+    rows = [
+        Row(
+            name,
+            each,
+            0,
+            each,
+            BLUE if each >= ALIKE else GREY,
+            f"{each:.2f}",
+            "1 is the same look",
+            {"guide": name, **OPEN_CARD},
+        )
+        for name, each in similarity.items()
+    ]
+    return _chart(rows, "bars", reach=1)
+
+
+def colour_of(effect: float) -> str:
+    return RED if effect > 0 else BLUE
+
+
+def _interval(label: str, effect: float, low: float, high: float, found: Readout, **more: Any) -> Row:
+    spec = f"+.{decimals(found.high - found.effect)}f"
+    colour = GREY if low <= 0 <= high else colour_of(effect)
+    help = f"{label}: 95% interval {low:{spec}} to {high:{spec}}"
+    return Row(label, effect, low, high, colour, format(effect, spec), help, **more)
+
+
+def _rest(count: int, what: str) -> str:
+    return f"And {count:,} more {what}." if count > 0 else ""
+
+
+def _chart(rows: Sequence[Row], kind: str, rest: str = "", reach: float = 0) -> html.Div:
+    # One wide interval must not squeeze the others into a dot: it runs off the end.
+    values, width = [each.value for each in rows], np.median([each.high - each.low for each in rows])
+    start = min(0, max(min(each.low for each in rows), min(values) - width))
+    end = max(reach, min(max(each.high for each in rows), max(values) + width))
+
+    def place(value: float) -> str:
+        return f"{np.clip((value - start) / (end - start or 1), 0, 1):.1%}"
+
+    def drawn(row: Row) -> Any:
+        marks = {
+            "--low": place(row.low),
+            "--at": place(row.value),
+            "--high": place(row.high),
+            "color": row.colour,
+        }
+        parts = [html.Span(row.label), html.I(style=marks), html.Span(row.note)]
+        look = "hit-row" + " bold" * row.bold
+        if row.change is None:
+            return html.Div(parts, className=look, title=row.help)
+        return change_button(parts, row.change, look=f"link {look}", help=row.help)
+
+    parts = [*map(drawn, rows), html.P(rest, className="soft") if rest else None]
+    return html.Div(parts, className=f"hit-rows {kind}", style={"--zero": place(0)})
