@@ -22,9 +22,16 @@ POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
     "style-src 'unsafe-inline'; img-src data: blob:"
 )
+# A report can hold hundreds of figures. Those in view come first, and all are drawn before printing.
 DRAW_FIGURES = """
-for (const place of document.querySelectorAll("[data-figure]"))
-  Plotly.newPlot(place, {...JSON.parse(place.dataset.figure), config: %s});
+const waiting = new Set(document.querySelectorAll("[data-figure]"));
+const draw = (place) =>
+  waiting.delete(place) && Plotly.newPlot(place, {...JSON.parse(place.dataset.figure), config: %s});
+const inView = new IntersectionObserver((all) => all.map((one) => one.isIntersecting && draw(one.target)));
+waiting.forEach((place) => inView.observe(place));
+const drawNext = () => waiting.size && setTimeout(() => (draw([...waiting][0]), drawNext()), 50);
+drawNext();
+addEventListener("beforeprint", () => waiting.forEach(draw));
 """
 MOST_VECTOR_POINTS = 3000
 _ATTRIBUTES = ("className", "title", "colSpan", "rowSpan", "alt", "width", "height", "data-figure")

@@ -131,8 +131,11 @@ def drift(saved: View, now: Mapping[str, str]) -> Any:
     differing = [f"{k} was {v}, and is now {now[k]}" for k, v in saved.summary.items() if now.get(k, v) != v]
     if not differing:
         return None
-    words = f"These numbers differ from those saved on {when(saved.written)} by Screenroom {saved.version}: "
-    return notice(html.Strong(words), "; ".join(differing), ".", tone="warn")
+    count = counted(len(differing), "headline figure differs", "headline figures differ")
+    words = (
+        f"{count} from what Screenroom {saved.version} saved on {when(saved.written)}, with these settings."
+    )
+    return notice(html.Details([html.Summary(words), *map(html.Div, differing)]), tone="warn")
 
 
 def review_list(reviews: Sequence[Review], removed: Sequence[Review]) -> html.Div:
