@@ -14,7 +14,7 @@ from screenroom.core.readers.genes.identifiers import GENE, IDENTIFIER
 from screenroom.core.readers.genes.proteomics import proteins_of, quantities_of, software_of
 from screenroom.core.readers.tables.names import find, find_all, key, pick
 from screenroom.core.readers.tables.table import Table, as_frame
-from screenroom.core.readers.tables.values import one_spelling
+from screenroom.core.readers.tables.values import is_number, looks_like_number, one_spelling
 
 MOST_LABELS = 500
 
@@ -47,16 +47,13 @@ def _read(table: Table, identifier: str | None) -> pd.DataFrame:
     """Every column, as numbers if all its rows bear that out, and otherwise as text."""
     table.limit_rows(limits.GENES, "genes")
     as_text = {pick(table.columns, identifier, ""), *find_all(table.columns, GENE)}
-    stored = table.head.schema
-    typed = [
-        each.name
-        for each in stored
-        if each.name not in as_text and (pa.types.is_floating(each.type) or pa.types.is_integer(each.type))
-    ]
-    read = table.read(numeric=typed)
+    numeric = [each for each in table.numeric if each not in as_text and _begins_with_numbers(table, each)]
+    read = table.read(numeric=numeric)
+    if doubtful := set(table.strays):
+        read = table.read(numeric=set(numeric) - doubtful)
     columns = {}
     for name, column in zip(table.columns, read.columns, strict=True):
-        if name not in typed and name not in as_text and table.holds_numbers(column, name):
+        if name not in as_text and table.holds_numbers(column, name):
             column = table.numbers_or_gaps(column, name)
         columns[name] = column
     table.report_strays()
@@ -68,6 +65,12 @@ def _read(table: Table, identifier: str | None) -> pd.DataFrame:
                 merged = some(f"“{odd}” as “{usual}”" for odd, usual in changes.items())
                 table.account.note(f"{table.name}: in column {name}, read {merged}.")
     return frame
+
+
+def _begins_with_numbers(table: Table, column: str) -> bool:
+    """A column that begins with gaps alone may yet be one of labels."""
+    first = table.head[column]
+    return is_number(first.type) or any(map(looks_like_number, map(str, first[:20].to_pylist())))
 
 
 def identifier_of(frame: pd.DataFrame, table: Table) -> str:

@@ -210,7 +210,7 @@ def holds_sets(table: Table, index: GeneIndex) -> bool:
 
 def matched(members: pd.DataFrame, name: str, index: GeneIndex, account: Account) -> list[GeneSet]:
     """The sets that have a member among the table's genes. The account is told what matched."""
-    members = members.dropna().drop_duplicates()
+    members = members.dropna().replace("\xa0", " ", regex=True).drop_duplicates()
     members = members[(members["member"] != "") & (members["set"] != "")].reset_index(drop=True)
     if members.empty:
         raise InputError(f"{name} lists no genes.")

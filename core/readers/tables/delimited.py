@@ -19,7 +19,7 @@ from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import shortened
 from screenroom.core.readers.choices import ask
-from screenroom.core.readers.tables.headers import FOOTER_ROWS, LaidOutTable, Row, is_footer
+from screenroom.core.readers.tables.headers import FIRST_ROWS, FOOTER_ROWS, LaidOutTable, Row, is_footer
 from screenroom.core.readers.tables.sources import text_blocks
 from screenroom.core.readers.tables.table import HEAD_ROWS, without_empty_rows
 
@@ -43,7 +43,7 @@ class DelimitedTable(LaidOutTable):
         self.separator = self.separator or find_separator(text)
         self.spaced_quotes = f'{self.separator} "' in text
         reader = self._reader(io.StringIO(text))
-        first = [([field.strip() for field in row], reader.line_num) for row in islice(reader, 2 * HEAD_ROWS)]
+        first = [(list(map(str.strip, row)), reader.line_num) for row in islice(reader, FIRST_ROWS)]
         lines = text.count("\n") + (not text.endswith("\n"))
         whole = done == 1 and reader.line_num >= lines
         self.lay_out([row for row, _ in first], [line for _, line in first], whole=whole)
@@ -66,12 +66,12 @@ class DelimitedTable(LaidOutTable):
         held: list[pa.Table] = []
         short: list[Row] = []
         for batch in self._parsed([name for name in self.names if name in wanted], short):
-            batch = pa.concat_tables([*held, without_empty_rows(batch)])
-            if len(batch) > 10 * FOOTER_ROWS:
-                yield batch[:-FOOTER_ROWS].select(columns)
-                batch = batch[-FOOTER_ROWS:]
-            held = [batch]
-        last = held[0] if held else self.head[:0]
+            batch = without_empty_rows(batch)
+            if len(batch) >= FOOTER_ROWS:
+                yield from (each.select(columns) for each in held)
+                held = []
+            held.append(batch)
+        last = pa.concat_tables(held)
         rows = zip(*(column.to_pylist() for column in last[-FOOTER_ROWS:].columns), strict=True)
         footer = self.footer([[field.strip() for field in row] for row in rows])
         self.report_skipped(footer)

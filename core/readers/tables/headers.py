@@ -21,6 +21,7 @@ from screenroom.core.readers.tables.values import NUMBER_GAPS, looks_like_number
 Row = list[str]
 
 ROWS_SEARCHED = 200
+FIRST_ROWS = ROWS_SEARCHED + HEAD_ROWS
 FOOTER_ROWS = 30
 _GAPS = frozenset(NUMBER_GAPS)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\s*:?", re.IGNORECASE)
@@ -205,7 +206,7 @@ def _combine(rows: list[Row], block: list[int]) -> tuple[Row, list[int]]:
 
 
 def _fills_gaps(row: Row, other: Row) -> bool:
-    return any(field and not name for field, name in zip(row, other, strict=False))
+    return any(field.strip("-–") and not name for field, name in zip(row, other, strict=False))
 
 
 def _named(names: Row) -> Row:

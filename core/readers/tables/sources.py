@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 Source: TypeAlias = Union[Path, pd.DataFrame, "AnnData"]
 Sources: TypeAlias = Source | str | os.PathLike[str] | Sequence[Source | str | os.PathLike[str]]
 
-BLOCK_BYTES = 16_000_000
+BLOCK_BYTES = 500_000  # larger blocks leave the processor's cache, and take twice as long
+JUDGED_BYTES = 16_000_000
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 _KINDS = {
@@ -125,10 +126,10 @@ def text_blocks(
 
     Only the last block has 1 as its part.
     """
-    size, letters = size or BLOCK_BYTES, 0
+    judged, size, letters = size or JUDGED_BYTES, size or BLOCK_BYTES, 0
     with refusing_damage(name, Exception), _File(path) as file, ExitStack() as opened:
         stream = opened.enter_context(_unpacked(file, name))
-        encoding = _encoding(stream.read(size), name, encoding)
+        encoding = _encoding(stream.read(judged), name, encoding)
         stream.seek(0)
         try:
             text = io.TextIOWrapper(stream, encoding)

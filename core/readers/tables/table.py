@@ -20,6 +20,7 @@ from screenroom.core.readers.choices import FileChoices, ask
 from screenroom.core.readers.tables.names import named
 from screenroom.core.readers.tables.sources import Source
 from screenroom.core.readers.tables.values import (
+    NUMBER_GAPS,
     Text,
     as_series,
     as_text,
@@ -44,6 +45,7 @@ class Table(ABC):
     head: pa.Table  # the first rows, as the format stores them
     rows: int  # exact where the format knows it, and otherwise an estimate
     has_header = True
+    has_gaps = False  # whether any has been seen among the numbers
     separator = ""
 
     def __init__(self, source: Source, name: str, choices: FileChoices, account: Account) -> None:
@@ -52,6 +54,7 @@ class Table(ABC):
         self.preamble: dict[str, str] = {}  # lines above the header that name a value: Plate Name, SCR001
         self.strays: Counter[str] = Counter()  # column of numbers: values of other text found in it
         self.stray_example = ""
+        self.untidy: set[str] = set()  # columns of numbers in which Arrow could not read some value
         self.row_limit = limits.ROWS, "rows"
         self.open()
         limits.check_limit(len(self.columns), limits.COLUMNS, "columns", name)
@@ -87,17 +90,19 @@ class Table(ABC):
         limits.check_limit(self.rows, *self.row_limit, self.name)
 
     def batches(self, columns: Sequence[str], numeric: Collection[str] = ()) -> Iterator[pa.Table]:
-        """Batches in which `numeric` columns are floats with null gaps, and the rest text with "" gaps."""
+        """Batches in which `numeric` columns are floats with null or NaN gaps, and the rest text."""
         numeric, rows = set(numeric), 0
         self.strays, self.stray_example = Counter(), ""
         limits.check_limit(self.rows, *self.row_limit, self.name)
         progress(f"Reading {self.name}", 0)
         for batch in self.stored(columns):
+            stored = dict(zip(columns, batch.columns, strict=True))
+            stored |= self._plain_numbers({name: stored[name] for name in columns if name in numeric})
             converted = [
                 self.numbers_or_gaps(column, name) if name in numeric else as_text(column)
-                for name, column in zip(columns, batch.columns, strict=True)
+                for name, column in stored.items()
             ]
-            batch = without_empty_rows(pa.table(converted, names=list(columns)))
+            batch = without_empty_rows(pa.table(converted, names=list(stored)))
             rows += len(batch)
             if rows > 2 * self.rows + BATCH_VALUES:  # the first rows misled the estimate
                 self.rows = self.counted_rows()
@@ -108,6 +113,27 @@ class Table(ABC):
         if not rows:
             raise InputError(f"{self.name} has column names but no rows.")
         progress(f"Reading {self.name}", 1)
+
+    def _plain_numbers(self, columns: dict[str, Text]) -> dict[str, Text]:
+        """The columns that Arrow can read as they are. One call for them all saves wide tables much time."""
+        plain = {
+            name: column
+            for name, column in columns.items()
+            if column.type == pa.large_string() and name not in self.untidy and self.decimal != ","
+        }
+        text = pa.chunked_array([part for each in plain.values() for part in each.chunks], pa.large_string())
+        numbers = plain_numbers(without_gaps(text, NUMBER_GAPS) if self.has_gaps else text)
+        if numbers is None:
+            if self.has_gaps:
+                self.untidy |= {
+                    name for name in plain if plain_numbers(without_gaps(plain[name], NUMBER_GAPS)) is None
+                }
+            self.has_gaps = True
+            return self._plain_numbers(plain)
+        return {
+            name: numbers.slice(place * len(each), len(each))
+            for place, (name, each) in enumerate(plain.items())
+        }
 
     def read(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> pa.Table:
         columns = list(dict.fromkeys(self.columns if columns is None else columns))
@@ -138,7 +164,7 @@ class Table(ABC):
         """Whether these values of a column are numbers. Categories stay so, even if they are 0, 1 and 2."""
         if is_number(column.type) or pa.types.is_dictionary(self.head[name].type):
             return is_number(column.type)
-        text = as_text(column)
+        text = column if column.type == pa.large_string() else as_text(column)
         return holds_numbers(text, (self.choices.decimal and decimal_mark(text)) or self.decimal or ".")
 
     @cached_property
@@ -193,8 +219,8 @@ class Table(ABC):
 
     def numbers_or_gaps(self, values: Text, column: str) -> Text:
         """Numbers, with a gap at any other text, which `report_strays` then tells of."""
-        if (is_number(values.type) or self.decimal != ",") and (plain := plain_numbers(values)) is not None:
-            return plain
+        if is_number(values.type):
+            return values if values.type == pa.float64() else values.cast(pa.float64(), safe=False)
         numbers, others = self.numbers(as_text(values), column)
         if len(others):
             self.strays[column] += len(others)

@@ -1,6 +1,7 @@
 """Text as people and spreadsheets write it, turned into numbers, gaps and tidy labels."""
 
 import re
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,8 +34,8 @@ _NUMBER_GAPS = [
 ]
 
 
-def _spellings(marks: list[str]) -> list[str]:
-    return sorted({"", *marks, *map(str.lower, marks), *map(str.upper, marks), *map(str.title, marks)})
+def _spellings(marks: list[str]) -> tuple[str, ...]:
+    return tuple({"", *marks, *map(str.lower, marks), *map(str.upper, marks), *map(str.title, marks)})
 
 
 TEXT_GAPS = _spellings(_GAPS)
@@ -90,7 +91,7 @@ def as_text(column: Text) -> Text:
     """Any column as tidy text, with "" at its gaps."""
     if pa.types.is_floating(column.type):
         # Arrow would write the identifier 12345678901 as 1.2345678901e+10.
-        column = plain_numbers(column)
+        column = pc.if_else(pc.is_nan(column), None, column).cast(pa.float64())
         whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
         digits = pc.if_else(whole, column, None).cast(pa.int64()).cast(pa.large_string())
         column = pc.coalesce(digits, column.cast(pa.large_string()))
@@ -101,16 +102,12 @@ def as_text(column: Text) -> Text:
     return tidy_text(pc.fill_null(column, "") if column.null_count else column)
 
 
-def plain_numbers(values: Text) -> Text | None:
-    """The values as floats with null gaps, or None unless Arrow reads every one as a number."""
-    if "string" not in str(values.type) and not is_number(values.type):
-        return None
+def plain_numbers(text: Text) -> Text | None:
+    """The values as floats, or None unless Arrow reads every one as a number."""
     try:
-        numbers = values.cast(pa.float64(), safe=False)
-    except pa.ArrowException:
+        return text.cast(pa.float64())
+    except pa.ArrowInvalid:
         return None
-    gaps = pc.is_nan(numbers)
-    return pc.if_else(gaps, None, numbers) if pc.any(gaps).as_py() else numbers
 
 
 def only_digits(text: Text) -> bool:
@@ -142,8 +139,11 @@ def _respelled(text: Text, decimal: str) -> Text:
 
 def holds_numbers(text: Text, decimal: str) -> bool:
     """Whether a column is one of numbers, allowing for a stray word, and not codes such as 007."""
-    if pc.any(pc.match_substring_regex(text, r"^0\d+$")).as_py():
+    if pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py():
         return False
+    if plain_numbers(text) is not None:
+        return True
+    text = tidy_text(text)
     numbers, others = to_numbers(text, decimal)
     found = len(numbers) - numbers.null_count
     if not len(others):
@@ -155,8 +155,11 @@ def holds_numbers(text: Text, decimal: str) -> bool:
     return bool(len(distinct) > min(50, found // 2) or (distinct % 1).any() or len(others) == 1)
 
 
-def without_gaps(text: Text, gaps: list[str] = TEXT_GAPS) -> Text:
-    return pc.if_else(pc.is_in(text, pa.array(gaps, text.type)), None, text)
+def without_gaps(text: Text, gaps: tuple[str, ...] = TEXT_GAPS) -> Text:
+    return pc.if_else(pc.is_in(text, _as_array(gaps)), None, text)
+
+
+_as_array = cache(lambda words: pa.array(words, pa.large_string()))
 
 
 def tidy_text(text: Text) -> Text:
@@ -184,7 +187,7 @@ def as_written(text: Text) -> pd.Series:
     if only_digits(text) and not pc.any(pc.starts_with(text, "0")).as_py():
         return pd.Series(text.cast(pa.int64()).to_numpy())
     try:
-        numbers = without_gaps(text, [""]).cast(pa.float64())
+        numbers = without_gaps(text, ("",)).cast(pa.float64())
     except pa.ArrowInvalid:
         return as_series(text)
     same = pc.all(pc.and_(pc.equal(numbers.cast(text.type), text), pc.is_finite(numbers))).as_py()

@@ -16,9 +16,9 @@ from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import Account, some
-from screenroom.core.readers.tables.headers import FOOTER_ROWS, LaidOutTable, Row
+from screenroom.core.readers.tables.headers import FIRST_ROWS, FOOTER_ROWS, LaidOutTable, Row
 from screenroom.core.readers.tables.sources import refusing_damage
-from screenroom.core.readers.tables.table import HEAD_ROWS, without_empty_rows
+from screenroom.core.readers.tables.table import without_empty_rows
 
 STRAY_BEYOND = 1000  # empty rows or columns
 
@@ -43,7 +43,7 @@ class SheetTable(LaidOutTable):
         self.account.choose("sheet", sheet.name)
         if not chosen:
             self.account.note(f"{self.name}: read “{sheet.name}”, the largest of its {len(names)} sheets.")
-        first = cells[: 2 * HEAD_ROWS]
+        first = cells[:FIRST_ROWS]
         if not self.choices.decimal and any(
             type(each) is float and each % 1 for row in first for each in row
         ):

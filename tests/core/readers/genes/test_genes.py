@@ -77,6 +77,7 @@ def test_a_supplement_with_a_title_two_header_rows_and_a_footnote(tmp_path):
         (",Control,,Drug,\ngene,0,2,0,2", ["Control 0", "Control 2", "Drug 0", "Drug 2"]),
         ("gene,Control,,Drug,\n,0,2,0,2", ["Control 0", "Control 2", "Drug 0", "Drug 2"]),
         ("gene,a,b,c,d\n,kDa,mg/l,%,s", ["a", "b", "c", "d"]),
+        (",a,b,c,d\n-,-,,kDa,s", ["a", "b", "c", "d"]),
         ("gene,0,2,4,8", ["0", "2", "4", "8"]),
         ("# made by a program, version 2\n#gene,a,b,c,d", ["a", "b", "c", "d"]),
         ("a,b,c,d", ["a", "b", "c", "d"]),
