@@ -13,6 +13,8 @@ from screenroom.core.engine.tasks import digest
 from screenroom.core.guides import stages
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.hits.nontargeting import is_non_targeting
+from screenroom.core.guides.screen.controls import marked_wells
+from screenroom.core.guides.settings import Controls
 from screenroom.core.images import Look
 from screenroom.core.images.album import Album
 from screenroom.core.plural import counted
@@ -62,7 +64,7 @@ def in_focus(run: PageRun, album: Album) -> Paged:
 
 def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
     """A guide's or a gene's surest cells and a random draw of its calls, beside control cells."""
-    screen, evidence, calls = album.screen, run.result(stages.evidence(run)), calling.calls(run)
+    screen, evidence = album.screen, run.result(stages.evidence(run))
     about = calling.evidence_about(run, name)
     own = _called_for(run, name)
     called = np.flatnonzero(own)
@@ -81,11 +83,7 @@ def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
 
     # Controls come from the same plates where they can, as contrast and look both follow the plate.
     plates = pd.factorize(screen.layout["plate"])[0][screen.wells.codes]
-    heading, controls = "Control cells, called non-targeting", np.r_[is_non_targeting(evidence.names), False]
-    controls = controls[calls.guide] & ~own
-    if not controls.any():
-        in_library = ~run.result(stages.wells(run))["control"].to_numpy()[screen.wells.codes]
-        heading, controls = "Control cells, from wells without it", ~about.possible & in_library
+    heading, controls = _controls(run, about.possible, own)
     alike = controls & np.isin(plates, plates[np.r_[surest, drawn]])
     chosen = first(np.flatnonzero(alike if alike.sum() >= ROW_TILES else controls), ROW_TILES)
     groups.append(Group(heading, _tiles(run, chosen)))
@@ -132,6 +130,19 @@ def first(rows: np.ndarray, count: int, ranks: np.ndarray | None = None) -> np.n
 def _shuffled(rows: np.ndarray) -> np.ndarray:
     """A cell keeps its lot whichever others are in focus, so a threshold's move changes few tiles."""
     return pd.util.hash_array(rows.astype(np.int64) + 1)
+
+
+def _controls(run: PageRun, in_its_wells: np.ndarray, own: np.ndarray) -> tuple[str, np.ndarray]:
+    """The best kind of control that the screen has: its words, and a mask of its cells."""
+    screen, names = run.result(run.data), run.result(stages.evidence(run)).names
+    negative = marked_wells(screen.layout, run.settings(Controls).negative)[screen.wells.codes]
+    kinds = {
+        "from the negative control wells": negative & ~own,
+        "called non-targeting": np.r_[is_non_targeting(names), False][calling.calls(run).guide] & ~own,
+        "from wells without it": calling.in_library(run) & ~in_its_wells,
+    }
+    words = next((words for words, cells in kinds.items() if cells.any()), "from wells without it")
+    return f"Control cells, {words}", kinds[words]
 
 
 def _called_for(run: PageRun, name: str) -> np.ndarray:

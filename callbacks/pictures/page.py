@@ -14,7 +14,7 @@ GALLERY = Panel(
 )
 WELL_GALLERY = Panel("gallery-plates", panels.draw_well_gallery, "Cells of this well", slow=True)
 # A tab: the panel that its gallery follows, and that gallery.
-PLACES = {"cells": ("evidence", GALLERY), "plates": ("well", WELL_GALLERY)}
+PLACES = {"cells": ("quadrants", GALLERY), "plates": ("well", WELL_GALLERY)}
 CONTROLS = [
     *(
         control

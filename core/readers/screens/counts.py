@@ -60,20 +60,21 @@ def read_counts(table: Table, choices: ScreenChoices, known: Collection[Well], s
     count = pick(table.columns, choices.count_column, COUNT)
     text = [column for column in table.columns if column not in table.numeric]
     if not where.found:
+        # Guides such as g1_1 read as wells too, so the direction that names more wells is theirs.
+        headers = _mostly_wells(table.numeric, known)
+        values = {
+            each: _mostly_wells(sorted(set(table.first(each).to_pylist())), known)
+            for each in text or table.columns[:1]
+        }
+        well = max(values, key=lambda each: len(set(values[each].values())))
         both = (
             each for each in table.columns if each not in (guide, count, where.plate) and named(shared, each)
         )
-        well = _column_of_wells(table, text or table.columns[:1], known) or next(both, None)
-        where = WellColumns(where.plate, well)
-    if not where.found:
-        places, named_wells = {well.place for well in known}, wells_in(table.numeric, known)
-        headers = {
-            each: well
-            for each, well in zip(table.numeric, named_wells, strict=True)
-            if is_among(well, places)
-        }
-        if 2 * len(headers) > len(table.numeric) and (guide or text):
+        where = WellColumns(where.plate, well if values[well] else next(both, None))
+        fewer = len(set(values[well].values())) < len(set(headers.values()))
+        if fewer and (values[well] or not where.found) and (guide or text):
             return _guides_by_wells(table, guide or text[0], headers, choices)
+    if not where.found:
         raise table.missing("wells", "well_column", " (rowID with columnID, prc, or a well such as A01)")
     naming = find_all(table.columns, f"{PLATE} {ROW} {COLUMN} {WELL} {CELL_PATH} total total_reads sum index")
     rest = [each for each in table.columns if each not in {*where.names, *naming, guide, count}]
@@ -122,13 +123,12 @@ def _wells(frame: pd.DataFrame, where: WellColumns, table: Table, known: Collect
     return wells
 
 
-def _column_of_wells(table: Table, columns: list[str], known: Collection[Well]) -> str | None:
+def _mostly_wells(names: list[str], known: Collection[Well]) -> dict[str, Well]:
+    """Those of the names that are wells; none, unless most are."""
     places = {well.place for well in known}
-    for column in columns:
-        wells = wells_in(sorted(set(table.first(column).to_pylist())), known)
-        if 2 * sum(is_among(well, places) for well in wells) > len(wells):
-            return column
-    return None
+    wells = dict(zip(names, wells_in(names, known), strict=True))
+    wells = {name: well for name, well in wells.items() if is_among(well, places)}
+    return wells if 2 * len(wells) > len(names) else {}
 
 
 def _named_guides(guides: pd.Series, column: str, counts: np.ndarray, table: Table) -> np.ndarray:

@@ -94,7 +94,10 @@ def read_screen(
     for genes, described in (read_library(table, choices) for table in library_tables):
         stated, descriptions = stated | genes, descriptions | described
     progress("Joining cells and reads")
-    plates = given_plates(choices.cell_plates, [part.table for part in parts], "cell_plates")
+    one_each = len(choices.cell_plates) == len(cell_tables)  # images and nuclei may be given plates too
+    plates = given_plates(
+        choices.cell_plates, cell_tables if one_each else [part.table for part in parts], "cell_plates"
+    )
     parts = place_cells(parts, reads, choices, account, plates)
     name, sizes = files_named(part.table.name for part in parts), [len(part.frame) for part in parts]
     limits.check_limit(sum(sizes), limits.CELLS, "cells", "This screen")

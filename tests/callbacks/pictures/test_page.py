@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
-from dashboard import Dashboard, Server, Visitor
+from dashboard import Visitor
 from made_up_files import write
 from PIL import Image
 from playwright.sync_api import expect
@@ -34,7 +34,7 @@ def own_screen(data, cells=60):
     rng = np.random.default_rng(0)
     paths = [data / f"crops/{number}.png" for number in range(cells - 1)] + [data.parent / "private/a.png"]
     for number, path in enumerate(paths):
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         Image.new("RGB", (16, 16), (number, 0, 200)).save(path)
     table = pd.DataFrame(rng.normal(size=(cells, 3)), columns=["area", "width", "glow"])
     return write(data / "cells.csv", table.assign(path=paths))
@@ -79,6 +79,9 @@ def test_a_guides_gallery_on_the_page_in_a_png_and_offline(space):
     assert set(drawn["guide"]) == {"GENE02_1"} and set(drawn.index) != set(surest.index)
     assert len(controls) == 8 and controls["guide"].str.startswith("NTC").all()
     assert all(tile.figure.endswith("%") for group in gallery.groups for tile in group.tiles)
+    marked = Visitor(space, "cells", negative="column 5").run
+    wells = album_of(run).screen.wells[rows_of(galleries.of_guide(marked, album_of(run), "GENE02_1"))[2]]
+    assert all(well.endswith("_c5") for well in wells)
     sheet = Image.open(io.BytesIO(visitor.download("gallery", "GENE02_1")[1]))
     assert sheet.format == "PNG" and sheet.width > 8 * 160 and sheet.height > 3 * 160
     run.reporting = True
@@ -106,40 +109,38 @@ def test_the_route_needs_the_token_and_stays_in_the_data_folder(space):
         assert client.get(f"/api/picture/{data}/{wrong}").mimetype != "image/png"
 
 
-def test_cells_without_wells_are_explored_by_their_pictures(browser, tmp_path):
-    server = Server(tmp_path)
-    own_screen(server.data)
+def test_cells_without_wells_are_explored_by_their_pictures(dashboard, server):
+    own_screen(server.data / "pictured")
     with closing(Workspace(server.workspace, server.data)) as workspace:
-        data = workspace.datasets.open("cells", {"cells": ["data/cells.csv"]}).id
-    with server, Dashboard(browser, server) as board:
-        gallery = board.open("/cells", data=data, tab="cells").panel("gallery")
-        expect(gallery.locator(".tile")).to_have_count(48)
-        board.press("Next ›", gallery)
-        expect(gallery.locator(".tile-count")).to_contain_text("49 to 60 of 60 cells")
-        board.choose("grey", "Blue")
-        board.page.reload()
-        expect(gallery.locator(".tile img[src*='grey=Blue']")).to_have_count(12)
-        assert Image.open(board.download("Save as PNG", gallery)).width > 12 * 160
+        data = workspace.datasets.open("cells", {"cells": ["data/pictured/cells.csv"]}).id
+    gallery = dashboard.open("/cells", data=data, tab="cells").panel("gallery")
+    expect(gallery.locator(".tile")).to_have_count(48)
+    dashboard.press("Next ›", gallery)
+    expect(gallery.locator(".tile-count")).to_contain_text("49 to 60 of 60 cells")
+    dashboard.choose("grey", "Blue")
+    dashboard.page.reload()
+    expect(gallery.locator(".tile img[src*='grey=Blue']")).to_have_count(12)
+    assert Image.open(dashboard.download("Save as PNG", gallery)).width > 12 * 160
 
-        tile = gallery.locator(".tile").first
-        row = json.loads(tile.get_attribute("data-change"))["cell"]
-        tile.click()
-        expect(board.panel("cell").locator(f".cell-picture[src*='/{row}?']")).to_be_in_viewport()
+    tile = gallery.locator(".tile").first
+    row = json.loads(tile.get_attribute("data-change"))["cell"]
+    tile.click()
+    expect(dashboard.panel("cell").locator(f".cell-picture[src*='/{row}?']")).to_be_in_viewport()
 
-        board.settle(fully=True).panel("map").scroll_into_view_if_needed()
-        x, y = (
-            board.panel("map")
-            .locator(".js-plotly-plot")
-            .evaluate(
-                """plot => {
-                const trace = plot._fullData.find(each => each.customdata?.length > 9);
-                const box = plot.querySelector(".nsewdrag").getBoundingClientRect();
-                const {xaxis, yaxis} = plot._fullLayout;
-                return [box.x + xaxis.l2p(trace.x[0]), box.y + yaxis.l2p(trace.y[0])];
-            }"""
-            )
+    dashboard.settle(fully=True).panel("map").scroll_into_view_if_needed()
+    x, y = (
+        dashboard.panel("map")
+        .locator(".js-plotly-plot")
+        .evaluate(
+            """plot => {
+            const trace = plot._fullData.find(each => each.customdata?.length > 9);
+            const box = plot.querySelector(".nsewdrag").getBoundingClientRect();
+            const {xaxis, yaxis} = plot._fullLayout;
+            return [box.x + xaxis.l2p(trace.x[0]), box.y + yaxis.l2p(trace.y[0])];
+        }"""
         )
-        board.page.mouse.move(x, y, steps=4)
-        expect(board.page.locator(".hover-picture")).to_be_visible()
-        board.page.mouse.move(5, 5)
-        expect(board.page.locator(".hover-picture")).to_have_count(0)
+    )
+    dashboard.page.mouse.move(x, y, steps=4)
+    expect(dashboard.page.locator(".hover-picture")).to_be_visible()
+    dashboard.page.mouse.move(5, 5)
+    expect(dashboard.page.locator(".hover-picture")).to_have_count(0)

@@ -342,3 +342,12 @@ def test_objects_that_join_no_cell_are_told_of(tmp_path):
     assert feature(screen, "Nuclei_Area") == [12, 10, 14, 13]
     assert "Cytoplasm.csv was left out" in screen.reading.warnings[0]
     assert "Spots.csv has no rows: no cell has any Spots." in screen.reading.notes
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_guides_named_like_wells_are_still_guides(turned):
+    wells = ["G01", "G02", "H01", "H02"]
+    wide = pd.DataFrame([[1, 2], [3, 4], [5, 6], [7, 8]], wells, ["g1_1", "g2_1"])
+    screen = read_screen(cells(each=1).assign(well=wells), wide.T if turned else wide)
+    assert screen.reads["guide"].tolist() == ["g1_1", "g2_1"] * 4
+    assert screen.reads["count"].tolist() == list(range(1, 9))
