@@ -79,7 +79,8 @@ def _panel(page: Page, run: PageRun, panel: Panel, *, labelled: bool = True) -> 
         drawn = replace(drawn, content=as_arranged(whole, run.text("rows"), panel.id))
         count = counted(len(whole.rows), "row")
         where = filter_words(whole, arrangement_of(run.text("rows"), panel.id))
-        scope.append(f"{len(drawn.content.rows):,} of {count}, where {where}" if where else count)
+        if scope or where:
+            scope.append(f"{len(drawn.content.rows):,} of {count}, where {where}" if where else count)
     return panel_section(panel, drawn, " · ".join(scope))
 
 
