@@ -14,6 +14,7 @@ from screenroom.core.guides.hits import outputs
 from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.card import SCORE, Card, Readout, agreement, card, verdict
 from screenroom.core.guides.hits.similarity import look_alikes
+from screenroom.core.guides.quality.verdicts import touching
 from screenroom.core.guides.settings import Significance
 from screenroom.core.plural import counted
 from screenroom.core.workspace.reviews.notes import Subject
@@ -38,7 +39,7 @@ def draw_heading(run: PageRun) -> Any:
         return shown.choice_of_hits(outputs.hit_names(run, run.settings(Level).level))
     descriptions = run.result(run.data).descriptions
     description = descriptions.get(about.name) or descriptions.get(about.gene, "")
-    failures: list[str] = []
+    failures = [each.sentence for each in touching(run, about.name)]
     hits = None if run.reporting else outputs.hit_names(run, about.level)
     return shown.heading(about, description, verdict(about, run.settings(Significance).fdr), failures, hits)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 from dash import html
 
@@ -16,7 +15,7 @@ from screenroom.components.shared.widgets import badge, change_button, empty, no
 from screenroom.core.guides.hits.card import SCORE, Card, Readout
 from screenroom.core.plural import counted
 
-MOST_WELLS = 120  # of each kind in a figure
+MOST_WELLS = 150  # of each kind in a figure
 HITS_OFFERED = 30
 TONES = {"firm": "good", "fragile": "warn", "none": "info"}
 CONTROL_LANE = -0.06  # of the axis: controls without the guide stand apart, or they would hide the library
@@ -80,45 +79,33 @@ def _card_button(label: str, name: str, **options: str) -> html.Button:
 
 
 def wells_figure(found: Readout) -> go.Figure:
-    """Each well's readout against the share, with the fit. Wells without the guide stand at 0."""
-    wells = found.wells
-    holds, colour = wells["share"] > 0, colour_of(found.effect)
+    """Each well's readout against the share, with the fit. Wells whose shares are doubtful are faint."""
+    share, value, unlisted = (found.wells[name].to_numpy(float) for name in ("share", "value", "unlisted"))
+    used, control = (found.wells[name].to_numpy(bool) for name in ("used", "control"))
+    holds, colour = share > 0, colour_of(found.effect)
     kinds = (
-        ("without it", wells["used"] & ~holds, {"color": FAINT, "size": 5}),
-        ("control", wells["control"], {"color": GREEN, "size": 6, "symbol": "diamond", "opacity": 0.6}),
-        (
-            "left out",
-            ~wells["used"] & ~wells["control"] & holds,
-            {"color": GREY, "size": 7, "symbol": "x-thin-open"},
-        ),
-        ("with it", wells["used"] & holds, {"color": colour, "size": 8, "opacity": 0.85}),
+        ("without it", used & ~holds, {"color": FAINT, "size": 5}),
+        ("control", control, {"color": GREEN, "size": 6, "symbol": "diamond", "opacity": 0.6}),
+        ("left out", ~used & ~control & holds, {"color": GREY, "size": 7, "symbol": "x-thin-open"}),
+        ("with it", used & holds, {"color": colour, "size": 9}),
     )
-    reach = wells["share"][wells["used"]].max()
-    ends = [found.baseline + reach * slope for slope in (found.low, found.effect, found.high)]
+    reach = share[used].max()
+    low, fitted, high = (found.baseline + reach * slope for slope in (found.low, found.effect, found.high))
     plain = {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "showlegend": False}
-    band = {"x": [0, reach, reach], "y": [found.baseline, *ends[::2]], "fill": "toself", "fillcolor": colour}
+    band = {"x": [0, reach, reach], "y": [found.baseline, low, high], "fill": "toself", "fillcolor": colour}
     traces: list[dict[str, Any]] = [
         {**plain, **band, "opacity": 0.15, "line": {"width": 0}},
-        {**plain, "x": [0, reach], "y": [found.baseline, ends[1]], "line": {"color": colour, "width": 2}},
+        {**plain, "x": [0, reach], "y": [found.baseline, fitted], "line": {"color": colour, "width": 2}},
     ]
-    wells = wells.assign(
-        x=wells["share"].mask(wells["control"] & ~holds, CONTROL_LANE * wells["share"].max())
-    )
-    for name, rows, marker in kinds:
-        shown = _thinned(wells[rows])
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": name,
-                "x": shown["x"].to_numpy(),
-                "y": shown["value"].to_numpy(),
-                "customdata": shown[["share", "cells"]].reset_index().to_numpy(object),
-                "marker": marker,
-                "hovertemplate": "<b>%{customdata[0]}</b><br>%{y:.3~g} at a share of %{customdata[1]:.0%}, "
-                "%{customdata[2]} cells<extra></extra>",
-            }
-        )
+    x = np.where(control & ~holds, CONTROL_LANE * share.max(), share)
+    for name, mask, marker in kinds:
+        rows = _thinned(np.flatnonzero(mask), value)
+        hover = "<b>%{customdata}</b><br>%{y:.3~g}"
+        if name == "with it":
+            marker, hover = {**marker, "opacity": 1 - 0.8 * unlisted[rows]}, hover + " at a share of %{x:.0%}"
+        points = {"x": x[rows], "y": value[rows], "customdata": found.wells.index[rows].to_numpy(str)}
+        style = {"name": name, "marker": marker, "hovertemplate": f"{hover}<extra></extra>"}
+        traces.append({"type": "scatter", "mode": "markers", **points, **style})
     return figure(
         traces,
         click="well",
@@ -127,12 +114,11 @@ def wells_figure(found: Readout) -> go.Figure:
         xaxis={**AXIS, "tickformat": ".0%"},
         yaxis=AXIS,
         margin={"t": 22, "l": 4, "r": 8, "b": 4},
-        legend={"traceorder": "reversed", "font": {"size": 12}, "itemwidth": 30},
+        legend={"traceorder": "reversed", "font": {"size": 12}},
     )
 
 
-def _thinned(wells: pd.DataFrame) -> pd.DataFrame:
-    """At most `MOST_WELLS`, evenly through their values and with both extremes."""
-    if len(wells) <= MOST_WELLS:
-        return wells
-    return wells.sort_values("value").iloc[np.linspace(0, len(wells) - 1, MOST_WELLS).round().astype(int)]
+def _thinned(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """At most `MOST_WELLS` of the rows, evenly through their values and with both extremes."""
+    places = np.linspace(0, len(rows) - 1, min(len(rows), MOST_WELLS)).round().astype(int)
+    return rows[np.argsort(values[rows])][places]

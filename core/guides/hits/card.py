@@ -11,7 +11,7 @@ from screenroom.core.guides import stages
 from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.effects import Effects
 from screenroom.core.guides.hits.phenotypes import Phenotypes
-from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown, decimals, explained
+from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, breakdown, decimals, explained_otherwise
 from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.guides.settings import Significance
 
@@ -29,9 +29,7 @@ class Readout:
     high: float
     q: float  # NaN for a feature that is not among its lines
     baseline: float  # the fit's value at a share of 0
-    wells: (
-        pd.DataFrame
-    )  # share, value, cells, control, used. A feature's value allows for position and other hits
+    wells: pd.DataFrame  # share, value (a feature's is adjusted), control, unlisted, used
     plates: pd.DataFrame  # plate by plate, with `holds` and `wells`
     without: pd.DataFrame  # with each well left out, with `holds`
     guides: pd.DataFrame  # each tested guide of the gene
@@ -80,6 +78,8 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
     claim = f"{verb} {found.label} by {abs(found.effect):{digits}}{unit}"
     if found.without.empty:
         return f"{claim} ({interval}), but always shares its wells with another hit.", "fragile"
+    if found.low <= 0 <= found.high:
+        return f"{claim} ({interval}), but its wells scatter so much that the size is unsure.", "fragile"
     plates, reproduces = _across_plates(found)
     if rests_on := found.rests_on:
         wells = f"well {rests_on[0]}" if len(rests_on) == 1 else f"any one of {len(rests_on):,} wells"
@@ -147,7 +147,7 @@ def _card(
         values, q = phenotypes[level].features.means[:, column], lines["q"][lines["feature"] == label].min()
     readout = None
     if fits and fits[level].estimates.iloc[fits[level].names.get_loc(name)].notna().all():
-        shown = wells[["cells", "control"]].assign(share=shares.of_guides(shares.guides.isin(guides)))
+        shown = wells[["control", "unlisted"]].assign(share=shares.of_guides(shares.guides.isin(guides)))
         by_guide = fits["guide"].estimates.set_axis(fits["guide"].names).loc[siblings].dropna()
         readout = _readout(fits[level], name, label, q, shown.assign(value=values), by_guide)
     return Card(
@@ -164,6 +164,6 @@ def _readout(
     baseline = float(np.nanmedian(values[fit.used] - effect * shares))
     if label != SCORE:
         # Many guides move any one feature, and their wells would bury this one's.
-        values[fit.used] += baseline + effect * shares - explained(fit, name)
+        values[fit.used] += baseline - explained_otherwise(fit, name)
     wells = wells.assign(value=values, used=fit.used).dropna(subset="value")
     return Readout(label, effect, low, high, q, baseline, wells, plates, without, guides)

@@ -18,6 +18,10 @@ class Layout:
 
     def __init__(self, wells: pd.DataFrame, used: np.ndarray, cells: np.ndarray, *, position: bool) -> None:
         self.cells = cells
+        # Listed shares are rescaled as if no cell carried a guide under the cut. If a part t of those reads
+        # is in cells, they are too high by (1 - u + t u) / (1 - u). This is the inverse, averaged over t.
+        unlisted = np.clip(wells["unlisted"].to_numpy(float)[used], 1e-9, 1 - 1e-9)
+        self.trust = -(1 - unlisted) * np.log1p(-unlisted) / unlisted
         self.plate, self.plates = pd.factorize(wells["plate"].to_numpy()[used])
         bands = np.clip(np.bincount(self.plate) // BAND_WELLS, 1, MOST_BANDS)[self.plate]
         band = np.ceil(pd.Series(cells).groupby(self.plate).rank(pct=True).to_numpy() * bands).astype(int)
@@ -64,7 +68,11 @@ class Regression:
 
     def __init__(self, layout: Layout, shares: sparse.csr_array, weights: np.ndarray) -> None:
         self.layout, self.root = layout, np.sqrt(weights)
-        weighted = sparse.csr_array(shares * self.root[:, None])
+        # A share counts as far as its well's reads are trusted, lest a few stray reads pass for a whole well.
+        # Each column is then scaled back, so that slopes stay per listed share (an instrumental variable).
+        squares = shares.power(2)
+        scale = (weights * layout.trust) @ squares / np.maximum((weights * layout.trust**2) @ squares, 1e-300)
+        weighted = sparse.csr_array(shares * (self.root * layout.trust)[:, None] * scale)
         self.design = sparse.csr_array(weighted.T)  # (guides, wells)
         self.included: list[int] = []
         self._plates = layout.bases(self.root)

@@ -73,13 +73,13 @@ def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, p
     return plates.dropna(), part(wells[fit.used][own], *left)
 
 
-def explained(fit: WellFit, name: str) -> np.ndarray:
-    """(used wells,): the fitted readout, with `name` in the model."""
+def explained_otherwise(fit: WellFit, name: str) -> np.ndarray:
+    """(used wells,): the part of the readout that the layout and the other hits account for."""
     model, index = fit.model, fit.names.get_loc(name)
-    fitted = fit.response - model.unexplained(fit.response)
+    effect, fitted = fit.estimates["effect"].iloc[index], fit.response - model.unexplained(fit.response)
     if index not in model.included:
-        fitted += fit.estimates["effect"].iloc[index] * model.contrast(index)
-    return fitted / model.root
+        fitted += effect * model.contrast(index)
+    return (fitted - effect * model.design[[index]].toarray()[0]) / model.root
 
 
 def decimals(margin: float) -> int:

@@ -14,9 +14,9 @@ def look_alikes(phenotypes: Phenotypes, name: str, fdr: float) -> pd.Series:
     names = phenotypes.significant(fdr)["name"].unique().tolist()
     if name not in names:
         return pd.Series(dtype=float)
-    effects = _signatures(phenotypes, names, fdr)
-    units = effects.div(np.linalg.norm(effects, axis=1), axis=0)
-    return (units @ units.loc[name]).drop(name).sort_values(ascending=False)
+    effects = _signatures(phenotypes, names, fdr).to_numpy()
+    units = effects / np.linalg.norm(effects, axis=1, keepdims=True)
+    return pd.Series(units @ units[names.index(name)], names).drop(name).sort_values(ascending=False)
 
 
 def clustered(phenotypes: Phenotypes, names: list[str], fdr: float, most_features: int) -> pd.DataFrame:

@@ -21,11 +21,11 @@ def effects_of(screen, **options):
     return guide_effects(summarise_wells(screen, shares), shares, screen.genes, left_out=controls, **options)
 
 
-def by_hand(matrix, scores, *, plates="a", cells=50, genes=None, row=0, column=0, **options):
+def by_hand(matrix, scores, *, plates="a", cells=50, genes=None, row=0, column=0, unlisted=0, **options):
     wells = pd.Index([f"w{each}" for each in range(len(matrix))])
     guides = pd.Index([f"g{each:02d}" for each in range(matrix.shape[1])])
     shares = SimpleNamespace(guides=guides, matrix=sparse.csr_array(matrix))
-    place = {"plate": plates, "row": row, "column": column}
+    place = {"plate": plates, "row": row, "column": column, "unlisted": unlisted}
     table = pd.DataFrame({**place, "cells": cells, "scored": cells, "score": scores, "guides": 1}, wells)
     return guide_effects(table, shares, genes or {}, **options)
 
@@ -206,3 +206,17 @@ def test_non_targeting_guides_are_known_by_their_own_name_or_their_genes():
     effects = by_hand(dealt(rng, 60, 5), rng.normal(size=60), genes={"g01": "NTC", "g03": "NTC"})
     assert sorted(effects.guides.query("non_targeting").guide) == ["g01", "g03"]
     assert list(effects.genes.query("non_targeting").gene) == ["NTC"]
+
+
+def test_a_few_stray_reads_that_are_all_a_well_lists_do_not_flatten_an_effect():
+    rng = np.random.default_rng(8)
+    matrix, stray = dealt(rng, 200, 40), np.arange(200) < 2
+    scores = matrix[:, 0] * ~stray + rng.normal(0, 0.03, 200)
+    matrix[stray] = np.eye(40)[0]
+
+    def effect(unlisted):
+        return by_hand(matrix, scores, unlisted=unlisted).guides.set_index("guide").effect["g00"]
+
+    assert effect(0.4) == pytest.approx(effect(0))
+    assert effect(0) < 0.6
+    assert effect(0.99 * stray) == pytest.approx(1, abs=0.1)
