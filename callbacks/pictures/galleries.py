@@ -18,6 +18,7 @@ from screenroom.core.guides.settings import Controls
 from screenroom.core.images import Look
 from screenroom.core.images.album import Album
 from screenroom.core.plural import counted
+from screenroom.core.readers import Screen
 
 PAGE_TILES, ROW_TILES = 48, 8
 NOT_PROOF = "Cells chosen by their looks are not proof of a phenotype: the test across wells is."
@@ -35,7 +36,7 @@ def in_focus(run: PageRun, album: Album) -> Paged:
     """A page of the cells in focus. Of a guide's wells, only the cells that are called for it."""
     screen, picked, guide = album.screen, focus.picked_out(run), focus.chosen_guide(run)
     if guide and picked is not None:
-        picked = picked & _called_for(run, guide)
+        picked = picked & focus.called_for_focus(run)
     rows = np.arange(len(screen.cells)) if picked is None else np.flatnonzero(picked)
     order = run.settings(GalleryOrder).gallery_order
     order = order if order in orders(run) else "random"
@@ -51,14 +52,14 @@ def in_focus(run: PageRun, album: Album) -> Paged:
     }[order]()
     start = page * PAGE_TILES
     shown = first(rows, start + PAGE_TILES, ranks)[start:]
-    which = f" called for {guide}" if guide else "" if picked is None else " in focus"
-    which += f" in {well}" if (well := focus.chosen_well(run)) else ""
+    narrowed = focus.described(run) | ({"guide": f"called for {guide}", "called_only": ""} if guide else {})
+    which = f" ({', '.join(filter(None, narrowed.values()))})" if narrowed else ""
     span = f"{start + 1:,} to {start + len(shown):,}"
     heading = f"{span} of {counted(len(rows), 'cell')}{which}, {ORDERS[order].lower()}"
     group = Group(
         heading, _tiles(run, shown, named=guide not in screen.genes, scores=order in ("high", "low"))
     )
-    note = " ".join([*[NOT_PROOF] * _by_looks(run, guide), legend(run, album)])
+    note = (f"{NOT_PROOF} " if guide and focus.has_morphology(run) else "") + legend(run, album)
     return Paged(Gallery(f"{run.dataset.name}: cells", [group], note), page, pages, stamp)
 
 
@@ -66,7 +67,7 @@ def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
     """A guide's or a gene's surest cells and a random draw of its calls, beside control cells."""
     screen, evidence = album.screen, run.result(stages.evidence(run))
     about = calling.evidence_about(run, name)
-    own = _called_for(run, name)
+    own = focus.called_for_focus(run.under({**run.state, "guide": name}))
     called = np.flatnonzero(own)
     if len(called):
         surest, drawn = first(called, ROW_TILES, -evidence.probability), first(called, ROW_TILES)
@@ -87,7 +88,9 @@ def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
     alike = controls & np.isin(plates, plates[np.r_[surest, drawn]])
     chosen = first(np.flatnonzero(alike if alike.sum() >= ROW_TILES else controls), ROW_TILES)
     groups.append(Group(heading, _tiles(run, chosen)))
-    caution = NOT_PROOF if _by_looks(run, name) else "These cells were called by their wells' reads alone."
+    caution = (
+        NOT_PROOF if focus.has_morphology(run) else "These cells were called by their wells' reads alone."
+    )
     return Gallery(name, [each for each in groups if each.tiles], f"{caution} {legend(run, album)}")
 
 
@@ -112,6 +115,10 @@ def legend(run: PageRun, album: Album) -> str:
     elif example and example.as_saved:
         origin = "Contrast is as it was saved."
     return f"{origin} {colours}." if colours else origin
+
+
+def place_of(screen: Screen, row: int) -> str:
+    return str(screen.wells[row]) if len(screen.layout) > 1 else f"cell {row + 1:,}"
 
 
 def first(rows: np.ndarray, count: int, ranks: np.ndarray | None = None) -> np.ndarray:
@@ -145,22 +152,13 @@ def _controls(run: PageRun, in_its_wells: np.ndarray, own: np.ndarray) -> tuple[
     return f"Control cells, {words}", kinds[words]
 
 
-def _called_for(run: PageRun, name: str) -> np.ndarray:
-    is_own = pd.Index(run.result(stages.evidence(run)).names).isin(calling.guides_of(run, name))
-    return np.r_[is_own, False][calling.calls(run).guide]
-
-
-def _by_looks(run: PageRun, guide: str) -> bool:
-    return bool(guide) and focus.has_morphology(run)
-
-
 def _tiles(run: PageRun, rows: np.ndarray, *, named: bool = False, scores: bool = False) -> list[Tile]:
     """Each has its call's probability, or with `scores` its score; and if `named`, its call."""
     screen, tiles = run.result(run.data), []
     calls = None if screen.reads.empty else calling.calls(run)
     for row in rows.tolist():
         figure, about = "", _about(run, row)
-        caption = str(screen.wells[row]) if len(screen.layout) > 1 else f"cell {row + 1:,}"
+        caption = place_of(screen, row)
         if calls is not None and calls.guide[row] < 0:
             caption = "not called"
         elif calls is not None:

@@ -87,7 +87,7 @@ def sample_strip(run: PageRun, reading: Task[Screen]) -> html.Div | None:
     problems = list(filter(None, map(album.problem, rows)))
     if len(problems) == len(rows) and not album.channels():
         return shown.missing(problems[0])
-    few = [Tile(each, "", str(album.screen.wells[each]), "") for each in rows]
+    few = [Tile(each, "", galleries.place_of(album.screen, each), "") for each in rows]
     strip = shown.tiles(few, embedded(album, rows, Look()), clickable=False, across=galleries.ROW_TILES)
     return html.Div(
         [strip, shown.missing(problems[0], len(problems)) if problems else None], className="stack"
