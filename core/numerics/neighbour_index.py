@@ -10,7 +10,7 @@ from scipy import sparse
 from screenroom.core.engine.parallel import in_threads
 
 WANTED_RECALL = 0.93
-MAX_COMPARED = 25_000  # others that a point is compared with, which keeps the time linear in the points
+MAX_COMPARED = 60_000  # others that a point is compared with, which keeps the time linear in the points
 _QUERIES = 16_384  # points that a thread searches for at once
 _TILE = 512
 
