@@ -15,7 +15,7 @@ from screenroom.components.shared.widgets import action_button, ask, change_butt
 from screenroom.core.guides import outputs
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.quality import verdicts
-from screenroom.core.guides.quality.headline import cautions, precision_label, tally
+from screenroom.core.guides.quality.headline import cautions, from_reads_alone, precision_label, tally
 from screenroom.core.guides.settings import Method
 from screenroom.core.results.exports import csv_chunks
 
@@ -25,9 +25,10 @@ def draw_headline(run: PageRun) -> Any:
         lines = outputs.summary(run)
         numbers = [stat(lines[label], label) for label in ("Cells", "Features")]
         return cards.headline([*numbers, stat("–", "Cells called", "open count files to call guides")], [])
-    is_calibrated = run.settings(Method).method == "assign"
+    is_ours = run.settings(Method).method == "assign"
+    basis = "from reads alone: no features" * from_reads_alone(run) if is_ours else "not calibrated"
     numbers = [
-        *cards.call_stats(tally(run), calling.decision(run), precision_label(run), is_calibrated),
+        *cards.call_stats(tally(run), calling.decision(run), precision_label(run), basis),
         hit_stat(run),
         cards.quality_stat(verdicts.checks(run)),
     ]

@@ -23,7 +23,9 @@ from screenroom.core.guides.quality import verdicts
 from screenroom.core.guides.quality.findings import TITLES
 from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
 from screenroom.core.guides.screen.controls import control_groups, describe_wells
-from screenroom.core.guides.settings import METHODS, Controls, Method, Reads, Significance, Threshold
+from screenroom.core.guides.settings import Controls, Method, Reads, Significance, Threshold
+
+MAP_SETTINGS = {"neighbours", "mutual", "seed", "min_cells"}  # those that matter without reads
 
 
 def _choices(run: PageRun) -> dict[str, Adapted]:
@@ -54,10 +56,11 @@ def _worked_out_roles(run: PageRun) -> dict[str, Adapted]:
 
 
 def _relevant_controls(run: PageRun) -> dict[str, Adapted]:
-    unused = outputs.unused_settings(run.settings(Method).method)
-    return {
-        name: Adapted(hidden=name in unused) for each in METHODS for name in outputs.unused_settings(each)
-    }
+    of_calls = {each.name for group in settings.GROUPS for each in describe(group)} - MAP_SETTINGS
+    of_calls |= {"guide", "anchors"}
+    unused = outputs.unused_settings(run.settings(Method).method) if focus.has_reads(run) else of_calls
+    hidden = {name: name in unused for name in of_calls} | {"well": len(run.result(run.data).layout) < 2}
+    return {name: Adapted(hidden=is_hidden) for name, is_hidden in hidden.items()}
 
 
 def _tied_thresholds(run: PageRun) -> dict[str, Adapted]:

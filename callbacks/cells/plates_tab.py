@@ -49,7 +49,7 @@ def draw_plates(run: PageRun) -> Any:
                 )
             shares = run.result(stages.shares(run))
             held = shares.of_guides(focus.guide_mask(run, shares.guides))
-            values, title = np.where(wells["guides"] > 0, held, np.nan), f"Share of {guide}"
+            values, title = np.where(wells["guides"] > 0, held, np.nan), f"Share of\n{guide}"
         case "called":
             called = np.bincount(focus.cell_wells(run), calling.calls(run).called, len(wells))
             values = ratio(called, wells["cells"].to_numpy())
@@ -68,7 +68,7 @@ def draw_plates(run: PageRun) -> Any:
         chosen=focus.chosen_well(run),
     )
     caption = [
-        "Dots mark control wells, which may lie beyond the colour scale." * bool(wells["control"].any()),
+        "Dots mark control wells; the colours span the library's." * bool(wells["control"].any()),
         f"Wells of under {counted(least, 'cell')} are blank." * bool(0 < small.sum() < len(small)),
     ]
     return Captioned(figure, " ".join(filter(None, caption)))
@@ -98,7 +98,7 @@ def draw_well(run: PageRun) -> Captioned | None:
     if well["misfit"]:
         about["Fit"] = "its plate does not fit its reads"
     elif pd.notna(well["own_reads"]):
-        about["Fit"] = f"{well['own_reads']:.0%} chance that these reads are its own"
+        about["Fit"] = f"{well['own_reads']:.0%} sure that the reads are its own"
     card = cards.well_card(about, _guides_in(run, name), _marking_buttons(run, name, well))
     return Captioned(card, title=f"Well {name}")
 
@@ -121,4 +121,4 @@ def _marking_buttons(run: PageRun, name: str, well: pd.Series) -> list[Any]:
             buttons.append(change_button(f"Unmark {words}", {"controls": [m for m in marks if m != mark]}))
         elif not well["control"]:
             buttons.append(change_button(f"Mark {words} as control", {"controls": [*marks, mark]}))
-    return [*buttons, change_button("Close", {"well": None}, look="quiet")]
+    return buttons

@@ -30,7 +30,7 @@ CAPTIONS = {
     "background": "The guides with the most reads that are in no cell. Red is carry-over.",
     "controls": "Z′ above 0 means that the clouds do not overlap, and above 0.5 is excellent. SSMD is the "
     "gap between them in standard deviations.",
-    "position": "Library wells' scores, less their plate and the hits that they hold, averaged over plates.",
+    "position": "Library wells' scores above what their plate and hits explain, averaged over plates.",
     "plates": "Each plate against what the other plates predict for it, with a 95% interval.",
     "outliers": "Expected from a well's plate, its position and the hits that it holds. Click one to see it.",
     "fit": "How much better a plate's cells fit its own reads than shuffled ones; 0 is no better.",
@@ -170,7 +170,10 @@ def draw_reliability(run: PageRun) -> Captioned | None:
 
 
 def _worst_first(run: PageRun) -> dict[str, Check]:
-    return dict(sorted(verdicts.checks(run).items(), key=lambda each: VERDICTS.index(each[1].verdict)))
+    """Among equals, one that offers a cure comes first: it is the likely cause of the others."""
+    checks = verdicts.checks(run)
+    rank = {name: (VERDICTS.index(each.verdict), not each.findings[0].cure) for name, each in checks.items()}
+    return {name: checks[name] for name in sorted(rank, key=rank.__getitem__)}
 
 
 def _chosen(run: PageRun, checks: dict[str, Check]) -> str:

@@ -28,15 +28,14 @@ EVIDENCE_HELP = {
 }
 
 
-def call_stats(counts: Tally, decision: float, precision_label: str, is_calibrated: bool) -> list[html.Div]:
+def call_stats(counts: Tally, decision: float, precision_label: str, basis: str) -> list[html.Div]:
+    """`basis` says what the precision rests on, if that is out of the ordinary."""
     if not counts.called:
         outlook = "no cell is called"
     elif counts.delivered is not None:
         outlook = f"{counts.delivered:.1%} against the true guides"
-    elif is_calibrated:
-        outlook = f"about {counted(round(counts.called * (1 - counts.precision)), 'call')} wrong"
     else:
-        outlook = "not calibrated"
+        outlook = basis or f"about {counted(round(counts.called * (1 - counts.precision)), 'call')} wrong"
     among = counted(counts.cells, "library cell" if counts.in_controls else "cell")
     return [
         stat(
@@ -100,9 +99,7 @@ def quadrant_tiles(table: pd.DataFrame, chosen: str, stated: str) -> html.Div:
 
 def cell_card(about: Mapping[str, Any], candidates: pd.DataFrame, neighbours: pd.DataFrame) -> html.Div:
     """`neighbours` has the `cell`, its `name` and its `call`."""
-    parts = [
-        html.Div([facts(about), change_button("Close", {"cell": None}, look="quiet")], className="spread")
-    ]
+    parts: list[Any] = [_closable(about, "cell")]
     if len(candidates):
         guides = Table(
             candidates,
@@ -144,4 +141,8 @@ def well_card(about: Mapping[str, str], guides: pd.DataFrame, buttons: Sequence[
         for each in guides.to_dict("records")
     ]
     table = html.Table([html.Thead(head), html.Tbody(body)], className="plain") if body else None
-    return html.Div([facts(about), row(*buttons), table], className="stack cells-card")
+    return html.Div([_closable(about, "well"), table, row(*buttons)], className="stack cells-card")
+
+
+def _closable(about: Mapping[str, Any], setting: str) -> html.Div:
+    return html.Div([facts(about), change_button("Close", {setting: None}, look="quiet")], className="spread")

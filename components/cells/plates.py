@@ -15,6 +15,7 @@ from screenroom.core.guides.screen.controls import row_letters
 
 WIDTH_TO_HEIGHT = 1.6  # of the space for the plates
 MOST_TICKS = 16
+EXTREME = 0.005  # of the wells at either end, which do not stretch the colour scale
 WELL_HEADERS = {"dropped_guides": "rare guides", "dropped_share": "their reads"}
 
 
@@ -60,14 +61,15 @@ def plates_figure(
     spec = ".0%" if is_share else ".3~g"
     gap = 1 if colour.shape[1] < 80 else 0
     spanned = values[scaled_by & np.isfinite(values)]
-    span = {"zmin": spanned.min(), "zmax": spanned.max()} if len(np.unique(spanned)) > 1 else {}
+    low, high = np.quantile(spanned, [EXTREME, 1 - EXTREME]) if len(spanned) else (0, 0)
+    span = {"zmin": low, "zmax": high} if low < high else {}
     heat = {
         **span,
         "type": "heatmap",
         "z": colour,
         "customdata": names,
         "colorscale": SEQUENTIAL,
-        "colorbar": {"title": {"text": title}, "tickformat": spec, "len": 0.8},
+        "colorbar": {"title": {"text": title, "side": "top"}, "tickformat": spec, "len": 0.8},
         "xgap": gap,
         "ygap": gap,
         "hoverongaps": False,

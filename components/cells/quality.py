@@ -16,11 +16,12 @@ from screenroom.components.shared.widgets import action_button, badge, change_bu
 from screenroom.core.guides.quality import coverage
 from screenroom.core.guides.quality.findings import FAIL, OK, SKIPPED, TITLES, WARN, Check, Finding
 from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
+from screenroom.core.guides.screen.plates import FITS, MISFIT, UNTESTED
 
 TONES = {FAIL: "bad", WARN: "warn", OK: "good", SKIPPED: ""}
 MOST_SENTENCES = 3
 MOST_SVG_POINTS = 3000
-LIMIT = {"type": "line", "layer": "below", "line": {"dash": "dash", "width": 1, "color": GREY}}
+LIMIT = {"type": "line", "line": {"dash": "dash", "width": 1}}
 TO_WELL: dict[str, Any] = {"click": "well", "also": {"tab": "plates"}}
 
 
@@ -109,13 +110,13 @@ def position_figure(places: pd.DataFrame, wells: pd.Index) -> go.Figure:
         "y": list(map(row_name, grid.index)),
         "zmid": 0,
         "colorscale": [[0, BLUE], [0.5, "#e8ebef"], [1, RED]],
-        "colorbar": {"title": {"text": "Score above expected"}, "len": 0.8},
+        "colorbar": {"len": 0.7},
         "xgap": 1,
         "ygap": 1,
         "hoverongaps": False,
         "hovertemplate": "%{y} %{x}: %{z:+.2~g}<extra></extra>",
     }
-    plain = {"type": "category", "showgrid": False, "constrain": "domain", "nticks": 12, "tickangle": 0}
+    plain = {"type": "category", "showgrid": False, "constrain": "domain", "nticks": 8, "tickangle": 0}
     return figure([heat], xaxis=plain, yaxis={**plain, "autorange": "reversed", "scaleanchor": "x"})
 
 
@@ -150,17 +151,16 @@ def fit_figure(plates: pd.DataFrame) -> go.Figure:
         {
             "type": "bar",
             "name": name,
-            "x": plates.index.tolist(),
-            "y": values.to_numpy(float),
+            "x": fits.index.tolist(),
+            "y": fits.to_numpy(float),
             "marker": {"color": colour},
+            "texttemplate": "%{y:.0f}",
+            "textposition": "outside",
+            "cliponaxis": False,
             "hovertemplate": "<b>%{x}</b><br>%{fullData.name}: %{y:.1f}<extra></extra>",
         }
-        for name, values, colour in (
-            ("fits", plates["fit"].where(plates["verdict"] == "fits"), BLUE),
-            ("cannot be tested", plates["fit"].where(plates["verdict"] == "untested"), GREY),
-            ("does not fit", plates["fit"].where(plates["verdict"] == "does not fit"), RED),
-        )
-        if values.count()
+        for name, colour in ((FITS, BLUE), (UNTESTED, GREY), (MISFIT, RED))
+        if len(fits := plates["fit"][plates["verdict"] == name].dropna())
     ]
     cured = plates[plates["correction"] != ""]
     marks = {

@@ -120,12 +120,12 @@ def map_figure(
     zoom: Region | None,
 ) -> go.Figure:
     plane = Plane(layout.x, layout.y, _point_size(len(drawn.lit)))
-    lines = [] if edges is None else [plane.lines(edges, EDGE, 0.5, "below")]
+    lines = [] if edges is None else [plane.lines(edges, FADED if len(drawn.faded) else EDGE, 0.5, "below")]
     traces = [plane.decoration(drawn.faded, color=FADED, size=3)]
     if isinstance(colouring, Groups):
         traces += _group_traces(plane, drawn, colouring)
     elif isinstance(colouring, Quadrants):
-        traces += _quadrant_traces(plane, drawn.lit, colouring)
+        traces += _quadrant_traces(plane, drawn, colouring)
     else:
         traces += _quantity_traces(plane, drawn.lit, colouring)
     if anchors is not None:
@@ -233,10 +233,11 @@ def _group_traces(plane: Plane, drawn: Drawn, groups: Groups) -> list[Trace]:
     return traces + sorted(coloured, key=lambda each: -len(each["x"]))  # small groups on top
 
 
-def _quadrant_traces(plane: Plane, cells: np.ndarray, quadrants: Quadrants) -> list[Trace]:
+def _quadrant_traces(plane: Plane, drawn: Drawn, quadrants: Quadrants) -> list[Trace]:
     """Cells without a call are small and pale, and lie behind the others."""
-    traces = []
-    for is_called, look in ((False, {"opacity": 0.25, "size": 0.75 * plane.size}), (True, {"opacity": 0.85})):
+    traces, cells = [], drawn.lit
+    pale = {"opacity": 0.5 if len(drawn.faded) else 0.25, "size": 0.75 * plane.size}  # above the faded ones
+    for is_called, look in ((False, pale), (True, {"opacity": 0.85})):
         part = cells[quadrants.called[cells] == is_called]
         for code, name in reversed(list(enumerate(QUADRANTS))):
             hover = name + ", not called" * (not is_called)

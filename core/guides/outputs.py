@@ -16,7 +16,7 @@ from screenroom.core.guides.methods import calling_methods
 from screenroom.core.guides.model.pool import ABSTAIN
 from screenroom.core.guides.quality import verdicts
 from screenroom.core.guides.quality.findings import FAIL, TITLES, VERDICTS, WARN
-from screenroom.core.guides.quality.headline import cautions, precision_label, tally
+from screenroom.core.guides.quality.headline import cautions, from_reads_alone, precision_label, tally
 from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
 from screenroom.core.guides.screen.controls import name_wells
 from screenroom.core.guides.screen.wells import well_codes
@@ -129,7 +129,7 @@ def _calls_summary(run: Run) -> dict[str, str]:
     counts, layout = tally(run), run.result(stages.wells(run))
     where = " in library wells" * bool(counts.in_controls)
     lines = {
-        "Method": METHODS[run.settings(Method).method],
+        "Method": METHODS[run.settings(Method).method] + ", from reads alone" * from_reads_alone(run),
         "Decision threshold": f"{calling.decision(run):.3g}",
         "Cells called": f"{counts.called:,} of {counts.cells:,}{where} ({counts.called / counts.cells:.1%})",
     }

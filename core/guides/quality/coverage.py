@@ -44,7 +44,9 @@ def check_depth(screen: Screen, wells: pd.DataFrame, min_cells: int) -> Check:
     if findings:
         return Check.of(findings, wells)
     depth = f" and {read['reads'].median():,.0f} reads" if are_counts else ""
-    return Check.passed(f"The median well has {read['cells'].median():,.0f} cells{depth}, enough.", wells)
+    return Check.passed(
+        f"The median well has {read['cells'].median():,.0f} cells{depth}, and few have too little.", wells
+    )
 
 
 def check_replication(screen: Screen, shares: WellShares, wells: pd.DataFrame, min_cells: int) -> Check:

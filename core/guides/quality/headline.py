@@ -41,6 +41,10 @@ def precision_label(run: Run) -> str:
     return "Expected precision" if run.settings(Method).method == "assign" else "Claimed precision"
 
 
+def from_reads_alone(run: Run) -> bool:
+    return run.settings(Method).method == "assign" and not run.result(stages.points(run)).shape[1]
+
+
 def cautions(run: Run) -> list[str]:
     """About the method and its settings. What is wrong with the screen itself is in the quality checks."""
     screen, chosen = run.result(run.data), run.settings(Method)
@@ -48,7 +52,8 @@ def cautions(run: Run) -> list[str]:
         return ["There are no reads, so no cell can be called. Open this screen with its count files."]
     if not len(run.result(stages.shares(run)).guides):
         return ["No guide has the smallest share of reads that counts, in any well. Lower that setting."]
-    found = list(run.result(stages.evidence(run)).report["warnings"])
+    # That a screen without features is called from its reads is said beside the precision.
+    found = [] if from_reads_alone(run) else list(run.result(stages.evidence(run)).report["warnings"])
     if chosen.score_as_feature:
         found.append(CIRCULAR)
     if chosen.method != "assign":

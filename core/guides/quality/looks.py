@@ -24,7 +24,8 @@ def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -
         cure = ""
         if row["correction"]:
             how, cure = (words.format(plate=plate, **row) for words in CORRECTIONS[row["correction"]])
-            option = f"--{row['correction'].replace('_', '-')}"
+            flag = f"--{row['correction'].replace('_', '-')}"
+            option = " ".join(f"{flag} {name}" for name in (plate, row["partner"]) if name)
             sentence += f", but they fit with the reads {how}: correct that ({option})."
         else:
             sentence += ": no turn, mirror or swap helps, so check its barcodes and plate map."

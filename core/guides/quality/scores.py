@@ -95,9 +95,10 @@ def check_position(model: WellModel | None) -> Check:
     findings = []
     for name, chance, part in zip(positions, p, (gained - spent * noise) / max(left[0], 1e-12), strict=True):
         if chance < BY_CHANCE and (verdict := grade(part, warn=0.02, fail=0.5)) != OK:
+            advice = ", but do not compare those wells' cells with others" * (verdict == FAIL)
             sentence = (
-                f"{_describe_position(name, wells, offset)}, which makes {part:.0%} of the variation between "
-                "wells: the guide table allows for it, but do not compare those wells' cells with others."
+                f"{_describe_position(name, wells, offset)}, which is {part:.0%} of the variation between "
+                f"wells: the guide table allows for it{advice}."
             )
             findings.append(Finding(name, verdict, sentence))
     if findings:
@@ -151,10 +152,7 @@ def check_agreement(model: WellModel | None) -> Check:
     if findings:
         return Check.of(findings, plates)
     low, high = max(plates["strength"].min(), 0), plates["strength"].max()
-    sentence = (
-        f"No plate clearly differs: each shows the hits at {low:.0%} to {high:.0%} of their strength "
-        "on the others."
-    )
+    sentence = f"No plate clearly differs: the hits show at {low:.0%} to {high:.0%} of their usual strength."
     return Check.passed(sentence, plates)
 
 

@@ -98,11 +98,16 @@ def separation(wells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _kinds(wells: pd.DataFrame, shares: WellShares) -> pd.Series:
-    """For control wells: the guide that fills each, or else the line of controls that it is in."""
-    kinds, control = pd.Series("other", wells.index), wells["control"].to_numpy()
+    """For control wells: the guide that fills each, or its row or column if that holds mixtures."""
+    pure, control = pd.Series(None, wells.index, object), wells["control"].to_numpy()
+    well, guide = (shares.matrix >= PURE).nonzero()
+    pure.iloc[well] = shares.guides[guide]
+    kinds = pure.fillna("other")
     for name, mask in control_groups(wells).items():
         if control[mask].mean() > 0.5:
-            kinds[mask] = name
-    well, guide = (shares.matrix >= PURE).nonzero()
-    kinds.iloc[well] = shares.guides[guide]
+            filled = pure[mask].value_counts() / mask.sum()
+            if filled.max() >= PURE:
+                kinds[mask & pure.isna()] = filled.idxmax()
+            elif filled.sum() < PURE:
+                kinds[mask] = name
     return kinds

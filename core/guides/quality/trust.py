@@ -60,7 +60,7 @@ def distinguishable_guides(fit: Fit, pool: Pool) -> pd.DataFrame:
     guide = pool.guide[entry]
     bits = fit.posterior * np.log2(np.maximum(fit.posterior, 1e-30) / pool.share[entry])
     cells, wells = np.bincount(guide, fit.posterior, count), np.bincount(pool.guide, minlength=count)
-    p = np.where(wells > 1, ndtr(-fit.standing), np.nan)
+    p = np.where(wells > 1, np.maximum(ndtr(-fit.standing), 1e-300), np.nan)
     table = {
         "guide": pool.guides,
         "wells": wells,

@@ -172,7 +172,9 @@ def test_a_turned_plate_is_corrected_in_one_click_and_stays_so(tmp_path):
 def test_plates_are_labelled_as_their_wells_and_scaled_by_the_library():
     figure = plates_tab.draw_plates(run_of()).content
     library = outputs.wells(run_of()).query("not control and cells >= 5").score
-    assert (figure.data[0].zmin, figure.data[0].zmax) == (library.min(), library.max())
+    assert (figure.data[0].zmin, figure.data[0].zmax) == pytest.approx(
+        library.quantile([0.005, 0.995]).tolist()
+    )
     assert (figure.layout.yaxis.ticktext[0], figure.layout.xaxis.ticktext[0]) == ("r1", "c1")
     assert np.nansum(plates_tab.draw_plates(run_of("no scores")).content.data[0].z) == len(SCREEN.cells)
 
