@@ -18,7 +18,8 @@ ROWS = 100_000_000  # in any one table
 CELLS = 25_000_000
 GENES = 2_000_000
 SETS = 200_000  # in one file
-SETS_BYTES = GB  # one GMT file or list
+SETS_BYTES = GB // 2  # one GMT or GAF file, or list
+SETS_LINES = 5_000_000
 SEQUENCES = 50_000_000
 SEQUENCE_LETTERS = 1_000
 

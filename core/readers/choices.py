@@ -55,7 +55,9 @@ class FeatureChoices(FileChoices):
 @dataclass(frozen=True, kw_only=True)
 class GeneChoices(FeatureChoices):
     gene_column: str | None = _choice("gene_column", "The column that names the gene or protein.")
-    join_column: str | None = _choice("join_column", "The column that names the gene in a joined table.")
+    join_column: str | None = _choice(
+        "join_column", "The column that names the gene in a joined table, or the members of sets."
+    )
     join_sheet: str | None = _choice("join_sheet", "The sheet to read of a joined workbook.")
     coordinate_columns: tuple[str, ...] = _choice(
         "coordinate_columns", "The two columns of the table's own map, or none.", ()

@@ -22,7 +22,7 @@ def guess_role(path: Path) -> str:
     """The name of a reader's parameter, judged from this file alone. Raises if the file is no table."""
     if path.suffix.lower() == ".json":
         return "calibration"
-    if {".gmt", ".grp"} & set(map(str.lower, path.suffixes)):
+    if {".gmt", ".gmx", ".gaf", ".grp"} & set(map(str.lower, path.suffixes)):
         return "sets"
     table = open_sequence_table(path, path.name, FileChoices(), Account())
     columns = table.columns
@@ -42,7 +42,7 @@ def guess_role(path: Path) -> str:
         return "counts"
     if find(columns, GUIDE) and find(columns, GENE):
         return "library"
-    return "sets" if is_table_of_sets(table) else "genes" if table.numeric else "join"
+    return "sets" if is_table_of_sets(table) else "genes" if len(table.numeric) > 1 else "join"
 
 
 def _are_wells(headers: list[str], *, of_guides: bool) -> bool:

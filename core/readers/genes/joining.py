@@ -45,11 +45,12 @@ def join_all(
                 continue
             file = open_table(file, name, choices, account)
         columns += file.columns
-        if choices.repeated_genes == "refuse" and holds_sets(file, index):
-            genes.members[name] = members_in_table(file, index)
+        if holds_sets(file, index, choices):
+            genes.members[name] = members_in_table(file, index, choices)
         else:
             _join(genes, file, index, choices, account)
-    check_chosen("join_column", choices.join_column, columns, "Joined tables")
+    if columns:
+        check_chosen("join_column", choices.join_column, columns, "Joined tables")
 
 
 def _join(genes: Joined, table: Table, index: GeneIndex, choices: GeneChoices, account: Account) -> None:

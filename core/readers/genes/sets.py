@@ -11,11 +11,11 @@ from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
 from screenroom.core.readers.account import Account, some
-from screenroom.core.readers.choices import FileChoices
+from screenroom.core.readers.choices import GeneChoices
 from screenroom.core.readers.data import GeneSet
 from screenroom.core.readers.genes.identifiers import GENE, GeneIndex
 from screenroom.core.readers.tables.formats import open_table
-from screenroom.core.readers.tables.names import distinct, find, words
+from screenroom.core.readers.tables.names import distinct, find, pick, words
 from screenroom.core.readers.tables.sources import Source, kind_of, stem, text_blocks
 from screenroom.core.readers.tables.table import Table, as_frame
 
@@ -29,35 +29,46 @@ _YES, _NO = {"1", "true", "yes", "y", "x", "+"}, {"0", "false", "no", "n"}
 
 
 def read_members(
-    source: Source, name: str, index: GeneIndex, choices: FileChoices, account: Account
+    source: Source, name: str, index: GeneIndex, choices: GeneChoices, account: Account
 ) -> pd.DataFrame:
     """A row for each `member` of each `set` in a file."""
     members = members_in_lines(source, name, index, choices)
     if members is None:
         table = open_table(source, name, choices, account, lambda row: len(index.match(row)) > 0)
-        members = members_in_table(table, index)
+        members = members_in_table(table, index, choices)
     return members
 
 
 def members_in_lines(
-    source: Source, name: str, index: GeneIndex, choices: FileChoices
+    source: Source, name: str, index: GeneIndex, choices: GeneChoices
 ) -> pd.DataFrame | None:
-    """The members of a GMT file or a plain list. None if the file is neither."""
+    """The members of a GMT or GAF file or a plain list. None for any other file."""
     if not isinstance(source, Path) or kind_of(source, name) != "text":
         return None
-    first = _lines(next(text_blocks(source, name, choices.encoding, 2_000_000), (b"", 1))[0])[:LINES_JUDGED]
+    start = next(text_blocks(source, name, choices.encoding), (b"", 1))[0]
+    first, is_gaf = _lines(start)[:LINES_JUDGED], start.startswith(b"!gaf-version")
     is_gmt = ".gmt" in name.lower() or _is_gmt([line.split("\t") for line in first], index)
-    if not is_gmt and not _is_list(list(map(_words, first)), index):
+    if not (is_gaf or is_gmt or _is_list(list(map(_words, first)), index)):
         return None
-    text = bytearray()
+    lines, size, count = [], 0, 0
     for block, _ in text_blocks(source, name, choices.encoding):
-        text += block
-        limits.check_limit(len(text), limits.SETS_BYTES, "bytes of gene sets", name)
-    lines = _lines(bytes(text))
+        size, count = size + len(block), count + block.count(b"\n")
+        limits.check_limit(size, limits.SETS_BYTES, "bytes", name)
+        limits.check_limit(count, limits.SETS_LINES, "lines", name)
+        lines += _lines(block)
+    limits.check_memory((3 if is_gaf else 40) * size, f"Reading {name}")
+    if is_gaf:
+        # Gene Ontology's columns are database, identifier, symbol, qualifier and term, and then 12 more.
+        rows = (
+            row for line in lines if len(row := line.split("\t", 5)) == 6 and not row[3].startswith("NOT")
+        )
+        return pd.DataFrame(
+            [(row[4], f"{row[1]};{row[2]}") for row in rows], columns=["set", "member"], dtype="str"
+        )
     if is_gmt:
         # A line holds a name, a description and the members, each of which may have a weight: TP53,1.0
-        rows = [re.sub(r'"|,[-\d.]+(?=\t|$)', "", line).split("\t") for line in lines]
-        return members_of([row[0].strip() for row in rows], [row[2:] for row in rows])
+        sets = [re.sub(r'"|,[-\d.]+(?=\t|$)', "", line).split("\t") for line in lines]
+        return members_of([row[0].strip() for row in sets], [row[2:] for row in sets])
     heading = lines and (" " in lines[0] or find(lines[:1], f"{GENE} hit hits x")) and len(lines) > 1
     if heading and index.match(_words(lines[0])).empty:
         lines = lines[1:]
@@ -66,7 +77,7 @@ def members_in_lines(
 
 def _lines(text: bytes) -> list[str]:
     lines = (line.strip() for line in text.decode(errors="replace").splitlines())
-    return [line for line in lines if line.strip(",;") and not line.startswith("#")]
+    return [line for line in lines if line.strip(",;") and not line.startswith(("#", "!"))]
 
 
 def _words(text: str) -> list[str]:
@@ -107,16 +118,16 @@ def members_of(names: Sequence[str], members: Sequence[Sequence[str]]) -> pd.Dat
     return pd.DataFrame({"set": sets, "member": listed}, dtype="str")
 
 
-def members_in_table(table: Table, index: GeneIndex) -> pd.DataFrame:
+def members_in_table(table: Table, index: GeneIndex, choices: GeneChoices) -> pd.DataFrame:
     """The members of a table with a row or a column for each set, or a row for each gene or pairing."""
     frame = as_frame(table.read())
     if qualifier := find(frame.columns, "qualifier"):  # Gene Ontology also records what a gene does not do
         frame = frame[~frame[qualifier].str.match(r"NOT\b")].reset_index(drop=True)
-    # Row numbers and counts would match numeric identifiers by chance.
-    text = [each for each in frame if each not in table.numeric or find([each], GENE)] or table.columns
+    text = _text_columns(table) or table.columns
     sample = frame.iloc[:: max(len(frame) // 2000, 1)]
     found = {column: _genes_in(sample[column], index) for column in text}
-    column = max(found, key=lambda each: found[each]["gene"].nunique())
+    chosen = pick(text, choices.join_column, "")
+    column = chosen or max(found, key=lambda each: found[each]["gene"].nunique())
     if found[column].empty:
         return pd.DataFrame({"set": stem(table.name), "member": frame[find(text, GENE) or text[0]]})
     others = [each for each in frame if each not in found or 5 * len(found[each]) < len(found[column])]
@@ -125,11 +136,19 @@ def members_in_table(table: Table, index: GeneIndex) -> pd.DataFrame:
         members = frame[column].fillna("").str.replace(r"[()\[\]']", "", regex=True)
         return members_of(names, members.str.split(_BETWEEN_MEMBERS, regex=True).tolist())
     naming = [each for each in text if len(found[each])]
-    if len(naming) == frame.shape[1] > 1 and _holds_several(pd.concat(found[each] for each in naming)):
-        if not table.has_header:
-            return pd.DataFrame({"set": stem(table.name), "member": frame.melt()["value"]})
-        return frame.melt(var_name="set", value_name="member")
+    several = len(naming) > 1 and _holds_several(pd.concat(found[each] for each in naming))
+    if several and naming[0] == frame.columns[0] and 2 * len(naming) > frame.shape[1]:
+        members = frame.melt(var_name="set", value_name="member")
+        return members if table.has_header else members.assign(set=stem(table.name))
+    if several and len(naming) > 2 and naming[0] != frame.columns[0]:  # a name, then a member in each column
+        names = frame.iloc[:, 0].str.rstrip(":").fillna(stem(table.name))
+        return members_of(names.tolist(), frame.loc[:, naming[0] :].fillna("").to_numpy().tolist())
     return _by_term(frame, column, others, table)
+
+
+def _text_columns(table: Table) -> list[str]:
+    """Those that may name genes. Row numbers and counts would match numeric identifiers by chance."""
+    return [each for each in table.columns if each not in table.numeric or find([each], GENE)]
 
 
 def _genes_in(cells: pd.Series, index: GeneIndex) -> pd.DataFrame:
@@ -180,27 +199,30 @@ def _by_term(frame: pd.DataFrame, genes: str, others: list[str], table: Table) -
 
 
 def is_table_of_sets(table: Table) -> bool:
-    """A guess without the genes: no measurements, and one column, lists in cells, or repeats in each."""
+    """A guess without the genes: no measurements, and one column, lists of members, or repeats in each."""
     head = as_frame(table.head_as_text())
     text = head.drop(columns=table.numeric)
     if _has_measurements(table, head) or text.empty or len(table.numeric) > 2:
         return False
     listing = any(text[each].str.contains(r"\w;\s?\w").mean() > 0.5 for each in text.columns[1:])
     repeating = all(text[each].nunique() < 0.9 * len(text) for each in text)
-    return len(table.columns) == 1 or listing or repeating or bool(find(text.columns, SET_NAME))
+    filled = text.iloc[:, 2:].count()
+    ragged = len(filled) > 10 and filled.is_monotonic_decreasing and filled.iloc[-1] < filled.iloc[0]
+    return len(table.columns) == 1 or ragged or listing or repeating or bool(find(text.columns, SET_NAME))
 
 
 def _has_measurements(table: Table, head: pd.DataFrame) -> bool:
     return any(head[each].str.contains(r"\d[.,]\d").any() for each in table.numeric)
 
 
-def holds_sets(table: Table, index: GeneIndex) -> bool:
+def holds_sets(table: Table, index: GeneIndex, choices: GeneChoices) -> bool:
     """Whether a table that was given to be joined has several genes in a row, or several terms to a gene."""
-    head = as_frame(table.head_as_text())
-    text = [each for each in head if each not in table.numeric or find([each], GENE)]
+    head, text = as_frame(table.head_as_text()), _text_columns(table)
+    if choices.repeated_genes != "refuse" or not text or _has_measurements(table, head):
+        return False
     found = {column: _genes_in(head[column], index) for column in text}
-    column = max(found, key=lambda each: found[each]["gene"].nunique(), default=None)
-    if column is None or found[column].empty or _has_measurements(table, head):
+    column = pick(text, choices.join_column, "") or max(found, key=lambda each: found[each]["gene"].nunique())
+    if found[column].empty:
         return False
     if len(table.columns) == 1 or _holds_several(found[column]):
         return True

@@ -191,10 +191,3 @@ def _unreadable(name: str) -> InputError:
         f"{name} is not a table, or its text is in another encoding. "
         f"Save it as UTF-8 text, Excel or Parquet, or give its {ask('encoding')}."
     )
-
-
-Paths = Sources
-
-
-def as_paths(given: Sources | None) -> list[Any]:
-    return [source for source, _ in named_sources(given)]

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from made_up_files import gene_table, write
 
+from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers import read_genes, with_pasted_sets
 from screenroom.core.readers.roles import guess_role
@@ -37,12 +38,16 @@ LAYOUTS = {
     "windows.gmt.gz": gzip.compress(lines("{1}\t\t{2}\t\r", "\t", "abc{},1.0").encode("utf-16")),
     "corum.tsv": "ID\tComplexName\tOrganism\tsubunits\n" + lines("{0}\t{1}\tHuman\t{2}", ";"),
     "isoforms.csv": "complex,members\n" + lines("{1},{2}", "; ", "P{:05d}-2"),
+    "go.gaf": "!gaf-version: 2.2\n"
+    + pairs("DB\tX{0}\tABC{0}\tpart_of\t{1}\tPMID:{0}\tIDA")
+    + "DB\tX9\tABC9\tNOT|part_of\tGolgi stack\tPMID:1\tIDA\n",
     "long.csv": "gene,GO\n" + pairs("ABC{0},{1}"),
     "biomart.tsv": "code\twhat\tdomain\tUniProt\n" + pairs("GO:{2}\t{1}\tcomponent\tP{0:05d}"),
     "negated.csv": "gene,term,Qualifier\n" + pairs("ABC{0},{1},part_of") + "ABC9,Golgi stack,NOT part_of\n",
 }
 ONLY_AS_SETS = {
     "gmt.txt": lines("{1}\thttps://example.org\t{2}", "\t"),
+    "gmt_saved_as.csv": lines("{1},na,{2}", ","),
     "no_header.tsv": pairs("ABC{0}\t{1}"),
     "columns.csv": pd.DataFrame({name: pd.Series(rows).map("ABC{}".format) for name, rows in SETS.items()}),
     "flags.csv": pd.DataFrame(
@@ -103,3 +108,16 @@ def test_markers_are_joined_through_any_identifier_of_a_group_or_a_symbol(tmp_pa
     assert genes.joined == ("place", "kind") and genes.symbols == ("Gene",) and not genes.sets
     assert genes.genes["place"].fillna("").tolist() == ["ER", "Golgi", "ER", ""]
     assert genes.genes["kind"].fillna("").tolist() == ["", "kinase", "channel", "channel"]
+
+
+def test_genes_are_found_by_the_symbol_in_a_description():
+    table = gene_table(3, 3).assign(
+        Description=[f"A kinase OS=Mus musculus GN=Abc{n} PE=1" for n in range(3)]
+    )
+    assert members(with_pasted_sets(read_genes(table), "ABC2 ABC0")) == {"Pasted list": [0, 2]}
+
+
+def test_a_list_of_endless_lines_is_refused(genes, monkeypatch):
+    monkeypatch.setattr(limits, "SETS_LINES", 100)
+    with pytest.raises(InputError, match="more than 100 lines"):
+        with_pasted_sets(read_genes(genes), "ABC1" + "\n" * 200)
