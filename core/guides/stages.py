@@ -10,9 +10,10 @@ from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.guides.calls.evidence import Evidence, reads_only
 from screenroom.core.guides.hits.effects import Effects, guide_effects
-from screenroom.core.guides.hits.profiles import gene_profiles
 from screenroom.core.guides.model.fit import Fit, fit_guides
 from screenroom.core.guides.model.pool import Pool, make_pool
+from screenroom.core.guides.model.priors import Trust
+from screenroom.core.guides.model.rare import with_rare_guides
 from screenroom.core.guides.propagation import sequential
 from screenroom.core.guides.propagation.anchors import group_cells, spread_anchors
 from screenroom.core.guides.propagation.graph import cell_points, weigh_edges
@@ -30,7 +31,6 @@ from screenroom.core.guides.settings import (
     Rounds,
     ScoreAnchors,
     Seed,
-    Significance,
     Unguided,
 )
 from screenroom.core.numerics.neighbours import Neighbours, find_neighbours
@@ -57,17 +57,20 @@ def effects(run: Run) -> Task[Effects]:
     return task("Testing guides", _effects, run.data, shares(run), wells(run), options)
 
 
-def profiles(run: Run) -> Task[pd.DataFrame]:
-    fdr = run.settings(Significance).fdr
-    return task("Profiling genes", gene_profiles, run.data, shares(run), effects(run), fdr)
+def listed(run: Run) -> Task[Pool]:
+    """The guides that pass the cut."""
+    return task("Listing each cell's possible guides", _listed, run.data, shares(run), plates(run))
 
 
-def pool(run: Run) -> Task[Pool]:
-    return task("Listing each cell's possible guides", _pool, run.data, shares(run), plates(run))
+def pool(run: Run, method: str = "") -> Task[Pool]:
+    """The candidates of `method`. Here and below, no method means the chosen one."""
+    if _chosen(run, method) != "assign":
+        return listed(run)
+    return task("Listing rare guides", _with_rare, listed(run), shares(run), _first_fit(run))
 
 
 def points(run: Run, method: str = "") -> Task[np.ndarray]:
-    """The cells as `method` sees them. Here and below, no method means the chosen one."""
+    """The cells as `method` sees them."""
     return scaled(run, _chosen(run, method) != "assign", run.settings(Method).score_as_feature)
 
 
@@ -90,13 +93,13 @@ def graph(run: Run, method: str = "") -> Task[Any]:
 
 
 def fit(run: Run) -> Task[Fit]:
-    inputs, unguided = (points(run, "assign"), pool(run)), run.settings(Unguided).unguided
-    return task("Learning phenotypes", fit_guides, *inputs, gaps=gaps(run), unguided=unguided, seed=seed(run))
+    first = _first_fit(run)
+    return task(first.label, _fit_again, first, points(run, "assign"), pool(run, "assign"), **first.keywords)
 
 
 def own_reads(run: Run) -> Task[pd.Series]:
     """For each well of the layout, the chance that its reads are its own; NaN where looks cannot tell."""
-    return task("Fitting wells to their reads", _own_reads, run.data, fit(run), pool(run))
+    return task("Fitting wells to their reads", _own_reads, run.data, fit(run), pool(run, "assign"))
 
 
 def evidence(run: Run, method: str = "") -> Task[Evidence]:
@@ -106,26 +109,22 @@ def evidence(run: Run, method: str = "") -> Task[Evidence]:
             alike = task(
                 "Grouping look-alike cells", group_cells, points(run, method), gaps(run), seed=seed(run)
             )
-            return task(label, spread_anchors, fit(run), pool(run), alike, spreading, run.settings(Anchors))
+            return task(
+                label, spread_anchors, fit(run), pool(run, "assign"), alike, spreading, run.settings(Anchors)
+            )
         case "published":
-            inputs = run.data, pool(run), graph(run, method)
+            inputs = run.data, listed(run), graph(run, method)
             return task(label, _published, *inputs, spreading.alpha, run.settings(ScoreAnchors))
         case _:
             return _in_rounds(run, label, _sequential)
 
 
 def baseline(run: Run) -> Task[Evidence]:
-    return task("Calling from reads alone", reads_only, pool(run), run.settings(Unguided).unguided)
-
-
-def shuffled_information(run: Run) -> Task[np.ndarray]:
-    return task(
-        "Shuffling wells", trust.shuffled_information, points(run, "assign"), pool(run), seed=seed(run)
-    )
+    return task("Calling from reads alone", _baseline, listed(run), fit(run), run.settings(Unguided).unguided)
 
 
 def distinguishable(run: Run) -> Task[pd.DataFrame]:
-    return task("Recognising guides' looks", trust.distinguishable_guides, fit(run), pool(run))
+    return task("Recognising guides' looks", trust.distinguishable_guides, fit(run), pool(run, "assign"))
 
 
 def order_sensitivity(run: Run) -> Task[pd.DataFrame]:
@@ -140,9 +139,21 @@ def _chosen(run: Run, method: str) -> str:
     return method or run.settings(Method).method
 
 
+def _first_fit(run: Run) -> Task[Fit]:
+    options = {"gaps": gaps(run), "unguided": run.settings(Unguided).unguided, "seed": seed(run)}
+    return task(
+        "Learning phenotypes",
+        fit_guides,
+        points(run, "assign"),
+        listed(run),
+        task("Taking the scores", _scores, run.data),
+        **options,
+    )  # type: ignore[arg-type]
+
+
 def _in_rounds(run: Run, label: str, function: Any) -> Task[Any]:
     chosen = run.settings(Graph), run.settings(ScoreAnchors), run.settings(Rounds).max_guides, seed(run)
-    return task(label, function, run.data, points(run, "sequential"), pool(run), effects(run), *chosen)
+    return task(label, function, run.data, points(run, "sequential"), listed(run), effects(run), *chosen)
 
 
 def _misfit(layout: pd.DataFrame, plates: pd.DataFrame) -> np.ndarray:
@@ -161,7 +172,7 @@ def _effects(screen: Screen, shares: WellShares, wells: pd.DataFrame, options: d
     return guide_effects(wells, shares, screen.genes, left_out=left_out, **options)
 
 
-def _pool(screen: Screen, shares: WellShares, plates: pd.DataFrame) -> Pool:
+def _listed(screen: Screen, shares: WellShares, plates: pd.DataFrame) -> Pool:
     layout, pairs = screen.layout, shares.pairs()
     misfit = _misfit(layout, plates)
     pool = make_pool(screen.wells, pairs[~pairs["well"].isin(layout.index[misfit])])
@@ -170,10 +181,27 @@ def _pool(screen: Screen, shares: WellShares, plates: pd.DataFrame) -> Pool:
     return replace(pool, unlisted=unlisted, plate=pd.factorize(layout["plate"])[0][rows], misfit=misfit[rows])
 
 
+def _with_rare(pool: Pool, shares: WellShares, first: Fit) -> Pool:
+    rare = shares.rare[shares.wells.get_indexer(pool.wells)][:, shares.guides.get_indexer(pool.guides)]
+    return with_rare_guides(pool, rare * (pool.unlisted > 0)[:, None], first)
+
+
+def _fit_again(first: Fit, points: np.ndarray, pool: Pool, **options: Any) -> Fit:
+    """Only if rare guides have been added."""
+    if pool.unlisted_mix is None:
+        return first
+    again = fit_guides(points, pool, **options)
+    return replace(again, unlisted_trust=first.unlisted_trust)
+
+
 def _points(screen: Screen, published: bool, with_score: bool) -> np.ndarray:
     plates = pd.factorize(screen.layout["plate"])[0][well_codes(screen)]
     scores = screen.scores if with_score else None
     return cell_points(screen.features, scores, plates=plates, published=published)
+
+
+def _scores(screen: Screen) -> np.ndarray:
+    return screen.scores
 
 
 def _gaps(screen: Screen, with_score: bool) -> np.ndarray:
@@ -188,6 +216,11 @@ def _gaps(screen: Screen, with_score: bool) -> np.ndarray:
 
 def _own_reads(screen: Screen, fit: Fit, pool: Pool) -> pd.Series:
     return pd.Series(fit.own_reads, pool.wells, name="own_reads").reindex(screen.layout.index)
+
+
+def _baseline(pool: Pool, fit: Fit, unguided: float) -> Evidence:
+    """With the fit's own trust in the reads, so that it differs from the fit only by looking at cells."""
+    return reads_only(pool, Trust(unguided, fit.share_power, fit.unlisted_trust))
 
 
 def _published(screen: Screen, pool: Pool, graph: Any, alpha: float, anchors: ScoreAnchors) -> Evidence:

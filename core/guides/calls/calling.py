@@ -78,7 +78,7 @@ def quadrants_about(run: Run, subject: str) -> np.ndarray:
 
 def true_guides(run: Run) -> Task[np.ndarray | None]:
     """Each cell's true guide as a code, for the rare screen that has them."""
-    return task("Matching true guides", _true_guides, run.data, stages.pool(run))
+    return task("Matching true guides", _true_guides, run.data, stages.listed(run))
 
 
 def cell_names(run: Run) -> Task[pd.Series]:
@@ -94,6 +94,7 @@ def _focus(evidence: Evidence, names: tuple[str, ...]) -> Focus:
         return focus(evidence, *names)
     each = [focus(evidence, name) for name in names]
     probability, affirm = np.sum([(part.probability, part.affirm) for part in each], axis=0)
+    affirm = np.minimum(affirm, 1)  # the sequential method's rounds each have their own total
     possible, reach = np.any([part.possible for part in each], axis=0), evidence.reach
     return Focus(possible, probability, affirm, affirm * reach, (1 - affirm) * reach)
 

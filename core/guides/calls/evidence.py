@@ -261,7 +261,7 @@ def leaders(start: np.ndarray, posterior: np.ndarray) -> tuple[np.ndarray, np.nd
     return cells[first], best[first]
 
 
-def reads_only(pool: Pool, unguided: float = 0.0) -> Evidence:
+def reads_only(pool: Pool, trust: Trust) -> Evidence:
     """The baseline that never looks at a cell: each guide is as likely as its share of the well's reads."""
-    prior, cells = Trust(unguided).of_candidates(pool), len(pool.well)
+    prior, cells = trust.of_candidates(pool), len(pool.well)
     return gather_evidence(pool, prior, np.zeros(len(prior)), np.zeros(cells), np.full(cells, -1))

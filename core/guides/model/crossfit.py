@@ -102,8 +102,10 @@ def _hold_out(
 
 
 def _others(source: Densities, pool: Pool) -> np.ndarray:
-    """(2, cells) log densities of an unlisted guide, which looks like the library's average, and of none."""
+    """(2, cells) log densities of an unlisted guide, which is an average over guides, and of no guide."""
     guides = len(source.coefficients)
     shares = np.bincount(pool.guide, pool.share, guides) / len(pool.wells)
+    if pool.unlisted_mix is not None:
+        shares[: len(pool.guides)] = pool.unlisted_mix
     average = source.log_average(shares, 256 if pool.unlisted.mean() > _MANY_UNLISTED else 32)
     return np.array([average, source.logs(np.array([-1]))[0] if guides > len(pool.guides) else average])

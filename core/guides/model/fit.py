@@ -10,10 +10,11 @@ from screenroom.core.guides.model.folds import exp_in_place, select_wells
 from screenroom.core.guides.model.pool import Pool, owners, ranges
 from screenroom.core.guides.model.priors import Trust
 from screenroom.core.guides.model.weighing import Weighing, own_reads, weigh
-from screenroom.core.numerics.neighbours import one_blas_thread
+from screenroom.core.numerics.neighbours import one_blas_thread, prepare
 
 LEAST_WELLS = 4
 DOUBTFUL = 0.5  # a well is doubtful when its reads are less likely than this to be its own
+_SCORED_CELLS = 60_000
 _GAP_BANDS = 5
 _LEAST_GAPPED = 200  # cells with similar gaps, for their looks to be learnt
 
@@ -32,14 +33,20 @@ class Fit:
 
 
 def fit_guides(
-    points: np.ndarray, pool: Pool, *, gaps: np.ndarray | None = None, unguided: float = 0.0, seed: int = 0
+    points: np.ndarray,
+    pool: Pool,
+    scores: np.ndarray | None = None,
+    *,
+    gaps: np.ndarray | None = None,
+    unguided: float = 0.0,
+    seed: int = 0,
 ) -> Fit:
     """Learn what guides look like from `points` and the wells' shares, with no true labels.
 
     `gaps` is the share of each cell's features that is missing, and `unguided` that of cells with no guide.
+    `scores` are used only where looks say nothing, to judge how noisy the reads are.
     """
-    entry, trust = pool.candidates()[1], Trust(unguided)
-    fit = Fit(trust.of_candidates(pool), np.zeros(len(pool.guides)), np.full(len(pool.wells), np.nan))
+    fit = Fit(np.empty(0), np.zeros(len(pool.guides)), np.full(len(pool.wells), np.nan))
     groups = list(_by_gaps(pool, np.zeros(len(points)) if gaps is None else gaps)) if points.shape[1] else []
     if not groups:
         cause = (
@@ -47,7 +54,7 @@ def fit_guides(
             if points.shape[1]
             else "This screen has no morphology"
         )
-        return _reads_alone(fit, cause)
+        return _reads_alone(fit, pool, scores, unguided, seed, cause)
 
     with one_blas_thread():
         learnt = [_learn(points, *group, unguided, seed) for group in groups]
@@ -61,20 +68,32 @@ def fit_guides(
         weights=dict.fromkeys(SOURCES, 0.0) | dict(zip(SOURCES, weights.tolist(), strict=False)),
     )
     if not weights.any():
-        return _reads_alone(fit, "Looks say nothing about guides in held-out wells")
+        return _reads_alone(
+            fit, pool, scores, unguided, seed, "Looks say nothing about guides in held-out wells"
+        )
 
     posterior = trust.of_candidates(pool)
     for each in learnt:
         _add_looks(posterior, each, pool, trust)
     fit.own_reads[main.wells] = main.own_reads
     posterior *= np.nan_to_num(fit.own_reads, nan=main.own_reads.mean()).astype(np.float32)[pool.entry_well][
-        entry
+        pool.candidates()[1]
     ]
     return replace(fit, posterior=posterior, share_power=trust.power, unlisted_trust=trust.unlisted)
 
 
-def _reads_alone(fit: Fit, cause: str) -> Fit:
-    return replace(fit, warnings=(f"{cause}, so probabilities are the wells' shares of reads.",))
+def _reads_alone(
+    fit: Fit, pool: Pool, scores: np.ndarray | None, unguided: float, seed: int, cause: str
+) -> Fit:
+    trust = Trust(unguided)
+    if scores is not None and (points := prepare(scores)).shape[1]:
+        skipped = np.isnan(scores) | (np.arange(len(scores)) % (1 + len(scores) // _SCORED_CELLS) > 0)
+        for group in _by_gaps(pool, skipped):
+            with one_blas_thread():
+                power = _learn(points, *group, unguided, seed).weighing.trust.power
+            trust = Trust(unguided, min(power, trust.power))
+    warning = f"{cause}, so probabilities come from the wells' shares of reads alone."
+    return replace(fit, posterior=trust.of_candidates(pool), share_power=trust.power, warnings=(warning,))
 
 
 def _by_gaps(pool: Pool, gaps: np.ndarray) -> Iterator[tuple[Pool, np.ndarray, np.ndarray]]:

@@ -28,6 +28,9 @@ class Pool:
     unlisted: np.ndarray  # (wells,) share of the reads that go to guides too rare to be listed
     plate: np.ndarray  # (wells,) code
     misfit: np.ndarray  # (wells,) true where the plate does not fit its reads; such a well lists no guide
+    unlisted_mix: np.ndarray | None = (
+        None  # (guides,) their parts of the unlisted cells; else as of all cells
+    )
 
     @property
     def sizes(self) -> np.ndarray:

@@ -9,10 +9,12 @@ from screenroom.core.guides.model.pool import Pool
 
 @dataclass(frozen=True)
 class Trust:
-    """The defaults take the reads as they are, and so claim the least for a well with many under the cut."""
+    """The defaults are for when the data cannot tell, and claim less."""
 
     unguided: float = 0.0  # share of all cells that have no guide
-    power: float = 1.0  # shares are raised to this; under 1 evens out those of noisy reads
+    # Shares are raised to this. It is the part of their logs' variance that is real: 0.9 allows for
+    # amplification that is uneven by about a quarter.
+    power: float = 0.9
     unlisted: float = 1.0  # the part of the reads under the cut that is in cells
 
     def priors(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:

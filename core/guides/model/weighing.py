@@ -88,9 +88,10 @@ def weigh(trials: list[LineUp], pool: Pool, unguided: float, trusted: np.ndarray
     )
     weights, (power, unlisted) = fitted[:sources], fitted[sources:]
     belief = _belief(information, error)
-    # When unsure, claim less: one standard error more of the reads under the cut are taken to be in cells.
-    unlisted = min(1.0, unlisted + np.sqrt(np.linalg.inv(_curvature(gradients))[-1, -1]))
-    trust = Trust(unguided, 1 - belief * (1 - power), 1 - belief * (1 - unlisted))
+    # When unsure, claim less: the reads are trusted one standard error less than fits best.
+    errors = np.sqrt(np.linalg.inv(_curvature(gradients)).diagonal())
+    power, unlisted = max(LEAST_POWER, power - errors[-2]), min(1.0, unlisted + errors[-1])
+    trust = Trust(unguided, Trust.power + belief * (power - Trust.power), 1 - belief * (1 - unlisted))
     # A model that fits earns a weight of about 1. One that had to be toned down is of the wrong shape, and
     # errs more between a well's guides than between wells. The root is empirical: it is what brought claimed
     # and delivered precision together on the real cells of benchmarks/guides_accuracy.py.

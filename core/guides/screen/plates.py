@@ -49,13 +49,11 @@ def fit_plates(screen: Screen, shares: WellShares, points: np.ndarray) -> pd.Dat
         for each in ([reads] if library.sum() == reads.sum() else [reads, library])
     ]
     places = pd.MultiIndex.from_arrays([plate, layout["row"], layout["column"]])
-    rows = []
-    for code in range(len(names)):
-        wells = np.flatnonzero(plate == code)
-        layouts = list(_other_layouts(places, wells, code)) if len(wells) >= FEWEST_WELLS else []
-        found = [_judge(test, code, wells, layouts) for test in tests]
-        worst = max(found, key=lambda row: (row["verdict"] == MISFIT, row["correction"] != "", row["fit"]))
-        rows.append(worst | {"partner": names[worst["partner"]] if worst["correction"] == SWAP else ""})
+    verdicts = [_judge(test, places, names) for test in tests]
+    rows = [
+        max(found, key=lambda row: (row["verdict"] == MISFIT, row["correction"] != "", row["fit"]))
+        for found in zip(*verdicts, strict=True)
+    ]
     return pd.DataFrame(rows, index=pd.Index(names, name="plate"))
 
 
@@ -81,7 +79,7 @@ class _Layout:
 
 def _other_layouts(places: pd.MultiIndex, wells: np.ndarray, code: int) -> Iterator[_Layout]:
     plate, rows, columns = (places.get_level_values(level).to_numpy() for level in range(3))
-    if not places.is_unique or not rows[wells].all():
+    if len(wells) < FEWEST_WELLS or not places.is_unique or not rows[wells].all():
         return
     height, width = plate_shape(rows, columns)
     well_at = np.full((plate.max() + 1, height + 1, width + 1), -1)
@@ -95,17 +93,34 @@ def _other_layouts(places: pd.MultiIndex, wells: np.ndarray, code: int) -> Itera
             yield _Layout(SWAP, other, well_at[other, row, column])
 
 
-def _judge(test: "_Mantel", code: int, wells: np.ndarray, layouts: list[_Layout]) -> dict[str, Any]:
-    fit, expected = test.z(code, wells, _Layout("", code, wells)), test.expected(code)
-    row = {"wells": len(wells), "fit": fit, "expected": expected, "correction": "", "partner": code}
-    best, layout = max(
-        ((test.z(code, wells, each), each) for each in layouts), key=lambda z: z[0], default=(0, None)
-    )
-    if layout and best >= CONVINCING and best - fit >= max(BETTER_BY, best / 3):
-        found = {"correction": layout.correction, "partner": layout.source, "corrected_fit": best}
-        return row | found | {"verdict": MISFIT}
-    verdict = FITS if fit >= CHANCE else MISFIT if expected >= EXPECTED else UNTESTED
-    return row | {"corrected_fit": np.nan, "verdict": verdict}
+def _judge(test: "_Mantel", places: pd.MultiIndex, names: pd.Index) -> Iterator[dict[str, Any]]:
+    members = [np.flatnonzero(places.get_level_values(0) == code) for code in range(len(names))]
+    tried = [
+        {
+            (each.correction, each.source): test.z(code, wells, each)
+            for each in _other_layouts(places, wells, code)
+        }
+        for code, wells in enumerate(members)
+    ]
+    for code, wells in enumerate(members):
+        fit, expected = test.z(code, wells, _Layout("", code, wells)), test.expected(code)
+        verdict = FITS if fit >= CHANCE else MISFIT if expected >= EXPECTED else UNTESTED
+        row = {"wells": len(wells), "fit": fit, "expected": expected, "verdict": verdict}
+        found = {"correction": "", "partner": "", "corrected_fit": np.nan}
+        if tried[code]:
+            correction, source = max(tried[code], key=tried[code].__getitem__)
+            best = tried[code][correction, source]
+            # The other half of a swap is as much evidence again.
+            both = np.sqrt(2) * min(best, tried[source].get((SWAP, code), 0))
+            if max(best, both) >= CONVINCING and best - fit >= max(BETTER_BY, best / 3):
+                partner = names[source] if correction == SWAP else ""
+                found = {
+                    "correction": correction,
+                    "partner": partner,
+                    "corrected_fit": best,
+                    "verdict": MISFIT,
+                }
+        yield row | found
 
 
 def _well_traits(screen: Screen, shares: WellShares, points: np.ndarray, plate: np.ndarray) -> np.ndarray:

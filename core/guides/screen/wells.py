@@ -10,6 +10,7 @@ from scipy import sparse
 from screenroom.core.errors import InputError
 from screenroom.core.guides.screen.background import NOTICEABLE, estimate_background, row_shares
 from screenroom.core.guides.screen.controls import control_wells
+from screenroom.core.guides.screen.dilution import most_in_cells
 from screenroom.core.guides.settings import Reads
 from screenroom.core.readers import Screen
 
@@ -20,12 +21,13 @@ class WellShares:
 
     wells: pd.Index
     guides: pd.Index  # sorted; only those that some well keeps
-    matrix: sparse.csr_array  # (wells, guides); a row sums to 1, or to 0 where nothing is kept
+    matrix: sparse.csr_array  # (wells, guides); shares of the cells; a row sums to 1 at most
     reads: np.ndarray
     dropped_guides: np.ndarray  # under the cut, or left out
     dropped_reads: np.ndarray
     background: np.ndarray  # share of the reads that were taken out as background, carry-over or excluded
     unlisted: np.ndarray  # share of the cells that carry a guide under the cut, if those reads are in cells
+    rare: sparse.csr_array  # (wells, guides) the parts of `unlisted` that go to guides which other wells keep
     sequenced: sparse.csr_array  # (wells, rows of `by_guide`) shares of the reads as they are in the files
     by_guide: pd.DataFrame  # guide, presence, background, in_empty, carry_over, left_out
     empty_wells: int  # wells with reads and no cells
@@ -72,7 +74,7 @@ def shares_from_reads(
 
     Returns
     -------
-    The listed guides' shares, rescaled to sum to 1 in each well, and an account of the other reads.
+    The listed guides' shares of each well's cells, and an account of the other reads.
     """
     wells, names = screen.layout.index, pd.Index(screen.reads["guide"].unique(), dtype=str).sort_values()
     counts = _count_table(screen.reads, wells, names)
@@ -107,15 +109,22 @@ def shares_from_reads(
         "left_out": excluded | (found.carry_over & ~trusted),
     }
     present, column = np.unique(guide[kept], return_inverse=True)
+    listed = sparse.csr_array((left[kept], (well[kept], column)), (len(wells), len(present)))
+    # Room is left for one guide just under the cut, or a guide just over it could fill a well of background.
+    whole = listed.sum(axis=1) + np.minimum(by_well(rare), min_share)
+    unlisted = np.nan_to_num(ratio(by_well(rare), by_well(rare + left * kept)))
+    rare *= most_in_cells(row_shares(listed), unlisted, well_codes(screen), screen.scores, library)
+    rare /= np.maximum(by_well(rare + left * kept), 1e-300)[well]
     return WellShares(
         wells=wells,
         guides=names[present],
-        matrix=row_shares(sparse.csr_array((left[kept], (well[kept], column)), (len(wells), len(present)))),
+        matrix=sparse.csr_array(listed / np.maximum(whole, 1e-300)[:, None]),
         reads=depth,
         dropped_guides=np.bincount(well[~kept], minlength=len(wells)),
         dropped_reads=by_well(counts.data * ~kept),
         background=by_well(share - left),
-        unlisted=np.nan_to_num(ratio(by_well(rare), by_well(rare + left * kept))),
+        unlisted=by_well(rare),
+        rare=sparse.csr_array((rare, guide, table.indptr), table.shape)[:, present],
         sequenced=table,
         by_guide=pd.DataFrame(by_guide),
         empty_wells=empty.shape[0],
