@@ -21,7 +21,7 @@ class WellShares:
 
     wells: pd.Index
     guides: pd.Index  # sorted; only those that some well keeps
-    matrix: sparse.csr_array  # (wells, guides); shares of the cells; a row sums to 1 at most
+    matrix: sparse.csr_array  # (wells, guides); a row sums to 1, or to 0 where nothing is kept
     reads: np.ndarray
     dropped_guides: np.ndarray  # under the cut, or left out
     dropped_reads: np.ndarray
@@ -74,7 +74,7 @@ def shares_from_reads(
 
     Returns
     -------
-    The listed guides' shares of each well's cells, and an account of the other reads.
+    The listed guides' shares, rescaled to sum to 1 in each well, and an account of the other reads.
     """
     wells, names = screen.layout.index, pd.Index(screen.reads["guide"].unique(), dtype=str).sort_values()
     counts = _count_table(screen.reads, wells, names)
@@ -109,16 +109,14 @@ def shares_from_reads(
         "left_out": excluded | (found.carry_over & ~trusted),
     }
     present, column = np.unique(guide[kept], return_inverse=True)
-    listed = sparse.csr_array((left[kept], (well[kept], column)), (len(wells), len(present)))
-    # Room is left for one guide just under the cut, or a guide just over it could fill a well of background.
-    whole = listed.sum(axis=1) + np.minimum(by_well(rare), min_share)
+    matrix = row_shares(sparse.csr_array((left[kept], (well[kept], column)), (len(wells), len(present))))
     unlisted = np.nan_to_num(ratio(by_well(rare), by_well(rare + left * kept)))
-    rare *= most_in_cells(row_shares(listed), unlisted, well_codes(screen), screen.scores, library)
+    rare *= most_in_cells(matrix, unlisted, well_codes(screen), screen.scores, library)
     rare /= np.maximum(by_well(rare + left * kept), 1e-300)[well]
     return WellShares(
         wells=wells,
         guides=names[present],
-        matrix=sparse.csr_array(listed / np.maximum(whole, 1e-300)[:, None]),
+        matrix=matrix,
         reads=depth,
         dropped_guides=np.bincount(well[~kept], minlength=len(wells)),
         dropped_reads=by_well(counts.data * ~kept),

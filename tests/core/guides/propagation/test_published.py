@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 from screenroom.core.errors import InputError
 from screenroom.core.guides import (
     ABSTAIN,
-    QUADRANTS,
     anchors_for,
     constrain_to_fractions,
-    make_pool,
-    order_sensitivity,
     propagate,
-    quadrants,
     similarity_graph,
     sudoku,
     sudoku_all,
 )
+from screenroom.core.guides.calls.evidence import QUADRANTS, quadrants
+from screenroom.core.guides.model.pool import make_pool
+from screenroom.core.guides.propagation.sequential import order_sensitivity
+from screenroom.core.guides.settings import Graph, ScoreAnchors
 
 CASE = json.loads((Path(__file__).parent / "sudoku_golden.json").read_text())
 FEATURES, SCORES = np.array(CASE["features"]), np.array(CASE["scores"])
@@ -150,7 +150,9 @@ def test_claimed_cells_come_off_their_wells_shares():
 
 def test_order_sensitivity_counts_the_calls_that_differ():
     points = (FEATURES - FEATURES.mean(axis=0)) / FEATURES.std(axis=0)
-    table = order_sensitivity(points, SCORES, make_pool(WELLS, FRACTIONS), RANKING).set_index("order")
+    table = order_sensitivity(
+        points, SCORES, make_pool(WELLS, FRACTIONS), RANKING, Graph(), ScoreAnchors(), 50
+    ).set_index("order")
     forward, backward = (
         np.array(sudoku_all(FEATURES, SCORES, WELLS, FRACTIONS, [(g, sign * c) for g, c in RANKING]).guides)
         for sign in (1, -1)

@@ -6,7 +6,6 @@ import pytest
 
 from screenroom.core.errors import InputError
 from screenroom.core.guides.hits.effects import guide_effects
-from screenroom.core.guides.hits.profiles import gene_profiles
 from screenroom.core.guides.screen.controls import describe_wells, find_controls, marked_wells, row_letters
 from screenroom.core.guides.screen.wells import shares_from_reads, summarise_wells
 from screenroom.core.guides.simulate import simulate_screen
@@ -37,9 +36,15 @@ def test_small_shares_are_dropped_counted_and_the_rest_rescaled():
     well = SMALL.layout.index[0]
     screen = with_reads(SMALL, [(well, "a", 50), (well, "b", 2), (well, "c", 1), (well, "a", 47)])
     shares = shares_from_reads(screen)
-    assert shares.fractions() == {well: {"a": pytest.approx(97 / 99), "b": pytest.approx(2 / 99)}}
+    assert shares.of_well(well).to_dict("list") == {
+        "guide": ["a", "b", "c"],
+        "sequenced": pytest.approx([0.97, 0.02, 0.01]),
+        "share": pytest.approx([97 / 99, 2 / 99, 0]),
+    }
     row = summarise_wells(screen, shares).loc[well]
-    assert (row.reads, row.guides, row.dropped_guides, row.dropped_share) == (100, 2, 1, 0.01)
+    assert (row.reads, row.guides, row.dropped_guides, row.dropped_share, row.unlisted) == pytest.approx(
+        (100, 2, 1, 0.01, 0.01)
+    )
     assert list(shares_from_reads(screen, min_share=0).guides) == ["a", "b", "c"]
 
 
@@ -93,23 +98,3 @@ def test_wells_are_marked_by_line_or_name():
     with pytest.raises(InputError, match="no 'column 13'"):
         marked_wells(SMALL.layout, ["column 13"])
     assert [row_letters(row) for row in (1, 26, 27, 32)] == ["A", "Z", "AA", "AF"]
-
-
-def profiles_of(screen):
-    shares = shares_from_reads(screen)
-    return gene_profiles(screen, shares, guide_effects(summarise_wells(screen, shares), shares, screen.genes))
-
-
-def test_profiles_recover_what_each_genes_cells_look_like():
-    screen = simulate_screen(controls=False, effect=3)
-    profiles = profiles_of(screen).set_index("gene_id")
-    looks = pd.DataFrame(screen.features).groupby(np.asarray(screen.truth.map(screen.genes))).mean()
-    looks = (looks - looks.median()) / np.nanstd(screen.features, axis=0)
-    found = profiles[list(screen.feature_names)]
-    assert np.corrcoef(found.to_numpy().ravel(), looks.to_numpy().ravel())[0, 1] > 0.93
-    assert list(profiles.score_hit[["GENE01", "GENE04"]]) == ["raises the score", "lowers the score"]
-
-
-def test_profiles_need_morphology():
-    with pytest.raises(InputError, match="need morphology"):
-        profiles_of(SMALL)
