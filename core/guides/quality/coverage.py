@@ -45,7 +45,7 @@ def check_depth(screen: Screen, wells: pd.DataFrame, min_cells: int) -> Check:
         return Check.of(findings, wells)
     depth = f" and {read['reads'].median():,.0f} reads" if are_counts else ""
     return Check.passed(
-        f"The median well has {read['cells'].median():,.0f} cells{depth}, and few have too little.", wells
+        f"The median well has {read['cells'].median():,.0f} cells{depth}, which is enough.", wells
     )
 
 
