@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from screenroom.core.readers import read_repertoires, read_screen
+from screenroom.core.readers import read_genes, read_repertoires, read_screen
 from screenroom.core.results.exports import csv_chunks, write_csv
 
 WELLS, GUIDES = 1536, 1400
@@ -30,6 +30,9 @@ def measure() -> list[tuple[str, float, float]]:
         write_sequences(table, 5_000_000)
         ours = _seconds(partial(read_repertoires, table))
         results.append(("read 5,000,000 sequences", _seconds(partial(pd.read_csv, table)), ours))
+        write_genes(table, 20_000, 300)
+        ours = _seconds(partial(read_genes, table))
+        results.append(("read 20,000 genes by 300 features", _seconds(partial(pd.read_csv, table)), ours))
     return results
 
 
@@ -61,6 +64,11 @@ def write_cells(path: Path, cells: int, features: int) -> None:
         file.write(b"plateID,rowID,columnID,fieldID,object_label," + header + b"\n")
         for cell, well in enumerate(_wells(np.arange(cells) * WELLS // cells)):
             file.write(f"{well},f1,{cell % 5000},".encode() + rows[cell % DISTINCT_ROWS] + b"\n")
+
+
+def write_genes(path: Path, genes: int, features: int) -> None:
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(genes, features)).round(4)).add_prefix("f")
+    write_csv(values.assign(gene=[f"G{number}" for number in range(genes)]), path)
 
 
 def write_sequences(path: Path, number: int) -> None:

@@ -140,7 +140,8 @@ def members_in_table(table: Table, index: GeneIndex, choices: GeneChoices) -> pd
     if several and naming[0] == frame.columns[0] and 2 * len(naming) > frame.shape[1]:
         members = frame.melt(var_name="set", value_name="member")
         return members if table.has_header else members.assign(set=stem(table.name))
-    if several and len(naming) > 2 and naming[0] != frame.columns[0]:  # a name, then a member in each column
+    # A name, and then a member in each column.
+    if several and naming[0] != frame.columns[0] and (len(naming) > 2 or not table.has_header):
         names = frame.iloc[:, 0].str.rstrip(":").fillna(stem(table.name))
         return members_of(names.tolist(), frame.loc[:, naming[0] :].fillna("").to_numpy().tolist())
     return _by_term(frame, column, others, table)

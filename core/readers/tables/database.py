@@ -14,7 +14,7 @@ from screenroom.core.readers.account import Account, some
 from screenroom.core.readers.choices import FileChoices, ask
 from screenroom.core.readers.tables.names import find
 from screenroom.core.readers.tables.sources import refusing_damage
-from screenroom.core.readers.tables.table import BATCH_VALUES, HEAD_ROWS, Table
+from screenroom.core.readers.tables.table import BATCH_VALUES, HEAD_ROWS, IsData, Table
 from screenroom.core.readers.tables.values import from_values
 
 
@@ -24,10 +24,16 @@ class DatabaseTable(Table):
     path: Path
 
     def __init__(
-        self, path: Path, name: str, choices: FileChoices, account: Account, table: str = ""
+        self,
+        path: Path,
+        name: str,
+        choices: FileChoices,
+        account: Account,
+        table: str = "",
+        is_data: IsData = None,
     ) -> None:
         self.table = table
-        super().__init__(path, f"{name} ({table})" if table else name, choices, account)
+        super().__init__(path, f"{name} ({table})" if table else name, choices, account, is_data)
 
     def open(self) -> None:
         self.tables = table_names(self.path, self.name)

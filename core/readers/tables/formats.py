@@ -10,10 +10,9 @@ from screenroom.core.readers.choices import FileChoices
 from screenroom.core.readers.tables.database import DatabaseTable, table_names
 from screenroom.core.readers.tables.delimited import DelimitedTable
 from screenroom.core.readers.tables.frames import AnnDataTable, FrameTable, ParquetTable, matrix_names
-from screenroom.core.readers.tables.headers import LaidOutTable, Row
 from screenroom.core.readers.tables.names import find, named
 from screenroom.core.readers.tables.sources import Source, Sources, kind_of, named_sources
-from screenroom.core.readers.tables.table import Table
+from screenroom.core.readers.tables.table import IsData, Table
 from screenroom.core.readers.tables.workbook import SheetTable, sheet_names
 
 Choices = TypeVar("Choices", bound=FileChoices)
@@ -35,17 +34,9 @@ _SHEETS: dict[str, Callable[[Any, str], list[str]]] = {
 
 
 def open_table(
-    source: Source,
-    name: str,
-    choices: FileChoices,
-    account: Account,
-    is_data: Callable[[Row], bool] | None = None,
+    source: Source, name: str, choices: FileChoices, account: Account, is_data: IsData = None
 ) -> Table:
-    """`is_data` recognises the first row of a file that may have no header."""
-    kind = FORMATS[kind_of(source, name)]
-    if issubclass(kind, LaidOutTable):
-        return kind(source, name, choices, account, is_data)
-    return kind(source, name, choices, account)
+    return FORMATS[kind_of(source, name)](source, name, choices, account, is_data=is_data)
 
 
 def open_tables(given: Sources, choices: FileChoices, account: Account, sheets: str = "") -> list[Table]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
@@ -11,14 +11,10 @@ import pyarrow as pa
 from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
-from screenroom.core.readers.account import Account, shortened, some
-from screenroom.core.readers.choices import FileChoices
+from screenroom.core.readers.account import shortened, some
 from screenroom.core.readers.tables.names import distinct
-from screenroom.core.readers.tables.sources import Source
-from screenroom.core.readers.tables.table import HEAD_ROWS, Table
+from screenroom.core.readers.tables.table import HEAD_ROWS, IsData, Row, Table
 from screenroom.core.readers.tables.values import NUMBER_GAPS, looks_like_number
-
-Row = list[str]
 
 ROWS_SEARCHED = 200
 FIRST_ROWS = ROWS_SEARCHED + HEAD_ROWS
@@ -37,17 +33,6 @@ class Header:
 
 class LaidOutTable(Table):
     """A table as people lay it out, with titles above and totals below."""
-
-    def __init__(
-        self,
-        source: Source,
-        name: str,
-        choices: FileChoices,
-        account: Account,
-        is_data: Callable[[Row], bool] | None = None,
-    ) -> None:
-        self.is_data = is_data
-        super().__init__(source, name, choices, account)
 
     def lay_out(self, rows: list[Row], lines: Sequence[int], *, whole: bool) -> None:
         """Sets the columns and the head from the first rows, and the line on which each ends."""
@@ -93,13 +78,9 @@ class LaidOutTable(Table):
 
 
 def find_header(
-    rows: list[Row],
-    lines: Sequence[int],
-    name: str,
-    chosen: int | None,
-    is_data: Callable[[Row], bool] | None,
+    rows: list[Row], lines: Sequence[int], name: str, chosen: int | None, is_data: IsData
 ) -> Header:
-    """`is_data` recognises the first row of a file that may have no header."""
+    """`lines` are those on which the rows end, and `chosen` is the user's line of column names."""
     used = [index for index, row in enumerate(rows) if any(row) and not _is_comment(row)]
     if not used or not any("".join(row).strip(",;| ") for row in rows):
         raise InputError(f"{name} is empty.")

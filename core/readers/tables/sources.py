@@ -108,13 +108,14 @@ def kind_of(source: Source, name: str) -> str:
 @contextmanager
 def refusing_damage(name: str, *errors: type[Exception]) -> Iterator[None]:
     """Turns a library's complaints about a file into one that names it."""
+    damage: tuple[type[Exception], ...] = (OSError, zipfile.BadZipFile, *errors)
     try:
         yield
     except PermissionError:
         raise InputError(f"{name} cannot be read: permission denied.") from None
     except (InputError, MemoryError):
         raise
-    except (OSError, zipfile.BadZipFile, *errors) as error:
+    except damage as error:
         cause = " ".join(str(error).split())[:120].rstrip(".")
         raise InputError(f"{name} is damaged or cut short ({cause}). Copy or export it again.") from None
 

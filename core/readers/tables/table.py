@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +34,9 @@ from screenroom.core.readers.tables.values import (
     without_gaps,
 )
 
+Row = list[str]
+IsData = Callable[[Row], bool] | None  # recognises the first row of a file that may have no header
+
 HEAD_ROWS = 1000
 BATCH_VALUES = 2_000_000
 
@@ -48,7 +51,10 @@ class Table(ABC):
     has_gaps = False  # whether any has been seen among the numbers
     separator = ""
 
-    def __init__(self, source: Source, name: str, choices: FileChoices, account: Account) -> None:
+    def __init__(
+        self, source: Source, name: str, choices: FileChoices, account: Account, is_data: IsData = None
+    ) -> None:
+        self.is_data = is_data
         self.source, self.name, self.choices, self.account = source, name, choices, account
         self.path = source if isinstance(source, Path) else None
         self.preamble: dict[str, str] = {}  # lines above the header that name a value: Plate Name, SCR001
