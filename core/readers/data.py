@@ -36,11 +36,3 @@ class GeneTable:
     sets: tuple[GeneSet, ...] = ()
     joined: tuple[str, ...] = ()  # the columns that came from joined tables
     symbols: tuple[str, ...] = ()  # the columns beside `gene_id` that also name a gene
-
-
-def __getattr__(name: str) -> type:
-    if name != "Screen":
-        raise AttributeError(name)
-    from screenroom.core.readers.screens.data import Screen
-
-    return Screen

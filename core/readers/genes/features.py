@@ -21,7 +21,7 @@ _NOT_FEATURES = {
     "significance": r"\b([pq] ?val(ue)?s?|padj|adj p|p adj|fdr)\b|^[pq]$",
     "known label": r"^(truth|true \w+|class|label|markers?)$",
 }
-_COUNT_OF_EVIDENCE = r"\b(peptides|psms?|spectra|(peptide|spectral|ms ?ms) counts?|of proteins)\b"
+_COUNT_OF_EVIDENCE = r"\b(peptides|psms?|spectra|(peptide|spectral|ms ?ms) counts?|of proteins)\d*\b"
 _OF_THE_SEARCH = (
     r"^(seq(uence)? |percent )?coverage\b|^(mw|mol(ecular)? weight) k ?da$|^calc p ?i$|^(x )?aas$"
 )
