@@ -65,7 +65,7 @@ def missing(problem: str, shown: int = 0) -> html.Div:
 
 def beside_picture(card: html.Div, address: str, problem: str) -> html.Div:
     """A cell's card, with its picture beside the card's first part."""
-    first, *rest = card.children  # type: ignore[misc]
+    first, *rest = card.children
     picture = html.Img(src=address, alt="This cell", className="cell-picture", title=problem or None)
     top = html.Div([picture, first], className="with-picture")
     reason = [html.P(problem, className="caption")] if problem else []

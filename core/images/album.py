@@ -58,7 +58,7 @@ def _shared(cache: Any) -> Any:
 
 
 class Album:
-    """Looks in the folder that the screen was read with, in `folders`, and beside the cells' tables.
+    """Looks in the folder that the screen was read with, beside the cells' tables, and then in `folders`.
 
     A server gives the folders that are `allowed`: nothing outside them is looked at, and a relative folder
     is taken to be in one of them.
@@ -77,12 +77,11 @@ class Album:
         self._refused = bool(
             own and allowed is not None and not any(is_inside(each, allowed) for each in own)
         )
-        self._given = [Root(each, given=True) for each in (*own, *folders)]
-        near = [Root(each, merely_near=True) for each in allowed or ()]
-        self._beside = [
-            [Root(each), Root(each.parent, merely_near=True), *near] for each, _ in self._files.tables
-        ]
-        everywhere = [self._given, *self._beside]
+        self._given = [Root(each, given=True) for each in own]
+        self._common = [Root(each, given=True) for each in folders]
+        self._common += [Root(each, merely_near=True) for each in allowed or () if each not in folders]
+        self._beside = [[Root(each), Root(each.parent, merely_near=True)] for each, _ in self._files.tables]
+        everywhere = [self._given, *self._beside, self._common]
         self._allowed = [root.folder for each in everywhere for root in each] if allowed is None else allowed
         for roots in everywhere:
             roots[:] = [root for root in roots if is_inside(root.folder, self._allowed)]
@@ -178,17 +177,18 @@ class Album:
         return bisect_right([end for _, end in self._files.tables[:-1]], row)
 
     def _find(self, row: int, *stored: str, channel: Channel | None = None) -> Path:
-        for roots in (self._given, self._beside[self._table(row)]):
+        beside = self._beside[self._table(row)]
+        for roots in (self._given, beside, self._common):
             for each in stored:
                 if path := locate(each, roots, self._allowed, self._plate(row)):
                     if channel:
-                        self._check_own(path, each, row, channel, everywhere=roots is self._given)
+                        self._check_own(path, each, row, channel, everywhere=roots is not beside)
                     return path
         name = "".join(parts_of(stored[0])[-1:])[:200]
         if self._refused:
             advice = f"Start Screenroom with --images {self._files.folder}, so that it may read that folder."
             raise Unavailable("Not allowed", f"{name} is not in a folder that this server may show. {advice}")
-        where = "in the images folder, nor " if self._given else ""
+        where = "in the images folder, nor " if any(root.given for root in self._given + self._common) else ""
         raise Unavailable(
             "Image not found",
             f"{name} is not {where}beside the table. Give its folder as “Images” (--images).",

@@ -51,7 +51,7 @@ def mapped(path: Path) -> np.ndarray:
         array = np.atleast_3d(array)
         if len(array) <= MOST_PLANES < array.shape[2]:
             array = np.moveaxis(array, 0, 2)
-        _check_size(path, *array.shape[:2], array.nbytes)
+        _check_size(path, array.shape[0], array.shape[1], array.nbytes)
         return array[..., :MOST_PLANES]
 
 

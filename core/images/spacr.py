@@ -123,7 +123,8 @@ def _is_mask(plane: np.ndarray) -> bool:
 def _centre_in(masks: np.ndarray, label: Any) -> tuple[int, int]:
     """The middle of a cell's nucleus, or of the cell. The cells' mask comes first, and the nuclei's next."""
     number = _label(label)
-    y, x = np.nonzero(masks[..., 0] == int(number)) if masks.shape[2] and number.isdecimal() else ([], [])
+    has_mask = masks.shape[2] and number.isdecimal()
+    y, x = np.nonzero(masks[..., 0] == int(number) if has_mask else np.zeros((1, 1)))
     if not len(y):
         raise Unavailable("No position", "This cell is not in its field's mask.")
     if masks.shape[2] > 1 and (nuclear := masks[y, x, 1] != 0).any():

@@ -61,7 +61,9 @@ def centre_columns(columns: Iterable[str]) -> Centres:
     for pattern, y in _X_COLUMNS:
         for name, column in by_key.items():
             if (found := pattern.fullmatch(name)) and name[:-1] + y in by_key:
-                body = re.sub(r"channel\d+$", "", found["body"])
+                body = re.sub(
+                    r".*(mean|median|stdev)|channel\d+$", "", found["body"]
+                )  # Cells_Mean_Spots is of spots
                 kind = "nucleus" if "nucle" in body else "cell" if "cell" in body or not body else "other"
                 pairs.setdefault(kind, (column, by_key[name[:-1] + y]))
     return tuple(pairs[kind] for kind in ("nucleus", "cell") if kind in pairs) or tuple(pairs.values())

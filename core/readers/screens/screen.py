@@ -140,7 +140,11 @@ def read_screen(
     folders = [part.table.path.resolve().parent if part.table.path else Path.cwd() for part in parts]
     ends = np.cumsum(placed)[np.cumsum(sizes) - 1].tolist()
     folder = (
-        Path(images).resolve() if images else Path(choices.images).expanduser() if choices.images else None
+        Path(images).resolve()
+        if images
+        else Path(os.path.expanduser(choices.images))
+        if choices.images
+        else None
     )
     return Screen(
         cells=frame,

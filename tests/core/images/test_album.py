@@ -259,6 +259,15 @@ def test_nothing_outside_the_allowed_folders_is_shown(tmp_path):
     assert not Album(read_screen(table), [secret.parent], [data, secret.parent]).problem(1)
 
 
+def test_a_servers_folder_does_not_hide_the_files_beside_a_table(tmp_path):
+    for folder, grey in (("data", 9), ("common", 200)):
+        save(tmp_path / folder / "a.png", np.full((8, 8, 3), grey, np.uint8))
+    album = Album(
+        read_screen(listed(tmp_path / "data", ["a.png", "b.png"])), [tmp_path / "common"], [tmp_path]
+    )
+    assert middle(album.tile(0, 8, Look())[0]) == [9, 9, 9]
+
+
 def test_reading_a_screen_opens_no_image(tmp_path, monkeypatch):
     files = cellprofiler_run(tmp_path, tmp_path)
     monkeypatch.setattr(tifffile, "TiffFile", None)

@@ -29,6 +29,8 @@ NOT_FEATURES = {
     r"|correlation|area ?occupied|frame|series|channel|mean|median)\b",
 }
 
+Relations = tuple[frozenset[str], frozenset[str]]
+
 _PARENT = re.compile(r"(?:^|[\W_])parent[\W_]+(.+)", re.IGNORECASE)
 _CHILD = re.compile(r"^(?!mean|median|stdev).*?children[\W_]+(.+)[\W_]count$", re.IGNORECASE)
 _OF_A_CHANNEL = re.compile(
@@ -109,7 +111,7 @@ def _mentions(pattern: re.Pattern[str], table: Table) -> dict[str, str]:
     return {found[1]: column for column in table.columns if (found := pattern.search(column))}
 
 
-def _relations(table: Table) -> tuple[frozenset[str], frozenset[str]]:
+def _relations(table: Table) -> Relations:
     """The names of a table's parents and children: the same for every plate's table of one object."""
     return frozenset(_mentions(_PARENT, table)), frozenset(_mentions(_CHILD, table))
 
@@ -123,21 +125,8 @@ def _named(labels: dict[Table, str]) -> list[Objects]:
         for table in labels
     }
     names = {table: _name_in(label, free[table]) for table, label in labels.items()}
-    guesses = [
-        (misfit, place, name)
-        for place, table in enumerate(labels)
-        for name in free[table]
-        if not names[table]
-        and name not in names.values()
-        and (misfit := _misfit(table, name, relations)) < math.inf
-    ]
-    guessed: dict[Table, str] = {}
-    for _, place, name in sorted(guesses):
-        table = list(labels)[place]
-        if table not in guessed and all(
-            relations[each] == relations[table] for each in guessed if guessed[each] == name
-        ):
-            guessed[table] = name
+    untold = {table: [name for name in free[table] if name not in names.values()] for table in labels}
+    guessed = _guessed({table: each for table, each in untold.items() if not names[table]}, relations)
     names |= guessed
     for table, label in labels.items():
         has_child = any(names[table] in parents for parents, _ in relations.values())
@@ -152,6 +141,19 @@ def _named(labels: dict[Table, str]) -> list[Objects]:
     ]
 
 
+def _guessed(possible: dict[Table, list[str]], relations: dict[Table, Relations]) -> dict[Table, str]:
+    """Gives out the `possible` names, best fit first. Only different plates' tables of one object share one."""
+    misfits = {
+        (table, name): _misfit(table, name, relations) for table in possible for name in possible[table]
+    }
+    guessed: dict[Table, str] = {}
+    for table, name in sorted(misfits, key=misfits.__getitem__):
+        taken = any(other == name and relations[each] != relations[table] for each, other in guessed.items())
+        if misfits[table, name] < math.inf and not taken:
+            guessed.setdefault(table, name)
+    return guessed
+
+
 def _name_in(label: str, names: list[str]) -> str:
     """Of the names that are whole words of the label, the last and longest."""
     spaced = f" {' '.join(words(label))} "
@@ -160,7 +162,7 @@ def _name_in(label: str, names: list[str]) -> str:
     return max(ends, key=lambda name: (ends[name], len(name)), default="")
 
 
-def _misfit(table: Table, name: str, relations: dict[Table, tuple[frozenset[str], frozenset[str]]]) -> float:
+def _misfit(table: Table, name: str, relations: dict[Table, Relations]) -> float:
     """How badly a table fits a name. Relations are written on both sides, and children's counts add up."""
     parents, children = relations[table]
     spare_children = len(children) - sum(name in theirs for theirs, _ in set(relations.values()))
