@@ -142,7 +142,7 @@ def _named(labels: dict[Table, str]) -> list[Objects]:
 
 
 def _guessed(possible: dict[Table, list[str]], relations: dict[Table, Relations]) -> dict[Table, str]:
-    """Gives out the `possible` names, best fit first. Only different plates' tables of one object share one."""
+    """Gives out the `possible` names, best fit first. Only plates' tables of one object share one."""
     misfits = {
         (table, name): _misfit(table, name, relations) for table in possible for name in possible[table]
     }

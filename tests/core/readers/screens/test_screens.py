@@ -10,7 +10,6 @@ from scipy import sparse
 
 from screenroom.core.errors import InputError
 from screenroom.core.readers import ScreenChoices, read_screen
-from screenroom.core.readers.screens.vendors.libraries import gene_in_name
 from screenroom.core.readers.tables import database, frames, sources
 
 AREAS = [1200.5, 980.25, 1500.0, 1111.75, 870.5, 1320.0]
@@ -367,22 +366,6 @@ def test_a_library_overrides_the_gene_in_a_name(tmp_path, cells, counts):
     screen = read_screen(cells, counts, library=library)
     assert list(screen.genes.values()) == ["000000", "GRA14", "269885B"]
     assert "2 guides" in screen.reading.warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("guide", "gene"),
-    [
-        ("TGGT1_239740", "239740"),
-        ("239740_12", "239740"),
-        ("TP53_sg2", "TP53"),
-        ("sgTP53-1", "TP53"),
-        ("NKX2-1", "NKX2-1"),
-        ("PF3D7_0102200_1", "PF3D7_0102200"),
-        ("guide_7", "guide_7"),
-    ],
-)
-def test_the_gene_in_a_guides_name(guide, gene):
-    assert gene_in_name(guide) == gene
 
 
 def test_cells_that_repeat_are_refused_unless_rows_name_them(tmp_path, counts):

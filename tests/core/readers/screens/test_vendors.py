@@ -54,6 +54,13 @@ def test_samples_of_another_plate_are_not_joined_and_a_gap_is_noted(tmp_path):
 @pytest.mark.parametrize(
     ("guide", "gene"),
     [
+        ("TGGT1_239740", "239740"),
+        ("239740_12", "239740"),
+        ("TP53_sg2", "TP53"),
+        ("sgTP53-1", "TP53"),
+        ("NKX2-1", "NKX2-1"),
+        ("PF3D7_0102200_1", "PF3D7_0102200"),
+        ("guide_7", "guide_7"),
         ("HLA-A_-_29910247.23-P1P2", "HLA-A"),
         ("A1BG_+_58858964.23-P1|A1BG_-_58858788.23-P1", "A1BG"),
         ("chr19:58864777-58864796_A1BG_+", "A1BG"),
@@ -64,7 +71,7 @@ def test_samples_of_another_plate_are_not_joined_and_a_gap_is_noted(tmp_path):
         ("HGLibA_00001", "HGLibA_00001"),
     ],
 )
-def test_published_libraries_names(guide, gene):
+def test_the_gene_in_a_guides_name(guide, gene):
     assert gene_in_name(guide) == gene
 
 
