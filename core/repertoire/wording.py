@@ -97,7 +97,7 @@ def fit_cautions(rates: pd.DataFrame, reference: Reference) -> list[str]:
             f"No false-positive rate is given for {some(names, 6)}: even the ordinary sequences score "
             f"higher than those of the {against}. Either many are foreign, or the {against} is of another "
             "protocol, depth or species, or of a few lineages. For a rate, load a clean set that was made "
-            "like the sample."
+            "like the sample; or, if you trust the reference, turn off the check of its fit (--no-check-fit)."
         )
     if len(corrected := rates[rates["fit"] == CORRECTED]):
         shifts = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -22,7 +23,7 @@ class Coded:
     codes: np.ndarray  # (residues,) uint8, each letter's place in its alphabet
     offsets: np.ndarray  # (sequences + 1,) where each sequence starts; none is empty
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 

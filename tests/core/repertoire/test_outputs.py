@@ -12,11 +12,12 @@ from screenroom.cli import screenroom
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.errors import InputError
+from screenroom.core.readers import read_repertoires
+from screenroom.core.repertoire import FlashBackGraph, screen_repertoire
 from screenroom.core.repertoire import outputs as pipeline
-from screenroom.core.repertoire import screen_repertoire
 from screenroom.core.repertoire.scale.explain import one_edit_away
 from screenroom.core.repertoire.scale.lists import as_sample
-from screenroom.core.repertoire.simulate import BETA, example, recombine
+from screenroom.core.repertoire.simulate import ALPHA, BETA, example, recombine
 
 FIXTURES = Path(__file__).parent / "fixtures"
 EXAMPLE, RESULTS = task("Simulating", example), {}
@@ -217,3 +218,62 @@ def test_the_command_opens_files_saved_by_the_first_release(tmp_path):
     printed = scale(tmp_path / "query.txt", *saved, "--out", tmp_path)
     assert "Flagged: 1 (50%)" in printed
     assert "60 known clean sequences" in printed
+
+
+@pytest.mark.parametrize(
+    ("size", "model"),
+    [(400, ["--smoothing", 8]), (400, ["--model", "published", "--seed", 3]), (30, [])],
+)
+def test_a_saved_reference_carries_its_model(tmp_path, size, model):
+    (tmp_path / "query.txt").write_text("\n".join(KNOWN[:size]))
+    scale(tmp_path / "query.txt", *model, "--out", tmp_path / "a")
+    saved = ["--reference", tmp_path / "a/reference.parquet"]
+    for name, more in (("b", []), ("c", ["--calibration", tmp_path / "a/calibration.json"])):
+        scale(tmp_path / "query.txt", *saved, *more, "--out", tmp_path / name)
+        assert (tmp_path / name / "scores.csv").read_bytes() == (tmp_path / "a/scores.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("state", "smoothing"), [({}, 8), ({"smoothing": 2}, 2), ({"model": "published"}, None)]
+)
+def test_a_reference_of_format_2_opens_and_an_option_still_wins(state, smoothing):
+    path = FIXTURES / "reference-2.parquet"
+    data = read_repertoires(KNOWN[:5], path)
+    assert pipeline.in_force(run_on(state, **vars(data)))["smoothing"] == smoothing
+    assert FlashBackGraph.load(path).pgen("CASSLGQGYEQYF") == pytest.approx(-11.589, abs=1e-3)
+
+
+@pytest.mark.parametrize("trimmed", [False, True])
+def test_each_pasted_line_is_judged_alone_and_a_header_is_skipped(trimmed):
+    known = [each[1:-1] for each in KNOWN] if trimmed else KNOWN
+    results = run_on(reference=sample("known", known)).results
+    lines = ["CASSLGQGYEQYF\tTRBV7-2\t12", "ASSLGQGYEQY", "ASSPGTGELF", "KKKKWWWW"]
+
+    def pasted(text):
+        return pipeline.pasted(Run(EXAMPLE, {"pasted": text}, results)).astype({"reason": str})
+
+    together = pasted("\n".join(["cdr3\tV gene\treads", *lines]))
+    pd.testing.assert_frame_equal(together, pd.concat(map(pasted, lines), ignore_index=True))
+    assert together["score"].notna().tolist() == [True, trimmed, trimmed, True]
+    assert together["sequence"][0] == ("ASSLGQGYEQY" if trimmed else "CASSLGQGYEQYF")
+
+
+def test_each_sample_is_judged_for_itself():
+    queries = sample("good", KNOWN), sample("alpha", recombine(ALPHA, 200, seed=1)), sample("none", ["*"])
+    every = run_on(queries=queries)
+    rates = pipeline.sample_rates(every)
+    assert rates["fit"].tolist() == ["follows", "differs", ""]
+    assert rates["stands_out"].tolist() == [False, True, pd.NA]
+    assert rates["expected_false"].isna().tolist() == [False, True, False]
+    assert pipeline.row_tables(every)["scores.csv"].groupby("sample")["q"].count().tolist() == [700, 0, 0]
+    assert "none for 1 sample" in pipeline.summary(every)["False-positive rate"]
+    alone = pipeline.summary(Run(EXAMPLE, {"sample": "alpha"}, every.results))
+    assert alone["False-positive rate"].startswith("not known")
+    assert "Expected false flags" not in alone
+
+
+def test_the_rate_in_force_is_that_of_the_threshold_in_force():
+    by_score = pipeline.in_force(run(score=3))
+    assert by_score["fpr"] == pipeline.cut(run(score=3)).fpr < 0.005
+    assert by_score["fdr"] is None
+    assert pipeline.in_force(run())["score"] == pipeline.cut(run()).threshold

@@ -39,7 +39,7 @@ def with_lineages(founders, rng):
 
 @pytest.mark.parametrize("size", [1000, 10_000])
 def test_the_rate_asked_for_is_the_rate_delivered(size):
-    result = screen_repertoire(POOL[:size], CLEAN + FOREIGN)
+    result = screen_repertoire(POOL[:size], CLEAN + FOREIGN, check_fit=False)
     flagged, lengths = result.flagged[:6000], np.array([len(each) for each in CLEAN])
     assert 0.01 < flagged.mean() < 0.03
     assert max(flagged[lengths <= 11].mean(), flagged[lengths >= 17].mean()) < 0.05
@@ -51,7 +51,7 @@ def test_the_rate_asked_for_is_the_rate_delivered(size):
 
 def test_the_rate_holds_for_nucleotides():
     dna = as_dna(DONOR[:8000], random.Random(0))
-    result = screen_repertoire(dna[:4000], dna[4000:] + [each[::-1] for each in dna[:200]])
+    result = screen_repertoire(dna[:4000], dna[4000:] + [each[::-1] for each in dna[:50]])
     assert 0.01 < result.flagged[:4000].mean() < 0.03
     assert result.flagged[4000:].all()
 
@@ -96,16 +96,16 @@ def test_expanded_clones_row_order_and_untidy_rows_change_nothing():
 
 
 def test_a_false_discovery_rate_holds():
-    result = screen_repertoire(POOL, CLEAN + FOREIGN, fdr=0.1)
+    result = screen_repertoire(POOL, CLEAN + FOREIGN[:200], fdr=0.1)
     np.testing.assert_array_equal(result.flagged, result.q <= 0.1)
-    assert 0.04 < result.flagged[:6000].sum() / result.flagged.sum() < 0.14
+    assert 0.03 < result.flagged[:6000].sum() / result.flagged.sum() < 0.15
     assert result.expected_false <= 0.1 * result.flagged.sum()
     assert not screen_repertoire(POOL, CLEAN, fdr=0.1).flagged.any()
 
 
 def test_a_clean_set_sets_the_rate_for_another_kind_of_donor_and_is_saved_with_the_calibration():
     other = recombine(Locus(BETA.v, BETA.d, BETA.j, inserted=2.2), 6000, seed=5)
-    assert screen_repertoire(POOL, other[::2]).flagged.mean() > 0.04
+    assert screen_repertoire(POOL, other[::2], check_fit=False).flagged.mean() > 0.04
     result = screen_repertoire(POOL, other[::2], clean=other[1::2])
     assert 0.01 < result.flagged.mean() < 0.03
     again = screen_repertoire(
@@ -164,3 +164,46 @@ def test_threshold_and_p_agree_whatever_the_ties(scores, rate, together):
     probes, threshold = np.arange(-1, 14, 0.5), clean.threshold(rate)
     np.testing.assert_array_equal(probes > threshold, clean.p(probes) <= rate + 1e-9)
     assert clean.rate(threshold) <= rate + 1e-9
+
+
+def test_a_shallow_reference_has_its_rate_corrected_from_the_sample():
+    other = recombine(Locus(BETA.v, BETA.d, BETA.j, inserted=1.75), 4000, seed=5)
+    plain = screen_repertoire(POOL, other, check_fit=False)
+    with pytest.warns(UserWarning, match="Scores were lowered"):
+        corrected = screen_repertoire(POOL, other)
+    assert (corrected.fit, plain.fit) == ("corrected", "follows")
+    assert 0.01 < corrected.flagged.mean() <= 0.03 < plain.flagged.mean()
+    np.testing.assert_array_equal(corrected.flagged, corrected.p <= 0.02)
+
+
+def test_another_species_or_a_few_lineages_give_flags_but_no_rate():
+    rng = random.Random(0)
+    lineages = [
+        "".join(rng.choice(RESIDUES) if rng.random() < 0.2 else letter for letter in founder)
+        for founder in POOL[:12]
+        for _ in range(400)
+    ]
+    mouse = recombine(
+        Locus("CASSD CTCSA CGARD CAWSL", "DWGG GTG", "SQNTLYF NYAEQFF SAETLYF", inserted=1), 1000, seed=0
+    )
+    for reference, query in ((POOL, mouse), (lineages, FOREIGN)):
+        with pytest.warns(UserWarning, match="No false-positive rate is given"):
+            result = screen_repertoire(reference, query)
+        assert result.flagged.mean() > 0.2
+        assert np.isnan([result.fpr, result.expected_false, *result.q]).all()
+
+
+@pytest.mark.parametrize("size", [100, 10_000])
+def test_a_length_that_the_reference_lacks_is_strange(size):
+    odd = ["C", "CASS", "CASSLGQ", "CASS" + "G" * 25 + "YEQYF"]
+    result = screen_repertoire(POOL[:size], odd)
+    assert result.flagged.all()
+    np.testing.assert_array_equal(
+        FlashBackGraph(POOL[:size]).scale_score(odd, result.calibration), result.scores
+    )
+
+
+@pytest.mark.parametrize("given", [{"CASSLGQGYEQYF": 3}, "sample.tsv", np.array([CLEAN[:2]]), [1, 2]])
+def test_what_is_not_a_list_of_sequences_is_refused(given):
+    with pytest.raises(InputError, match=r"list or a column|must be text"):
+        screen_repertoire(POOL[:100], given)

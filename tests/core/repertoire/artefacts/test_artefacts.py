@@ -1,0 +1,263 @@
+import itertools
+import random
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+from screenroom.core.errors import InputError
+from screenroom.core.readers import read_repertoires
+from screenroom.core.repertoire import outputs as pipeline
+from screenroom.core.repertoire.artefacts.neighbours import EDITS, find_neighbours
+from screenroom.core.repertoire.models.coding import as_text, encode
+from screenroom.core.repertoire.simulate import BETA, clones_of, draw_reads, sequenced
+
+READ = task("Reading", read_repertoires)
+DONORS = [clones_of(BETA, 1500, seed).clip(upper=300) for seed in range(3)]
+CELL_LINE = "TGTGCCAGCAGTTTCTCGACCTGTTCGGCTAACTATGGCTACACCTTC"
+
+
+def reads_of(donor, seed=0, depth=4):
+    return draw_reads(DONORS[donor], depth * DONORS[donor].sum(), np.random.default_rng(seed))
+
+
+def table(reads, rate=0.0, stray=None):
+    planted = {"real": reads} | ({} if stray is None else {"stray": stray})
+    return sequenced(planted, rate, np.random.default_rng(1))
+
+
+def analysed(*tables, **state):
+    data = read_repertoires(list(tables))
+    queries = tuple(replace(each, name=name) for name, each in zip("abcdef", data.queries, strict=False))
+    return Run(READ, state, {READ.key: replace(data, queries=queries)})
+
+
+def scores(run):
+    return pipeline.row_tables(run)["scores.csv"]
+
+
+def assert_found(rows, kind, origin, recall):
+    stated, true = rows[f"{kind}_probability"].fillna(0), rows["planted"] == origin
+    called = stated >= 0.5
+    assert called[true].mean() >= recall
+    assert true[called].mean() >= 0.93
+    assert stated[called].mean() == pytest.approx(true[called].mean(), abs=0.05)
+
+
+def relation(run):
+    return {
+        (source, sample): kind
+        for source, sample, *_, kind in pipeline.pairs(run).itertuples(index=False)
+        if kind
+    }
+
+
+@pytest.fixture(scope="module")
+def troubled():
+    strays = draw_reads(DONORS[1], 0.03 * reads_of(0).sum(), np.random.default_rng(2))
+    first = table(reads_of(0), 0.002, strays)
+    first = first.assign(
+        read_count=first["duplicate_count"] * 2,
+        frequency=first["duplicate_count"] / first["duplicate_count"].sum(),
+    )
+    return analysed(first, table(reads_of(1), 0.0005), table(reads_of(2)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neighbours_are_those_that_comparing_all_pairs_finds(seed):
+    dice, sequences = random.Random(seed), {}
+    for founder in ("".join(dice.choices("ACGT", k=dice.randint(20, 23))) for _ in range(25)):
+        sequences[founder] = None
+        for _ in range(3):
+            at, other = sorted(dice.sample(range(len(founder)), 2))
+            swapped = founder[:at] + dice.choice(["", "A", "CG"]) + founder[at + 1 :]
+            sequences[dice.choice([swapped, swapped[:other] + "T" + swapped[other + 1 :]])] = None
+    listed, expected = list(sequences), []
+    for (parent, first), (child, second) in itertools.combinations(enumerate(listed), 2):
+        if len(first) == len(second) and (apart := sum(map(str.__ne__, first, second))) <= 2:
+            expected.append((child, parent, EDITS[apart - 1]))
+        for edit, long, short in (("deletion", first, second), ("insertion", second, first)):
+            expected += [
+                (child, parent, edit) for at in range(len(long)) if long[:at] + long[at + 1 :] == short
+            ]
+    found = find_neighbours(encode(as_text(listed), "ACGT")[0], steps=2)
+    assert sorted(zip(found.child, found.parent, np.take(EDITS, found.edit), strict=True)) == sorted(expected)
+
+
+def test_errors_and_strays_are_found_as_surely_as_stated(troubled):
+    rows = scores(troubled)
+    assert_found(rows, "error", "sequencing error", 0.88)
+    assert_found(rows, "contaminant", "stray", 0.9)
+    assert (rows["artefact"][rows["sample"] == "c"].notna()).mean() < 0.005
+    assert pipeline.cleaning(troubled).samples["error_rate"].tolist() == pytest.approx(
+        [0.002, 0.0005, 0], rel=0.25, abs=2e-5
+    )
+    assert relation(troubled) == {("b", "a"): "contaminated"}
+    assert pipeline.pairs(troubled)["share"].max() == pytest.approx(0.03, rel=0.2)
+    assert set(rows["source"][rows["artefact"] == "contaminant"]) == {"b"}
+
+
+def test_indels_silent_changes_and_double_errors_are_found_in_the_bases(troubled):
+    rows, called = scores(troubled), pipeline.called(troubled)
+    assert set(called["edit"].dropna()) == set(EDITS)
+    shifted = rows[rows["reason"] == "frameshift"]
+    assert (shifted["artefact"] == "error").mean() > 0.85
+    errors = rows[rows["artefact"] == "error"].merge(
+        rows, left_on=["sample", "parent"], right_on=["sample", "junction"]
+    )
+    assert (errors["junction_aa_x"] == errors["junction_aa_y"]).mean() > 0.1
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.99])
+def test_cleaning_accounts_for_every_read(troubled, threshold):
+    run = Run(READ, {"artefact_probability": threshold}, troubled.results)
+    files = pipeline.outputs(run)
+    rows, cleaned, totals = (
+        files["scores.csv"],
+        files["cleaned.csv"],
+        files["samples.csv"].set_index("sample"),
+    )
+    assert list(cleaned) == [
+        "junction_aa",
+        "junction",
+        "duplicate_count",
+        "planted",
+        "read_count",
+        "frequency",
+        "sample",
+    ]
+    assert cleaned["junction"].tolist() == rows["junction"][rows["artefact"].isna()].tolist()
+
+    # By hand: each error goes to the parent that its row names, and is lost if that is a contaminant.
+    fate = rows.set_index(["sample", "junction"])["artefact"]
+    merged = rows.assign(junction=rows["parent"].where(rows["artefact"] == "error", rows["junction"]))
+    ends = fate.reindex(pd.MultiIndex.from_frame(merged[["sample", "junction"]])).to_numpy(object)
+    expected = merged[pd.isna(ends)].groupby(["sample", "junction"])["duplicate_count"].sum()
+    after = cleaned.set_index(["sample", "junction"])["duplicate_count"]
+    assert after.to_dict() == expected.to_dict()
+    assert (totals["reads_after"] + totals["reads_removed"]).tolist() == rows.groupby("sample")[
+        "duplicate_count"
+    ].sum().tolist()
+    assert totals["reads_after"].tolist() == after.groupby("sample").sum().tolist()
+    assert totals["clones_after"].tolist() == after.groupby("sample").size().tolist()
+    shares = after["a"] / after["a"].sum()
+    assert totals["diversity_after"]["a"] == pytest.approx(np.exp(-(shares * np.log(shares)).sum()))
+    first = cleaned[cleaned["sample"] == "a"]
+    assert (first["read_count"] == 2 * first["duplicate_count"]).all()
+    np.testing.assert_allclose(first["frequency"], shares)
+
+
+def test_row_order_and_split_rows_change_nothing():
+    rows = table(reads_of(0), 0.002)
+    large = rows["duplicate_count"] > 10
+    split = pd.concat(
+        [
+            rows.assign(duplicate_count=rows["duplicate_count"] - 3 * large),
+            rows[large].assign(duplicate_count=3),
+        ]
+    )
+    found = [
+        scores(analysed(each)).groupby("junction")["error_probability"].first()
+        for each in (rows, split[::-1].reset_index(drop=True))
+    ]
+    pd.testing.assert_series_equal(*found)
+
+
+def test_errors_are_found_in_amino_acids_and_without_the_smallest_counts():
+    rows = table(reads_of(0, depth=40), 0.002)
+    assert_found(scores(analysed(rows[rows["duplicate_count"] > 1])), "error", "sequencing error", 0.9)
+    rows = rows.groupby("junction_aa", as_index=False).agg({"duplicate_count": "sum", "planted": "min"})
+    assert_found(scores(analysed(rows[rows["junction_aa"].str.isalpha()])), "error", "sequencing error", 0.8)
+
+
+def test_a_spike_in_loses_its_variants_but_not_a_large_neighbour():
+    rng = np.random.default_rng(0)
+    variants = [
+        CELL_LINE[:at] + base + CELL_LINE[at + 1 :]
+        for at in range(48)
+        for base in "ACGT"
+        if base != CELL_LINE[at]
+    ]
+    cloud = pd.Series(np.ceil(rng.lognormal(1, 1.3, 61)).astype(int), rng.permutation(variants)[:61])
+    cloud.iloc[-1] = 9000
+    rows = scores(
+        analysed(table(pd.concat([reads_of(0, depth=40), pd.Series({CELL_LINE: 40_000}), cloud])))
+    ).set_index("junction")
+    assert (rows["parent"][cloud.index[:60]] == CELL_LINE).all()
+    assert rows["artefact"][cloud.index].isna().tolist() == [False] * 60 + [True]
+
+
+def test_b_cell_lineages_are_kept_and_the_assumption_is_stated():
+    dice, cells = random.Random(0), []
+    for founder, size in DONORS[0].items():
+        lineage = [founder]
+        for _ in range(3 * size - 3):
+            cell, at = dice.choice(lineage), dice.randrange(3, len(founder) - 3)
+            lineage.append(cell[:at] + dice.choice("ACGT") + cell[at + 1 :] if dice.random() < 0.3 else cell)
+        cells += lineage
+    rows = table(pd.Series(cells).value_counts())
+    assert scores(analysed(rows))["artefact"].notna().mean() > 0.2
+    run = analysed(rows.assign(locus="IGH"))
+    assert scores(run)["artefact"].isna().all()
+    assert "Hypermutation is assumed" in pipeline.summary(run)["Note"]
+    deep = scores(analysed(table(pd.Series(cells).value_counts() * 6, 0.001).assign(locus="IGH")))
+    assert_found(deep, "error", "sequencing error", 0.8)
+
+
+def test_without_counts_nothing_is_judged_and_blank_counts_are_not_errors():
+    rows = table(reads_of(0), 0.002)
+    run = analysed(rows.drop(columns="duplicate_count"), rows[::2].drop(columns="duplicate_count"))
+    assert scores(run)[["error_probability", "contaminant_probability"]].isna().all(axis=None)
+    assert (
+        pipeline.summary(run)["Sequencing errors"]
+        == pipeline.summary(run)["Contaminants"]
+        == "cannot be judged"
+    )
+    assert len(pipeline.outputs(run)["cleaned.csv"]) == len(scores(run))
+    blank = rows.index % 10 == 9
+    run = analysed(rows.assign(duplicate_count=rows["duplicate_count"].mask(blank)))
+    assert scores(run)["error_probability"].isna().tolist() == blank.tolist()
+    assert f"blank in {blank.sum()} rows" in pipeline.summary(run)["Note"]
+
+
+def test_one_donors_samples_and_duplicates_are_named_and_kept():
+    first = table(reads_of(0, seed=1))
+    run = analysed(
+        first, table(reads_of(0, seed=2, depth=1)), first[::-1].reset_index(drop=True), table(reads_of(1))
+    )
+    kinds = {frozenset(pair): kind for pair, kind in relation(run).items()}
+    assert kinds == {frozenset("ab"): "related", frozenset("bc"): "related", frozenset("ac"): "duplicate"}
+    assert not (scores(run)["contaminant_probability"] > 0).any()
+    assert "The same data twice: a and c" in pipeline.summary(run)["Note"]
+
+
+def test_named_donors_are_never_cleaned_of_each_other(troubled):
+    run = Run(READ, {"same_donor": "A, b*"}, troubled.results)
+    assert relation(run) == {("a", "b"): "same donor", ("b", "a"): "same donor"}
+    assert pipeline.summary(run)["Contaminants"] == "0 clones"
+    assert set(pipeline.changes(troubled, run)["change"]) == {"contaminants lost"}
+    with pytest.raises(InputError, match="names “z”, which is none of the samples"):
+        pipeline.summary(Run(READ, {"same_donor": "a, z"}, troubled.results))
+    tables = [
+        each.rows.assign(donor=name) for each, name in zip(troubled.result(READ).queries, "xxy", strict=True)
+    ]
+    assert set(relation(analysed(*tables)).values()) == {"same donor"}
+
+
+def test_index_hopping_goes_both_ways_and_its_receivers_are_not_kin():
+    rng, reads = np.random.default_rng(0), [reads_of(donor) for donor in range(3)]
+    hopped = [draw_reads(reads[source], 200, rng) for source in (1, 0, 0)]
+    run = analysed(*(table(own, 0, stray) for own, stray in zip(reads, hopped, strict=True)))
+    assert relation(run) == dict.fromkeys([("a", "b"), ("b", "a"), ("a", "c")], "contaminated")
+
+
+def test_a_sample_without_bases_is_compared_by_amino_acids(troubled):
+    first, second, third = (each.rows for each in troubled.result(READ).queries)
+    run = analysed(first, second.drop(columns="junction"), third)
+    assert relation(run) == {("b", "a"): "contaminated"}
+    rows = scores(run)
+    assert (rows["artefact"][rows["planted"] == "stray"] == "contaminant").mean() > 0.7
+    assert pipeline.paired_clones(run, ("b", "a")).query("strayed == 1")["clones"].sum() > 100
