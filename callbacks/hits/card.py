@@ -11,9 +11,7 @@ from screenroom.components.hits import card as shown
 from screenroom.components.hits import rows
 from screenroom.components.shared.page import Captioned, PageRun
 from screenroom.core.guides.hits import outputs
-from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.card import SCORE, Card, Readout, agreement, card, verdict
-from screenroom.core.guides.hits.similarity import look_alikes
 from screenroom.core.guides.quality.verdicts import touching
 from screenroom.core.guides.settings import Significance
 from screenroom.core.plural import counted
@@ -94,9 +92,8 @@ def draw_phenotype(run: PageRun) -> Captioned | None:
 
 
 def draw_look_alikes(run: PageRun) -> Any:
-    if (about := in_focus(run)) is None or about.lines.empty:
+    if (about := in_focus(run)) is None:
         return None
-    phenotypes = run.result(hit_stages.phenotypes(run))[about.level]
-    similarity = look_alikes(phenotypes, about.name, run.settings(Significance).fdr)
+    similarity = outputs.look_alikes(run, about.level, about.name)
     similarity = similarity[similarity > 0].head(LOOK_ALIKES)
     return rows.by_similarity(similarity) if len(similarity) else None

@@ -100,10 +100,12 @@ def wells_figure(found: Readout) -> go.Figure:
     x = np.where(control & ~holds, CONTROL_LANE * share.max(), share)
     for name, mask, marker in kinds:
         rows = _thinned(np.flatnonzero(mask), value)
+        points = {"x": x[rows], "y": value[rows], "customdata": found.wells.index[rows].to_numpy(str)}
         hover = "<b>%{customdata}</b><br>%{y:.3~g}"
         if name == "with it":
-            marker, hover = {**marker, "opacity": 1 - 0.8 * unlisted[rows]}, hover + " at a share of %{x:.0%}"
-        points = {"x": x[rows], "y": value[rows], "customdata": found.wells.index[rows].to_numpy(str)}
+            marker = {**marker, "opacity": 1 - 0.8 * unlisted[rows]}
+            points["text"] = [f"{each:.0%}" for each in unlisted[rows]]
+            hover += " at a share of %{x:.0%}<br>Up to %{text} of its cells carry guides under the cut"
         style = {"name": name, "marker": marker, "hovertemplate": f"{hover}<extra></extra>"}
         traces.append({"type": "scatter", "mode": "markers", **points, **style})
     return figure(

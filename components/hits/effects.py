@@ -41,13 +41,9 @@ def effects_table(effects: pd.DataFrame, level: str) -> Table:
     score = [*INTERVAL, "q"] if effects["p"].count() else []
     places = decimals((effects["effect_high"] - effects["effect"]).median())
     looks = ["phenotype_q", "top_feature"]
-    rest = [
-        "gene",
-        "guides",
-        "cells",
-        *["p"] * bool(score),
-        *["non_targeting"] * effects["non_targeting"].any().item(),
-    ]
+    rest = ["gene", "guides", "cells", *(["p"] if score else [])]
+    if effects["non_targeting"].any():
+        rest.append("non_targeting")
     return Table(
         effects,
         select="guide",
@@ -116,7 +112,7 @@ def _labels(rows: pd.DataFrame, level: str, tested: pd.DataFrame) -> list[dict[s
     placed: list[dict[str, Any]] = []
     for name, x, y in rows[[level, "effect", "height"]].head(LABELLED_HITS).itertuples(index=False):
         room = width * (0.05 + 0.025 * len(name))
-        for place in y + height * np.array([0.08, 0.16, -0.08, -0.16]):
+        for place in y + height * np.array([0.08, -0.08, 0.16, -0.16]):
             if all(abs(x - each["x"]) > room or abs(place - each["ay"]) > 0.07 * height for each in placed):
                 arrow = {"ax": 0, "ay": place, "ayref": "y", "arrowhead": 0, "arrowwidth": 1, "standoff": 5}
                 placed.append({"text": name, "x": x, "y": y, **arrow})

@@ -1,6 +1,6 @@
 """A card's small charts, a row for each plate, well, guide or feature.
 
-They are plain HTML, which a browser draws in a tenth of the time of a figure, so the next hit is instant.
+They are plain HTML, which a browser draws several times faster than a figure, so the next hit is quick.
 """
 
 from collections.abc import Mapping, Sequence
@@ -36,9 +36,9 @@ class Row:
 
 
 def by_plate(found: Readout) -> html.Div:
-    rows = [_interval("all", found.effect, found.low, found.high, found, bold=True)]
+    rows = [_interval("all", (found.effect, found.low, found.high), found, bold=True)]
     for plate in found.plates.head(MOST_PLATES).itertuples():
-        rows.append(_interval(f"{plate.Index} ({plate.wells})", *plate[1:4], found))
+        rows.append(_interval(f"{plate.Index} ({plate.wells})", plate[1:4], found))
     return _chart(rows, "intervals", _rest(len(found.plates) - MOST_PLATES, "plates"))
 
 
@@ -47,15 +47,14 @@ def without_each_well(found: Readout) -> html.Div:
     nearest_zero = found.without["effect_low"] if found.effect > 0 else -found.without["effect_high"]
     wells = found.without.loc[nearest_zero.dropna().nsmallest(MOST_ROWS).index, INTERVAL]
     rows = [
-        _interval(name, *each, found, change={"well": name, **OPEN_WELL})
-        for name, *each in wells.itertuples()
+        _interval(name, each, found, change={"well": name, **OPEN_WELL}) for name, *each in wells.itertuples()
     ]
     return _chart(rows, "intervals", _rest(len(found.without) - MOST_ROWS, "wells, which matter less"))
 
 
 def by_guide(found: Readout, chosen: str) -> html.Div:
     rows = [
-        _interval(name, *each, found, change={"guide": name, "readout": found.label}, bold=name == chosen)
+        _interval(name, each, found, change={"guide": name, "readout": found.label}, bold=name == chosen)
         for name, *each in found.guides.head(MOST_ROWS).itertuples()
     ]
     return _chart(rows, "intervals", _rest(len(found.guides) - MOST_ROWS, "guides"))
@@ -67,7 +66,8 @@ def by_feature(lines: pd.DataFrame, fdr: float, chosen: str) -> html.Div:
         Row(
             line.feature + (f" (+{line.also.count(', ') + 1})" if line.also else ""),
             line.effect,
-            *sorted([0, line.effect]),
+            min(line.effect, 0),
+            max(line.effect, 0),
             colour=colour_of(line.effect) if line.q <= fdr else GREY,
             note=f"{line.effect:+.1f}, q {line.q:.1g}",
             help=line.feature + (f", with {line.also}" if line.also else ""),
@@ -101,7 +101,8 @@ def colour_of(effect: float) -> str:
     return RED if effect > 0 else BLUE
 
 
-def _interval(label: str, effect: float, low: float, high: float, found: Readout, **more: Any) -> Row:
+def _interval(label: str, estimate: Sequence[float], found: Readout, **more: Any) -> Row:
+    effect, low, high = estimate
     spec = f"+.{decimals(found.high - found.effect)}f"
     colour = GREY if low <= 0 <= high else colour_of(effect)
     help = f"{label}: 95% interval {low:{spec}} to {high:{spec}}"

@@ -63,12 +63,10 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
     """One sentence, and whether it tells of a "firm" hit, a "fragile" one or "none"."""
     found = about.readout
     if found is None:
+        why = "it is only in control wells, or in wells that are left out"
         if about.wells:
-            return (
-                "Not tested: its wells cannot be told from their places on the plate, or are too few.",
-                "none",
-            )
-        return "Not tested: it is only in control wells, or in wells that are left out.", "none"
+            why = "its wells are too few, or cannot be told from their places on the plate"
+        return f"Not tested: {why}.", "none"
     unit, digits = "" if found.label == SCORE else " SD", f".{decimals(found.high - found.effect)}f"
     interval = f"95% interval {found.low:+{digits}} to {found.high:+{digits}}"
     interval += f", q {found.q:.2g}" if found.q >= 0 else ""
@@ -107,9 +105,7 @@ def _across_plates(found: Readout) -> tuple[str, bool]:
 
 
 def agreement(guides: pd.DataFrame) -> str:
-    """Whether a gene's guides, a row of `INTERVAL` each, tell one story."""
-    if len(guides) < 2:
-        return ""
+    """Whether two or more guides of a gene, a row of `INTERVAL` each, tell one story."""
     if guides["effect_low"].max() > guides["effect_high"].min():
         return f"{guides['effect_low'].idxmax()} and {guides['effect_high'].idxmin()} disagree"
     clear = int(((guides["effect_low"] > 0) | (guides["effect_high"] < 0)).sum())
@@ -135,6 +131,11 @@ def _card(
     if found := phenotypes.get(level):
         lines, features = found.lines[found.lines["name"] == name], found.features.names.tolist()
         lines = lines.assign(also=found.folded_into(lines["column"].to_numpy()))
+        if label in features:  # correlated features share one q, that of the one which names their line
+            group = found.features.group
+            label = next(
+                iter(lines["feature"][group[lines["column"]] == group[features.index(label)]]), label
+            )
     if label != SCORE and label not in features:
         by_look = len(lines) and (not row["q"] >= 0 or lines["q"].iloc[0] <= fdr < row["q"])
         label = lines["feature"].iloc[0] if by_look else SCORE

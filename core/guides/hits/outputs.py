@@ -11,6 +11,7 @@ from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.effects import Effects
 from screenroom.core.guides.hits.features import CORRELATED
 from screenroom.core.guides.hits.phenotypes import WELL_LIMIT, Phenotypes
+from screenroom.core.guides.hits.similarity import directions
 from screenroom.core.guides.model.pool import ABSTAIN
 from screenroom.core.guides.screen.controls import describe_wells
 from screenroom.core.guides.settings import Controls, Significance
@@ -40,9 +41,8 @@ def phenotype_table(run: Run, level: str) -> pd.DataFrame:
     if (found := run.result(hit_stages.phenotypes(run)).get(level)) is None:
         return pd.DataFrame(columns=[*names, "feature", "effect", "q", "also"])
     lines = found.significant(run.settings(Significance).fdr)
-    named = (
-        run.result(stages.effects(run)).table(level).set_index(level, drop=False).loc[lines["name"], names]
-    )
+    table = run.result(stages.effects(run)).table(level)
+    named = table.set_index(level, drop=False).loc[lines["name"], names]
     columns = {name: lines[name].to_numpy() for name in ("feature", "effect", "q")}
     return named.reset_index(drop=True).assign(**columns, also=found.folded_into(lines["column"].to_numpy()))
 
@@ -64,6 +64,16 @@ def hit_names(run: Run, level: str) -> list[str]:
     return list(dict.fromkeys([*by_score, *with_a_phenotype(run, level)]))
 
 
+def look_alikes(run: Run, level: str, name: str) -> pd.Series:
+    """The cosine similarity of `name` to each other one with a phenotype, highest first."""
+    fdr = run.settings(Significance).fdr
+    units = run.quick(task("Comparing looks", _directions, hit_stages.phenotypes(run), level, fdr))
+    if name not in units.index:
+        return pd.Series(dtype=float)
+    similarity = pd.Series(units.to_numpy() @ units.loc[name].to_numpy(), units.index)
+    return similarity.drop(name).sort_values(ascending=False)
+
+
 def with_gene_calls(run: Run, cells: pd.DataFrame) -> pd.DataFrame:
     """The cell table with each cell's `gene` and `gene_probability`, after `probability`."""
     genes = run.result(hit_stages.genes(run))
@@ -73,7 +83,7 @@ def with_gene_calls(run: Run, cells: pd.DataFrame) -> pd.DataFrame:
         "gene_probability": genes.probability,
         "gene": pd.Categorical.from_codes(np.where(called, genes.gene, len(genes.names)), names),
     }
-    cells = cells.rename(columns={name: f"input_{name}" for name in added})
+    cells = cells.copy(deep=False)
     for name, values in added.items():
         cells.insert(cells.columns.get_loc("probability") + 1, name, values)
     return cells
@@ -109,9 +119,8 @@ def non_targeting(run: Run) -> str:
 
 def called_by_gene_only(run: Run) -> str:
     genes, calls = run.result(hit_stages.genes(run)), calling.calls(run)
-    gained = genes.probability[
-        genes.called(calls, calling.decision(run)) & ~calls.called & calling.in_library(run)
-    ]
+    only = genes.called(calls, calling.decision(run)) & ~calls.called & calling.in_library(run)
+    gained = genes.probability[only]
     return f"{counted(len(gained), 'cell')}, at mean probability {gained.mean():.1%}" if len(gained) else ""
 
 
@@ -128,7 +137,8 @@ def methods(run: Run) -> str:
     if effects.fits:
         sentences.append(
             "Effects on the score were estimated by weighted regression of wells' mean scores on shares, in "
-            f"{used}. Two-sided p-values came from permuting residuals within plates and bands, beside the "
+            f"{used}. A share counted for less where more of its well's reads were under the cut. "
+            "Two-sided p-values came from permuting residuals within plates and bands, beside the "
             f"strongest hits, and were corrected by the Benjamini-Hochberg method (seed {stages.seed(run)})."
         )
     if run.result(hit_stages.phenotypes(run)):
@@ -149,6 +159,10 @@ def _with_phenotypes(effects: Effects, phenotypes: dict[str, Phenotypes], level:
     strongest = phenotypes[level].strongest().set_index("name")
     table = table.join(strongest[["feature", "q"]].set_axis(["top_feature", "phenotype_q"], axis=1), on=level)
     return table if effects.fits else table.sort_values("phenotype_q", kind="stable", ignore_index=True)
+
+
+def _directions(phenotypes: dict[str, Phenotypes], level: str, fdr: float) -> pd.DataFrame:
+    return directions(phenotypes[level], fdr) if phenotypes else pd.DataFrame()
 
 
 def _name_hits(names: list[str], tested: int) -> str:

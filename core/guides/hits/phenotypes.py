@@ -108,7 +108,7 @@ def _fit(
         effects, spread = model.slopes(fitted + bounded)
         products = model.design @ model.unexplained(bounded)
         if model.included:
-            for guide, contrast in zip(model.included, model.included_contrasts(), strict=True):
+            for guide, contrast in zip(model.included, model.included_contrasts, strict=True):
                 with_it = residual + np.outer(contrast, effects[guide])
                 products[guide] = contrast @ (np.clip(with_it, -limit, limit, out=with_it) * ~gaps)
         noise = model.noise(bounded) / np.maximum(1 - gaps.mean(axis=0), 1e-9)

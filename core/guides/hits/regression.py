@@ -1,5 +1,7 @@
 """Weighted regression of wells on a guide's share, beside the plates' layout and the guides that are hits."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
@@ -112,24 +114,26 @@ class Regression:
         self._spread = self._spread - (self.design @ direction) ** 2
         self.room = self.room - direction**2
         self.included.append(guide)
+        vars(self).pop("included_contrasts", None)
         return direction
 
     def contrast(self, guide: int) -> np.ndarray:
         """(wells,): what all else in the model leaves of a guide's shares. Its effect is the slope on it."""
         if guide in self.included:
-            return self.included_contrasts([self.included.index(guide)])[0]
+            return self.included_contrasts[self.included.index(guide)]
         return self.unexplained(self.design[[guide]].toarray()[0])
 
-    def included_contrasts(self, which: list[int] | slice = slice(None)) -> np.ndarray:
+    @cached_property
+    def included_contrasts(self) -> np.ndarray:
         """(included, wells): the `contrast` of each included guide."""
-        dual = np.linalg.inv((self.design[self.included] @ self._basis.T).T)[which] @ self._basis
+        dual = np.linalg.inv((self.design[self.included] @ self._basis.T).T) @ self._basis
         return dual / np.square(dual).sum(axis=1, keepdims=True)
 
     def slopes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each guide's effect on `values`, and the sum of squares that it rests on."""
         products, spread = self.design @ self.unexplained(values), self.spread
         if self.included:
-            contrasts = self.included_contrasts()
+            contrasts = self.included_contrasts
             products[self.included] = contrasts @ values
             spread[self.included] = np.square(contrasts).sum(axis=1)
         return (products.T / spread).T, spread

@@ -6,17 +6,10 @@ import pandas as pd
 from screenroom.core.guides.hits.phenotypes import Phenotypes
 
 
-def look_alikes(phenotypes: Phenotypes, name: str, fdr: float) -> pd.Series:
-    """The cosine similarity of `name` to each other one with a phenotype, highest first.
-
-    Without a phenotype of its own it is like none: the directions of noise mean nothing.
-    """
-    names = phenotypes.significant(fdr)["name"].unique().tolist()
-    if name not in names:
-        return pd.Series(dtype=float)
-    effects = _signatures(phenotypes, names, fdr).to_numpy()
-    units = effects / np.linalg.norm(effects, axis=1, keepdims=True)
-    return pd.Series(units @ units[names.index(name)], names).drop(name).sort_values(ascending=False)
+def directions(phenotypes: Phenotypes, fdr: float) -> pd.DataFrame:
+    """A unit vector of effects for each one with a phenotype. The others' directions are only noise."""
+    effects = _signatures(phenotypes, phenotypes.significant(fdr)["name"].unique().tolist(), fdr)
+    return effects.div(np.linalg.norm(effects, axis=1), axis=0)
 
 
 def clustered(phenotypes: Phenotypes, names: list[str], fdr: float, most_features: int) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from dashboard import LocalRun, Visitor
 from playwright.sync_api import expect
 
 from screenroom.components.shared.report import static_html
+from screenroom.core.guides import stages
 from screenroom.core.guides.hits import outputs
 from screenroom.core.guides.simulate import simulate_screen
 from screenroom.core.workspace.workspace import Workspace
@@ -61,6 +62,17 @@ def test_card_tables_and_files_agree_and_names_stay_text(workspace):
     assert re.findall(r">(GENE\w+)<", static_html(panels["hit-guides"])) == ["GENE01_1", "GENE01_2"]
     saved = pd.read_csv(io.BytesIO(visitor.change(level=None).export("phenotypes")[1]))
     assert saved.effect.to_numpy() == pytest.approx(files["phenotypes.csv"].effect.to_numpy(), rel=1e-4)
+
+
+def test_a_card_tells_of_a_failure_that_touches_its_wells(workspace):
+    def one_wild_well(cells):
+        wild = cells.plateID.eq("plate1") & cells.rowID.eq("r4") & cells.columnID.eq("c6")
+        return cells.assign(pred=cells.pred + 3 * wild)
+
+    visitor = visit(workspace, features=False, keep=one_wild_well)
+    held = visitor.run.result(stages.shares(visitor.run)).of_well("plate1_r4_c6").guide
+    heading = static_html(visitor.change(guide=held[0]).content("hit").content)
+    assert re.search(r'class="hit-failure">[^<]*plate1_r4_c6', heading)
 
 
 def test_a_screen_with_no_score_has_cards_a_heat_map_and_profiles(workspace):

@@ -13,7 +13,7 @@ from screenroom.core.guides.hits import outputs
 from screenroom.core.guides.hits import stages as hit_stages
 from screenroom.core.guides.hits.card import SCORE, agreement, card, verdict
 from screenroom.core.guides.hits.features import well_features
-from screenroom.core.guides.hits.similarity import clustered, look_alikes
+from screenroom.core.guides.hits.similarity import clustered
 from screenroom.core.guides.simulate import simulate_screen
 
 # gene: {feature: effect}. Feature 11 is a noisy copy of feature 0.
@@ -94,12 +94,12 @@ def test_features_that_are_constant_empty_or_rare_do_no_harm():
 
 def test_guides_with_one_look_are_alike_and_stand_together(run):
     phenotypes = run.result(hit_stages.phenotypes(run))["guide"]
-    alike = look_alikes(phenotypes, "GENE05_1", 0.05)
+    alike = outputs.look_alikes(run, "guide", "GENE05_1")
     assert (
         set(alike.index[alike > 0.5]) == set(alike.index[alike > 0.9]) == {"GENE05_2", "GENE06_1", "GENE06_2"}
     )
-    assert look_alikes(phenotypes, "GENE12_1", 0.05).empty
-    mapped = clustered(phenotypes, outputs.with_a_phenotype(run, "guide"), 0.05, 30)
+    assert outputs.look_alikes(run, "guide", "GENE12_1").empty
+    mapped = clustered(phenotypes, outputs.with_a_phenotype(run, "guide"), 0.002, 30)
     look = mapped.index.str[:6].str.replace("06", "05")
     assert mapped.shape == (8, 5)
     assert (look[1:] != look[:-1]).sum() == 2
@@ -116,6 +116,14 @@ def test_with_no_score_guides_are_hits_by_morphology_and_genes_have_profiles():
     profiles = run.result(hit_stages.profiles(run)).set_index("gene_id")
     assert list(profiles) == list(screen.feature_names)
     assert profiles.f2.idxmax() == "GENE07"
+
+
+def test_profiles_recover_each_genes_look_and_carry_its_effect_on_the_score(run):
+    profiles = run.result(hit_stages.profiles(run)).set_index("gene_id")
+    looks = pd.DataFrame(LOOKS).T.reindex(index=profiles.index, columns=range(11)).fillna(0)
+    found = profiles[[f"f{n}" for n in range(11)]]
+    assert np.corrcoef(found.to_numpy().ravel(), looks.to_numpy().ravel())[0, 1] > 0.95
+    assert list(profiles.score_hit[["GENE01", "GENE04"]]) == ["raises the score", "lowers the score"]
 
 
 def test_profiles_are_refused_only_without_features():
@@ -137,6 +145,7 @@ def test_a_card_has_the_tables_numbers_and_says_what_they_mean(run):
     sentence, strength = verdict(card(run, "GENE01_1"), 0.05)
     assert sentence.endswith("; holds on 4 of 4 plates, and without any one well.")
     assert strength == "firm"
+    assert verdict(card(run, "GENE05_1", "f0"), 0.05) == verdict(card(run, "GENE05_1", "f11"), 0.05)
     assert verdict(card(run, "GENE07_1", SCORE), 0.05)[0].startswith("No effect on the score is shown")
 
 
