@@ -1,6 +1,6 @@
 """Which cells each gallery shows, and what it says of them: on the page, in its PNG and in a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from screenroom.components.shared.page import PageRun
 from screenroom.core.engine.tasks import digest
 from screenroom.core.guides import stages
 from screenroom.core.guides.calls import calling
+from screenroom.core.guides.calls.evidence import guide_labels
 from screenroom.core.guides.hits.nontargeting import is_non_targeting
 from screenroom.core.guides.screen.controls import marked_wells
 from screenroom.core.guides.settings import Controls
@@ -78,7 +79,8 @@ def of_guide(run: PageRun, album: Album, name: str) -> Gallery:
     else:
         surest = drawn = first(np.flatnonzero(about.possible), ROW_TILES, -about.probability)
         likeliest = [
-            Tile(row, _percent(about.probability[row]), "", _about(run, row)) for row in surest.tolist()
+            Tile(row, _percent(about.probability[row]), "", words)
+            for row, words in _identified(screen, surest)
         ]
         groups = [Group("No cell is called for it; these are the likeliest", likeliest)]
 
@@ -126,8 +128,9 @@ def first(rows: np.ndarray, count: int, ranks: np.ndarray | None = None) -> np.n
     if ranks is not None:
         values = np.nan_to_num(ranks[rows], nan=np.inf)
         if len(rows) > count:
-            within = values <= np.partition(values, count - 1)[count - 1]
-            rows, values = rows[within], values[within]
+            last = np.partition(values, count - 1)[count - 1]
+            rows = np.r_[rows[values < last], first(rows[values == last], count)]
+            values = np.nan_to_num(ranks[rows], nan=np.inf)
         return rows[np.lexsort([_shuffled(rows), values])[:count]]
     lots = _shuffled(rows)
     within = np.argpartition(lots, count - 1)[:count] if len(rows) > count else np.arange(len(rows))
@@ -154,24 +157,24 @@ def _controls(run: PageRun, in_its_wells: np.ndarray, own: np.ndarray) -> tuple[
 
 def _tiles(run: PageRun, rows: np.ndarray, *, named: bool = False, scores: bool = False) -> list[Tile]:
     """Each has its call's probability, or with `scores` its score; and if `named`, its call."""
-    screen, tiles = run.result(run.data), []
-    calls = None if screen.reads.empty else calling.calls(run)
-    for row in rows.tolist():
-        figure, about = "", _about(run, row)
-        caption = place_of(screen, row)
-        if calls is not None and calls.guide[row] < 0:
-            caption = "not called"
-        elif calls is not None:
-            evidence = run.result(stages.evidence(run))
-            figure, guide = _percent(evidence.probability[row]), evidence.names[calls.guide[row]]
-            caption, about = guide * named, f"{guide}: {about}"
-        tiles.append(Tile(row, f"{screen.scores[row]:.3g}" if scores else figure, caption, about))
-    return tiles
-
-
-def _about(run: PageRun, row: int) -> str:
     screen = run.result(run.data)
-    return ", ".join(f"{name} {screen.cells[name].iat[row]}" for name in screen.identifiers)
+    tiles = [Tile(row, "", place_of(screen, row), about) for row, about in _identified(screen, rows)]
+    if not screen.reads.empty:
+        evidence, codes = run.result(stages.evidence(run)), calling.calls(run).guide[rows]
+        tiles = [
+            Tile(row, _percent(evidence.probability[row]), guide * named, f"{guide}: {tile.help}")
+            if code >= 0
+            else replace(tile, caption="not called")
+            for tile, row, code, guide in zip(
+                tiles, rows.tolist(), codes, guide_labels(codes, evidence.names), strict=True
+            )
+        ]
+    return [replace(tile, figure=f"{screen.scores[tile.row]:.3g}") for tile in tiles] if scores else tiles
+
+
+def _identified(screen: Screen, rows: np.ndarray) -> list[tuple[int, str]]:
+    columns = [[f"{name} {value}" for value in screen.cells[name].array[rows]] for name in screen.identifiers]
+    return [(row, ", ".join(parts)) for row, *parts in zip(rows.tolist(), *columns, strict=True)]
 
 
 def _percent(probability: float) -> str:

@@ -144,3 +144,11 @@ def test_cells_without_wells_are_explored_by_their_pictures(dashboard, server):
     expect(dashboard.page.locator(".hover-picture")).to_be_visible()
     dashboard.page.mouse.move(5, 5)
     expect(dashboard.page.locator(".hover-picture")).to_have_count(0)
+
+
+def test_a_guide_with_no_calls_shows_its_likeliest_cells(space):
+    run = Visitor(space, "cells", decision=1).run
+    cells = outputs.cells(run)
+    guide = min(set(album_of(run).screen.truth.dropna()) - set(cells["guide"]))
+    likeliest = galleries.of_guide(run, album_of(run), guide).groups[0]
+    assert "No cell is called" in likeliest.heading and len(likeliest.tiles) == 8
