@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 
 from screenroom.callbacks.pictures.panels import sample_strip
 from screenroom.components.home import preview as shown
+from screenroom.components.home.front import opening
 from screenroom.components.home.preview import Data
 from screenroom.components.shared.page import Adapted, Control, Outcome, Page, PageRun, Panel, Press, Section
 from screenroom.components.shared.widgets import address
@@ -164,8 +165,8 @@ def _accept(run: PageRun, press: Press) -> Outcome:
         dict(parse_qsl(str(press.argument or ""), True)),
     )
     versions = Versions(run.workspace.store)
-    origins = {versions.origin(dataset.analysis, data) for data in (dataset.id, left.get("data", ""))}
-    return Outcome(go=address(dataset.analysis, {**(left if len(origins) == 1 else {}), "data": dataset.id}))
+    origins = {versions.origin(dataset.analysis, data) for data in (dataset.id, left.pop("data", ""))}
+    return Outcome(go=address(dataset.analysis, opening(dataset) | (left if len(origins) == 1 else {})))
 
 
 def _forget(run: PageRun, _: Press) -> Outcome:

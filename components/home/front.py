@@ -194,6 +194,12 @@ def _picked(analysis: str, files: Sequence[Picked], file: Picked) -> html.Div:
     return html.Div([*line, problem], className="picked-file")
 
 
+def opening(dataset: Dataset) -> dict[str, str]:
+    """The state that a data set's page opens in. Cells with no reads have no quality to check."""
+    unread = dataset.analysis == "cells" and not dataset.in_role("counts")
+    return {"data": dataset.id} | ({"tab": "cells"} if unread else {})
+
+
 def data_sets(datasets: Sequence[Dataset]) -> html.Div:
     return html.Div([_data_set(dataset) for dataset in datasets], className="data-sets")
 
@@ -204,7 +210,7 @@ def _data_set(dataset: Dataset) -> html.Div:
     return html.Div(
         [
             badge(INTRODUCTIONS[dataset.analysis].title, "info"),
-            link(dataset.name, dataset.analysis, {"data": dataset.id}, look="name"),
+            link(dataset.name, dataset.analysis, opening(dataset), look="name"),
             html.Span(files, className="soft files"),
             link("How it was read", "preview", {"data": dataset.id}, look="button quiet"),
             action_button(
