@@ -99,7 +99,9 @@ def _is_gmt(rows: list[list[str]], index: GeneIndex) -> bool:
         return False
     found = _genes_by_place(rows, index)
     members = found[found["place"] >= 2].groupby("line")["gene"].nunique()
-    return not (found["place"] == 1).any() and 2 * (members > 1).sum() > len(members)
+    # Sets may be named for genes, as a factor's targets are; but then they have no description.
+    first_member = 1 if all(re.match("(?i)(na)?$|http", row[1]) for row in rows) else 0
+    return not found["place"].between(first_member, 1).any() and 2 * (members > 1).sum() > len(members)
 
 
 def _is_list(rows: list[list[str]], index: GeneIndex) -> bool:
@@ -131,7 +133,7 @@ def members_in_table(table: Table, index: GeneIndex, choices: GeneChoices) -> pd
     if found[column].empty:
         return pd.DataFrame({"set": stem(table.name), "member": frame[find(text, GENE) or text[0]]})
     others = [each for each in frame if each not in found or 5 * len(found[each]) < len(found[column])]
-    if _holds_several(found[column]):
+    if _lists_members(sample, column, found[column]):
         names = _set_names(frame, [each for each in others if each in text], stem(table.name))
         members = frame[column].fillna("").str.replace(r"[()\[\]']", "", regex=True)
         return members_of(names, members.str.split(_BETWEEN_MEMBERS, regex=True).tolist())
@@ -164,8 +166,17 @@ def _genes_in(cells: pd.Series, index: GeneIndex) -> pd.DataFrame:
     return found[:0] if phrases.mean() > 0.5 else found.drop_duplicates()
 
 
-def _holds_several(found: pd.DataFrame) -> bool:
-    return bool((found.groupby("row")["gene"].nunique() > 1).mean() > 0.2)
+def _lists_members(frame: pd.DataFrame, column: str, found: pd.DataFrame) -> bool:
+    """Whether a column lists sets' members, even if few of them are in the table, and not protein groups."""
+    if frame[column].dropna().str.contains("[;,]").mean() <= 0.5:
+        return _holds_several(found)
+    names = find(frame.columns.drop(column), SET_NAME)
+    return _holds_several(found, 0.05) or bool(names and frame[names].nunique() > len(frame) / 2)
+
+
+def _holds_several(found: pd.DataFrame, share: float = 0.2) -> bool:
+    """Whether more than this share of the rows that name a gene name several."""
+    return bool((found.groupby("row")["gene"].nunique() > 1).mean() > share)
 
 
 def _set_names(frame: pd.DataFrame, candidates: list[str], otherwise: str) -> list[str]:
@@ -225,7 +236,7 @@ def holds_sets(table: Table, index: GeneIndex, choices: GeneChoices) -> bool:
     column = pick(text, choices.join_column, "") or max(found, key=lambda each: found[each]["gene"].nunique())
     if found[column].empty:
         return False
-    if len(table.columns) == 1 or _holds_several(found[column]):
+    if len(table.columns) == 1 or _lists_members(head, column, found[column]):
         return True
     pairs = as_frame(table.read(text)).dropna(subset=column).drop_duplicates()
     return bool((pairs[column].value_counts() > 1).mean() >= 0.1)

@@ -121,3 +121,16 @@ def test_a_list_of_endless_lines_is_refused(genes, monkeypatch):
     monkeypatch.setattr(limits, "SETS_LINES", 100)
     with pytest.raises(InputError, match="more than 100 lines"):
         with_pasted_sets(read_genes(genes), "ABC1" + "\n" * 200)
+
+
+def test_complexes_with_few_members_in_the_table(tmp_path, genes):
+    text = "ComplexName\tsubunits\n" + "".join(f"c{n}\tX{n};ABC{n};Y{n}\n" for n in range(8))
+    table = read_genes(genes, write(tmp_path / "a.tsv", text + "pair\tABC9;X1;ABC20\n"))
+    assert members(table) == {f"c{n}": [n] for n in range(8)} | {"pair": [9, 20]}
+
+
+def test_a_table_that_names_other_genes_is_still_joined(tmp_path, genes):
+    text = "gene\tlevel\tnearest\tnext\n" + "".join(
+        f"ABC{n}\t{n}.5\tABC{n + 1}\tABC{n + 2}\n" for n in range(9)
+    )
+    assert read_genes(genes, write(tmp_path / "a.tsv", text)).joined == ("level", "nearest", "next")
