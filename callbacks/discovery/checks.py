@@ -28,7 +28,6 @@ from screenroom.core.discovery.settings import HeldOut, Inputs, Layers, Rebuild,
 from screenroom.core.discovery.validation.trials import SHUFFLES
 from screenroom.core.plural import counted
 
-MOST_CAUTIONS = 2  # of circular layers, each with its own line
 MAP_SETTINGS = ("map", "neighbours", "min_dist", "components", "cluster_size", "grain")
 SEARCH = (
     "The search tries settings of the map and of its clusters, and climbs the yield score. Trying many maps "
@@ -49,8 +48,9 @@ def cautions(run: PageRun) -> Any:
         text = "Only the half of the labels that the map search never saw is tested, so that q still holds."
         found.append(cards.caution(text, default, tone="info"))
     circular = [name for name, each in run.result(mapped.questions).circles.items() if each.reason]
-    if len(circular) > MOST_CAUTIONS:
-        text = f"{len(circular)} layers are circular or suspected to be. {_recheck(run, *circular)}"
+    if len(circular) > 1:
+        named = " and ".join(circular) if len(circular) == 2 else f"{len(circular)} layers"
+        text = f"Circular or suspected: {named}. {_recheck(run, *circular)}"
         found.append(cards.caution(text, change_button("See why", {"tab": "checks"}), _adopt(run)))
     else:
         found += [_circular(run, name) for name in circular]
@@ -59,7 +59,7 @@ def cautions(run: PageRun) -> Any:
 
 def _circular(run: PageRun, name: str) -> Any:
     circle = run.result(view.shown(run).questions).circles[name]
-    verdict = "Suspected circular" if circle.is_suspected else f"{name} is circular"
+    verdict = "Suspected circular" if circle.is_suspected else "Circular"
     clear = _clear(run, name) if circle.is_suspected else None
     return cards.caution(f"{verdict}: {circle.reason} {_recheck(run, name)}", clear, _adopt(run))
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from screenroom.callbacks.discovery import view
@@ -44,16 +45,32 @@ def card(run: PageRun) -> Any:
 
 
 def profile(run: PageRun) -> Any:
-    """Over the bands of the gene's own category, or else of the two that it is likeliest to be in."""
-    row, features, nodes = view.gene_row(run), stages.planned(run).features, run.result(run.data).genes
+    """Over the band of the gene's own category, or else those of the two that it is likeliest to be in."""
+    row, layer = view.gene_row(run), _banded_layer(run)
+    if row is None or layer is None:
+        return profile_beside_set(run)
+    call = None if layer.known[row] else _prediction(run, layer.name, row)
+    names = [layer.shown()[row]] if call is None else [call.category, call.runner_up]
+    return _profile(run, row, {name: layer.holds(layer.categories.index(name)) for name in names if name})
+
+
+def profile_beside_set(run: PageRun) -> Any:
+    """Over the band of the set in focus, or else of the set that the gene is likeliest to join."""
+    row = view.gene_row(run)
     if row is None:
         return None
-    gene, layer, categories = nodes["gene_id"].iloc[row], _banded_layer(run), []
-    if layer and layer.known[row]:
-        categories = [layer.shown()[row]]
-    elif layer and (call := _prediction(run, layer.name, row)) is not None:
-        categories = [call.category, call.runner_up]
-    seen = profiles.profile(nodes, features, row, layer, categories)
+    sets, names = run.result(stages.sets(run)).memberships, [run.settings(view.SetFocus).gene_set]
+    if sets and (found := run.if_ready(stages.members(run))):
+        names += found.rows["set"][
+            found.rows["gene_id"] == run.result(run.data).genes["gene_id"].iloc[row]
+        ].tolist()
+    groups = {name: sets.holds(sets.names.index(name)) for name in names if sets and name in sets.names}
+    return _profile(run, row, dict(list(groups.items())[:1]))
+
+
+def _profile(run: PageRun, row: int, groups: dict[str, np.ndarray]) -> Captioned:
+    features, nodes = stages.planned(run).features, run.result(run.data).genes
+    gene, seen = nodes["gene_id"].iloc[row], profiles.profile(nodes, features, row, groups)
     if not seen.features:
         return Captioned(empty("The table has no measurements to draw."), title=gene)
     caption = "A band holds the middle 80% of its genes."

@@ -130,12 +130,12 @@ PAGE = Page(
                     found.genes_map,
                     "Map",
                     width=7,
-                    height=280,
+                    height=250,
                     controls=[Control(Colour, "colour", also={"finding": None}, placeholder="Layer")],
                     slow=True,
                     report=True,
                 ),
-                Panel("evidence", found.evidence, "Evidence", width=5, height=280, slow=True, report=True),
+                Panel("evidence", found.evidence, "Evidence", width=5, height=250, slow=True, report=True),
                 Panel(
                     "findings",
                     found.findings,
@@ -215,7 +215,7 @@ PAGE = Page(
                     slow=True,
                     report=True,
                 ),
-                Panel("member", gene.profile, "Profile", width=5, height=280, slow=True),
+                Panel("member", gene.profile_beside_set, "Profile", width=5, height=280, slow=True),
                 Panel(
                     "sets",
                     predictions.sets,

@@ -41,7 +41,7 @@ def unknown_clusters(run: PageRun) -> Captioned | None:
     predicted, mapped = _predictions(run), view.shown(run)
     if not (predicted.unmeasured["none_of_these"] > 0).any():
         return None
-    rows = outputs.unknown_clusters(run, mapped)
+    rows = run.result(stages.unknown_clusters(run, mapped))
     rows = rows[rows["layer"] == predicted.layer]
     caption = "Provisional, on PCA. " * mapped.provisional + "Click a row for its surest gene." * bool(
         len(rows)

@@ -99,7 +99,8 @@ def gene_map(
         traces.append(go.Scattergl(**place, mode="markers", marker=ring, showlegend=False, hoverinfo="skip"))
     axis = {"visible": False}
     return figure(
-        [*traces, _labels(layout, clusters, findings, names)],
+        traces,
+        annotations=_labels(layout, clusters, findings, names),
         click="gene",
         also={"finding": None},
         frame=frame,
@@ -116,30 +117,26 @@ def _shortened(name: str) -> str:
 
 def _labels(
     layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame, names: Mapping[int | str, str]
-) -> go.Scattergl:
+) -> list[dict[str, Any]]:
     """Named clusters first, then the best finding. A label that would overprint another is left out."""
     wanted = dict.fromkeys(home for each in findings.itertuples() for home in homes(each))
     low, high = np.nanmin(layout[:, :2], axis=0), np.nanmax(layout[:, :2], axis=0)
     letter = LETTER_ROOM * (high - low)
-    places: dict[str, np.ndarray] = {}
+    labels, taken = [], list[tuple[np.ndarray, int]]()
     for name in sorted(wanted, key=lambda each: each not in names)[:MOST_LABELS]:
         text = _shortened(f"{name} {names.get(name, '')}".strip())
         x, y = layout[clusters.members[clusters.names.index(name)], :2].T
-        margin = len(text) / 2 * letter[0]
-        across = np.clip(np.nanmedian(x), low[0] + margin, high[0] - margin)
-        place = np.array([across, np.nanquantile(y, 0.9) + letter[1] / 5])
+        place, half = np.array([np.nanmedian(x), np.nanquantile(y, 0.9)]), len(text) / 2 * letter[0]
+        # Near an edge, a label runs inwards from its cluster.
+        side = int(place[0] - half < low[0]) - int(place[0] + half > high[0])
+        centre = place + np.array([side * half, 0])
         if all(
-            (np.abs(place - other) > letter * ((len(text) + len(earlier)) / 2 + 1, 1)).any()
-            for earlier, other in places.items()
+            (np.abs(centre - other) > letter * ((len(text) + size) / 2 + 1, 1)).any() for other, size in taken
         ):
-            places[text] = place
-    return go.Scattergl(
-        x=[place[0] for place in places.values()],
-        y=[place[1] for place in places.values()],
-        mode="text",
-        text=list(places),
-        textposition="top center",
-        textfont={"color": INK, "weight": "bold"},
-        hoverinfo="skip",
-        showlegend=False,
-    )
+            taken.append((centre, len(text)))
+            anchors = {"xanchor": ("center", "left", "right")[side], "yanchor": "bottom"}
+            font = {"color": INK, "weight": "bold", "shadow": "auto"}
+            labels.append(
+                {"x": place[0], "y": place[1], "text": text, "showarrow": False, "font": font} | anchors
+            )
+    return labels

@@ -45,11 +45,12 @@ def findings_table(findings: pd.DataFrame, analysis: str, alpha: float, why_empt
 
 
 def genes_table(genes: pd.DataFrame) -> Table:
+    others = [name for name in genes if name != "cluster" or genes[name].nunique() > 1]
     return Table(
         genes,
         select="gene",
         key="gene_id",
-        shown=[name for name in genes if name != "cluster" or genes[name].nunique() > 1],
+        shown=["gene_id", "role in the finding", "prediction", "probability", *others],
         headers={
             "gene_id": "Gene",
             "role in the finding": "Role",
@@ -63,19 +64,18 @@ def genes_table(genes: pd.DataFrame) -> Table:
 
 
 def predictions_table(rows: pd.DataFrame, descriptions: Sequence[str], why_empty: str) -> Table:
-    detail = ["estimate", "low", "high"] if rows["estimate"].notna().any() else ["none_of_these", "runner_up"]
+    detail = ["estimate", "low", "high"] if rows["estimate"].notna().any() else ["none_of_these"]
     return Table(
         rows,
         select="gene",
         key="gene_id",
         also={"finding": None},
-        shown=["gene_id", "category", "probability", *detail, "finding_q", *descriptions[:1]],
+        shown=["gene_id", "category", "probability", *detail, *descriptions, "finding_q"],
         headers={
             "gene_id": "Gene",
             "category": "Prediction",
             "probability": "Probability",
             "none_of_these": "None of these",
-            "runner_up": "Runner-up",
             "estimate": "Estimate",
             "low": "From",
             "high": "To",
@@ -99,16 +99,20 @@ def unknown_clusters_table(rows: pd.DataFrame, layer: str) -> Table:
         select="gene",
         key="surest",
         also={"finding": None},
-        shown=["cluster", "n_unknown", "n_cluster", "none_of_these", "nearest_category", "genes"],
+        shown=["cluster", "n_unknown", "n_cluster", "none_of_these", "apart", "nearest_category", "genes"],
         headers={
             "cluster": "Cluster",
             "n_unknown": "Unknown",
             "n_cluster": "Of",
             "none_of_these": "None of these",
+            "apart": "Apart",
             "nearest_category": "Nearest category",
             "genes": "Genes",
         },
-        formats={"none_of_these": ".0%"},
+        help={
+            "apart": "The share of its genes' nearest neighbours that are inside it. High for a true group."
+        },
+        formats={"none_of_these": ".0%", "apart": ".0%"},
         empty=f"No cluster is mostly made of genes that fit no category of {layer}.",
     )
 

@@ -13,8 +13,8 @@ from screenroom.core.discovery.analyses.findings import surviving, yield_score
 from screenroom.core.discovery.analyses.gene_sets import best_sets, set_table
 from screenroom.core.discovery.maps.clustering import usual_cluster_size
 from screenroom.core.discovery.maps.search import recommended
-from screenroom.core.discovery.prediction import members, unknowns
-from screenroom.core.discovery.prediction.predictions import Predictions, no_predictions
+from screenroom.core.discovery.prediction import members
+from screenroom.core.discovery.prediction.predictions import Predictions, surest_first
 from screenroom.core.discovery.prediction.recovery import backed_findings, recovery_table, with_backing
 from screenroom.core.discovery.settings import (
     PCA,
@@ -107,21 +107,7 @@ def checked_findings(run: Run, mapped: stages.Mapped, *, wait: bool) -> pd.DataF
 
 
 def _backed(found: Survey, predicted: Mapping[str, Predictions]) -> pd.DataFrame:
-    return backed_findings(found.findings, _ranked(predicted))
-
-
-def _ranked(predicted: Mapping[str, Predictions]) -> pd.DataFrame:
-    rows = pd.concat([each.unmeasured for each in predicted.values()] or [no_predictions()])
-    return rows.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
-
-
-def unknown_clusters(run: Run, mapped: stages.Mapped) -> pd.DataFrame:
-    """Clusters that may be a compartment or a complex that has no labels."""
-    return run.quick(task("Grouping the unknown genes", _unknown, stages.predictions(run), mapped.clusters))
-
-
-def _unknown(predicted: Mapping[str, Predictions], clusters: stages.Clusters) -> pd.DataFrame:
-    return unknowns.unknown_clusters(_ranked(predicted), clusters)
+    return backed_findings(found.findings, surest_first(predicted))
 
 
 def new_members(run: Run) -> pd.DataFrame:
@@ -139,9 +125,9 @@ def outputs(run: Run) -> dict[str, pd.DataFrame]:
     tables = {
         "findings.csv": findings[significant],
         "near_misses.csv": findings[~significant],
-        "predictions.csv": with_backing(_ranked(predicted), counted),
+        "predictions.csv": with_backing(surest_first(predicted), counted),
         "recovery.csv": recovery_table(list(predicted.values())),
-        "unknown_clusters.csv": unknown_clusters(run, mapped),
+        "unknown_clusters.csv": run.result(stages.unknown_clusters(run, mapped)),
         "clusters.csv": genes,
     }
     if sets:
@@ -179,7 +165,7 @@ def summary(run: Run) -> dict[str, str]:
         lines[f"Circular: {' with '.join(name for name in questions.everything if name in pair)}"] = why
     for row in recovery_table(list(run.result(stages.predictions(run)).values())).itertuples():
         lines[f"Predictions of {row.layer}"] = row.note or wording.recovered(row)
-    if len(unknown := unknown_clusters(run, mapped)):
+    if len(unknown := run.result(stages.unknown_clusters(run, mapped))):
         lines["Clusters like no labelled category"] = f"{unknown['cluster'].nunique():,}"
     if run.settings(Search).search:
         board, score = run.result(stages.search(run)), run.result(stages.score_to_beat(run))[0]

@@ -20,8 +20,9 @@ from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.maps import clustering as maps
 from screenroom.core.discovery.maps.points import points_of
 from screenroom.core.discovery.maps.search import held_out, held_out_score, search_maps
+from screenroom.core.discovery.prediction import unknowns
 from screenroom.core.discovery.prediction.members import Candidates, candidates
-from screenroom.core.discovery.prediction.predictions import Predictions, predict_each
+from screenroom.core.discovery.prediction.predictions import Predictions, predict_each, surest_first
 from screenroom.core.discovery.settings import (
     AUTO,
     DIRECTION,
@@ -197,7 +198,7 @@ def score_to_beat(run: Run) -> Task[tuple[float, int]]:
 def predictions(run: Run) -> Task[dict[str, Predictions]]:
     """An input that is only suspected stays: that it predicts a layer well is no fault of a prediction."""
     chosen = planned(run)
-    offered = _measurements(chosen) or ((chosen.clusters,) if chosen.clusters else ())
+    offered = _measurements(chosen)
     circles, inputs = run.result(_layers(run, offered)).circles, {}
     for layer in chosen.layers:
         copies = () if circles[layer].is_suspected else circles[layer].columns
@@ -206,13 +207,19 @@ def predictions(run: Run) -> Task[dict[str, Predictions]]:
     return task("Predicting", _predict, run.data, chosen.layers, inputs, as_category, background=True)
 
 
+def unknown_clusters(run: Run, mapped: Mapped) -> Task[pd.DataFrame]:
+    """Clusters that may be a compartment or a complex that has no labels."""
+    scaled = points(run, _measurements(planned(run)))
+    return task("Grouping the unknown genes", _unknown_clusters, predictions(run), mapped.clusters, scaled)
+
+
 def members(run: Run) -> Task[Candidates]:
     scaled = points(run, _measurements(planned(run)))
     return task("Looking for new members", _candidates, run.data, scaled, sets(run))
 
 
 def _measurements(chosen: plan.Plan) -> tuple[str, ...]:
-    return chosen.features or chosen.coordinates
+    return chosen.features or chosen.coordinates or ((chosen.clusters,) if chosen.clusters else ())
 
 
 def _catalogue(run: Run) -> Task[plan.Catalogue]:
@@ -289,6 +296,12 @@ def _predict(
     return predict_each(
         table.genes, [read_layer(table.genes, name, kinds.get(name)) for name in layers], inputs
     )
+
+
+def _unknown_clusters(
+    predicted: Mapping[str, Predictions], clusters: Clusters, scaled: np.ndarray
+) -> pd.DataFrame:
+    return unknowns.unknown_clusters(surest_first(predicted), clusters, scaled)
 
 
 def _candidates(table: GeneTable, scaled: np.ndarray, given: Sets) -> Candidates:

@@ -58,7 +58,7 @@ def recheck(significant: pd.DataFrame, *layers: str) -> str:
     if rows.empty:
         return ""
     cleared = (rows["circularity"] == CLEARED).sum()
-    verdict = f"A map without them repeats {rows['still_there'].sum():,} of {counted(len(rows), 'finding')}"
+    verdict = f"Rebuilt, {rows['still_there'].sum():,} of {counted(len(rows), 'finding')} recur"
     return verdict + (f", and {cleared:,} now count." if cleared else ".")
 
 

@@ -1,7 +1,8 @@
 """How often chance does as well: the p-values behind every finding."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,8 @@ RANK_BINS = 200
 ENOUGH_EXCEEDANCES = 12
 SMALLEST_Q = 0.005  # that the draws must be able to reach
 MOST_VALUES_DRAWN = 200_000_000
+TAIL = 0.1  # of the draws, from which a tail is continued
+MANY_PAIRS, FEW_DRAWS = 100, 25
 VALUES_AT_ONCE = 1_000_000
 
 
@@ -25,6 +28,13 @@ class Draws:
     least: int = 200
     tests: int = 0  # in the rest of the family
     found: int = 0  # of those, at `SMALLEST_Q`
+    pairs: int = 1  # of layers, which share the effort
+    shared: dict[Any, Any] = field(default_factory=dict)  # what one pair worked out that others can use
+
+    @property
+    def is_thrifty(self) -> bool:
+        """With many pairs, a test starts on a few draws, and a hopeless one is not listed as a near miss."""
+        return self.pairs > MANY_PAIRS
 
 
 def hypergeometric_tail(hits: ArrayLike, drawn: ArrayLike, marked: ArrayLike, total: ArrayLike) -> np.ndarray:
@@ -99,6 +109,7 @@ def drawn_p(
     draw: Callable[[int, int], np.ndarray],
     costs: np.ndarray,
     draws: Draws,
+    most_values: int = MOST_VALUES_DRAWN,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Monte Carlo p-values and null means, drawing more only for tests that chance keeps failing to match.
 
@@ -106,10 +117,10 @@ def drawn_p(
     """
     exceeded, drawn, sums = np.zeros((3, len(observed)))
     unsettled = np.ones(len(observed), bool)
-    done, batch = 0, draws.least
+    done, batch = 0, FEW_DRAWS if draws.is_thrifty else draws.least
     while unsettled.any():
+        progress("Comparing with random genes")
         for null in np.unique(nulls[unsettled]):
-            progress("Comparing with random genes")
             tests = np.flatnonzero(unsettled & (nulls == null))
             at_once = max(1, VALUES_AT_ONCE // costs[tests[0]])
             for start in range(0, batch, at_once):
@@ -118,10 +129,25 @@ def drawn_p(
                 sums[tests] += chance.sum()
         done += batch
         drawn[unsettled], batch = done, done
-        unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (done * costs < MOST_VALUES_DRAWN / 2)
-        if SMALLEST_Q * done * (draws.found + unsettled.sum()) >= draws.tests + len(observed):
+        unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (
+            (done * costs < most_values / 2) | (done < draws.least)
+        )
+        is_fine_enough = SMALLEST_Q * done * (draws.found + unsettled.sum()) >= draws.tests + len(observed)
+        if is_fine_enough and done >= draws.least:
             break
     return (exceeded + 1) / (drawn + 1), sums / drawn
+
+
+def exponential_tail(observed: float, chance: np.ndarray, step: float) -> float:
+    """A cautious p for a statistic beyond all of its draws, if one gene can move it by at most `step`.
+
+    The top tenth of the draws is continued as an exponential (after Knijnenburg et al. 2009), at twice its
+    fitted scale. That is heavier than the tail of an average. Where a few genes have great sway, the scale
+    is at least what makes each further step a twentieth as likely.
+    """
+    top = np.sort(chance)[-int(TAIL * len(chance)) - 1 :]
+    scale = max(2 * (top[1:] - top[0]).mean(), step / np.log(20))
+    return float(TAIL * np.exp(-max(observed - top[0], 0) / scale))
 
 
 def random_sets(values: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Disagreement: clusters that agree on one layer and fall into two sides on another."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +14,13 @@ from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.analyses.rules import MIN_PREDICTIONS, MIN_SPLIT
 from screenroom.core.discovery.settings import Claims
 
+HOPELESS = 0.05  # a p that is no near miss among thousands of tests
+
 
 @dataclass(frozen=True)
 class _Agreement:
     columns: Row
-    genes: np.ndarray  # rows that agree on the first layer and are measured in the second
+    genes: np.ndarray  # rows that agree on the first layer
 
 
 def disagreement_tests(
@@ -25,12 +28,15 @@ def disagreement_tests(
 ) -> Tests:
     """Each split is compared with the best split of as many random genes, cut in the same way."""
     side = claims.min_category if second.is_category else MIN_PREDICTIONS
+    if first not in draws.shared:
+        homes = np.flatnonzero(clusters.may_claim(claims.min_cluster, claims.max_share)).tolist()
+        draws.shared[first] = list(
+            filter(None, (_agreement(clusters, home, first, claims) for home in homes))
+        )
     agreements = [
-        agreement
-        for cluster in np.flatnonzero(clusters.may_claim(claims.min_cluster, claims.max_share)).tolist()
-        if (agreement := _agreement(clusters, cluster, first, second, claims))
-        and len(agreement.genes) >= 2 * side
+        _Agreement(each.columns, each.genes[second.known[each.genes]]) for each in draws.shared[first]
     ]
+    agreements = [each for each in agreements if len(each.genes) >= 2 * side]
     if not agreements or second.deviation == 0 or len(second.categories) == 1:
         return Tests()
     width = len(second.categories)
@@ -38,20 +44,33 @@ def disagreement_tests(
     if not second.is_category:
         values = (values - values[second.known].mean()) / second.deviation
 
-    def strength(sets: np.ndarray) -> np.ndarray:
-        return np.partition(tally(sets, width), -2)[:, -2] if width else best_cuts(np.sort(sets))[0]
-
     rng, pool = np.random.default_rng(draws.seed), values[second.known]
+    used: Counter[int] = Counter()
+
+    def draw(size: int, count: int) -> np.ndarray:
+        """The null depends only on the second layer and the size, so other pairs may have drawn it."""
+        earlier = draws.shared.get((second, size), np.empty(0))
+        used[size] += count
+        if (lacking := used[size] - len(earlier)) > 0:
+            earlier = np.append(
+                earlier, _strengths(random_sets(pool, size, lacking, rng), np.array([size]), width)
+            )
+            draws.shared[second, size] = earlier
+        return earlier[used[size] - count : used[size]]
+
     sizes = np.array([len(each.genes) for each in agreements])
     p, usual = drawn_p(
-        np.array([strength(values[None, each.genes])[0] for each in agreements]),
+        _strengths([values[each.genes] for each in agreements], sizes, width),
         sizes,
-        lambda size, count: strength(random_sets(pool, size, count, rng)),
+        draw,
         sizes + width,
         draws,
     )
     rows, unreported = [], []
     for each, chance, expected in zip(agreements, p, usual, strict=True):
+        if draws.is_thrifty and chance > HOPELESS:
+            unreported.append(chance)
+            continue
         if second.is_category:
             sides, low, high = _category_sides(second, each.genes, expected)
         else:
@@ -66,20 +85,36 @@ def disagreement_tests(
     return Tests(rows, np.array(unreported), len(agreements))
 
 
-def best_cuts(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each sorted row: variance between the sides less that within them, and the low side's size."""
-    size = ordered.shape[1]
-    centred = ordered - ordered.mean(axis=1, keepdims=True)
-    below = np.arange(MIN_PREDICTIONS, size - MIN_PREDICTIONS + 1)
+def _strengths(sets: np.ndarray | list[np.ndarray], sizes: np.ndarray, width: int) -> np.ndarray:
+    """How well each set of values splits. `width` is the number of categories, or 0 for a quantity."""
+    if isinstance(sets, list):
+        padded = np.full((len(sets), sizes.max()), width or np.inf)
+        padded[np.arange(sizes.max()) < sizes[:, None]] = np.concatenate(sets)
+        sets = padded
+    if width:
+        return np.partition(tally(sets, width + 1)[:, :width], -2)[:, -2]
+    return best_cuts(np.sort(sets), sizes)[0]
+
+
+def best_cuts(ordered: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each sorted row: variance between the sides less that within them, and the low side's size.
+
+    Only the first `sizes` values of a row count. One size may stand for all rows.
+    """
+    size, longest = sizes[:, None], ordered.shape[1]
+    counts = np.arange(longest) < size
+    values = ordered if counts.all() else np.where(counts, ordered, 0)
+    centred = (values - values.sum(axis=1, keepdims=True) / size) * counts
+    below = np.arange(MIN_PREDICTIONS, longest - MIN_PREDICTIONS + 1)
     last, following = slice(below[0] - 1, below[-1]), slice(below[0], below[-1] + 1)
-    between = centred.cumsum(axis=1)[:, last] ** 2 / (below * (size - below))
+    weights = (size - below >= MIN_PREDICTIONS) / (below * np.maximum(size - below, 1))
+    between = centred.cumsum(axis=1)[:, last] ** 2 * weights
     between *= ordered[:, last] < ordered[:, following]  # equal values stay on one side
-    return 2 * between.max(axis=1) - (centred**2).mean(axis=1), below[between.argmax(axis=1)]
+    variance = np.einsum("ij,ij->i", centred, centred) / sizes
+    return 2 * between.max(axis=1) - variance, below[between.argmax(axis=1)]
 
 
-def _agreement(
-    clusters: Clusters, cluster: int, first: Layer, second: Layer, claims: Claims
-) -> _Agreement | None:
+def _agreement(clusters: Clusters, cluster: int, first: Layer, claims: Claims) -> _Agreement | None:
     members = clusters.members[cluster]
     known = members[first.known[members]]
     if len(known) < claims.min_category:
@@ -98,7 +133,7 @@ def _agreement(
     purity = len(agreeing) / len(known)
     if purity < claims.purity:
         return None
-    return _Agreement(columns | {"n_hits": len(agreeing), "purity": purity}, agreeing[second.known[agreeing]])
+    return _Agreement(columns | {"n_hits": len(agreeing), "purity": purity}, agreeing)
 
 
 def _category_sides(layer: Layer, genes: np.ndarray, expected: float) -> tuple[Row, np.ndarray, np.ndarray]:
@@ -116,7 +151,7 @@ def _category_sides(layer: Layer, genes: np.ndarray, expected: float) -> tuple[R
 def _quantity_sides(layer: Layer, genes: np.ndarray) -> tuple[Row, np.ndarray, np.ndarray]:
     genes = genes[np.argsort(layer.values[genes], kind="stable")]
     values = layer.values[genes]
-    below = best_cuts(values[None])[1][0]
+    below = best_cuts(values[None], np.array([len(values)]))[1][0]
     low, high = values[:below], values[below:]
     gap = (high.mean() - low.mean()) / layer.deviation if low[-1] < high[0] else 0.0
     sides = {"gap": gap, "lift": gap, "cut": (low[-1] + high[0]) / 2}

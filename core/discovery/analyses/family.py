@@ -54,9 +54,11 @@ def survey(clusters: Clusters, questions: Questions, claims: Claims) -> Survey:
     # The exact tests come first: their number and results say how many random draws the others need.
     done = {kind: tested(each) for kind, each in ANALYSES.items() if not each.is_monte_carlo}
     exact = [tests for part in done.values() for tests in part]
-    size = sum(tests.size for tests in exact) + len(questions.pairs(both_ways=True)) * len(clusters.names)
+    pairs = len(questions.pairs(both_ways=True))
+    size = sum(tests.size for tests in exact) + pairs * len(clusters.names)
     independent = [Tests(size=tests.size) if tests.circular else tests for tests in exact]
-    draws = Draws(tests=size, found=int(np.count_nonzero(q_values(independent) <= SMALLEST_Q)))
+    found = int(np.count_nonzero(q_values(independent) <= SMALLEST_Q))
+    draws = Draws(tests=size, found=found, pairs=pairs)
     done |= {kind: tested(each, draws) for kind, each in ANALYSES.items() if each.is_monte_carlo}
     sizes = {kind: sum(tests.size for tests in done[kind]) for kind in ANALYSES}
     return Survey(as_one_family([tests for part in done.values() for tests in part]), sizes)

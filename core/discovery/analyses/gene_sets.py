@@ -106,10 +106,10 @@ def set_table(sets: Sequence[GeneSet], findings: pd.DataFrame) -> pd.DataFrame:
 def _sentence(row: Row) -> str:
     name = row["category"]
     name = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
-    folded = f", and {counted(row['n_folded'], 'overlapping set')}" if row["n_folded"] else ""
+    folded = f" Folded in: {counted(row['n_folded'], 'overlapping set')}." if row["n_folded"] else ""
     return (
         f"Cluster {row['cluster']} holds {row['n_hits']:,} of the {row['n_set']:,} genes of {name} "
-        f"({row['lift']:.1f}× the usual rate){folded}."
+        f"({row['lift']:.1f}× the usual rate).{folded}"
     )
 
 

@@ -7,6 +7,7 @@ ABSENT = frozenset(
         "unlabelled",
         "unassigned",
         "not assigned",
+        "unclassified",
         "unclear",
         "unknown",
         "nan",

@@ -31,7 +31,7 @@ COLUMNS = {
 }
 
 
-def no_predictions() -> pd.DataFrame:
+def _no_predictions() -> pd.DataFrame:
     return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
 
 
@@ -44,8 +44,8 @@ class Predictions:
     """
 
     layer: str
-    unmeasured: pd.DataFrame = field(default_factory=no_predictions)
-    recovered: pd.DataFrame = field(default_factory=lambda: no_predictions().assign(truth=[], right=[]))
+    unmeasured: pd.DataFrame = field(default_factory=_no_predictions)
+    recovered: pd.DataFrame = field(default_factory=lambda: _no_predictions().assign(truth=[], right=[]))
     baseline: float = np.nan  # how often the best guess that ignores the gene is right
     why_none: str = ""
 
@@ -86,6 +86,12 @@ def predict_each(
 
 def predict(nodes: pd.DataFrame, layer: Layer, inputs: Sequence[str]) -> Predictions:
     return predict_each(nodes, [layer], {layer.name: tuple(inputs)})[layer.name]
+
+
+def surest_first(predicted: Mapping[str, Predictions]) -> pd.DataFrame:
+    """The unmeasured genes of all layers in one table."""
+    rows = pd.concat([each.unmeasured for each in predicted.values()] or [_no_predictions()])
+    return rows.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
 
 
 def _why_not(layer: Layer) -> str:

@@ -1,6 +1,6 @@
 """One gene beside the labelled genes that it resembles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,14 +18,14 @@ LIKE_SCALES = 5  # features whose spreads differ by no more than this factor kee
 class Profile:
     features: list[str]
     values: np.ndarray  # (features,)
-    bands: dict[str, np.ndarray]  # by category, (2, features): where most of its other genes lie
+    bands: dict[str, np.ndarray]  # by group, (2, features): where most of its other genes lie
     is_standardised: bool
 
 
 def profile(
-    nodes: pd.DataFrame, features: Sequence[str], gene: int, layer: Layer | None, categories: Sequence[str]
+    nodes: pd.DataFrame, features: Sequence[str], gene: int, groups: Mapping[str, np.ndarray]
 ) -> Profile:
-    """A gene's measurements, with a band for each of these categories or else for all genes."""
+    """A gene's measurements, with a band for each of these masks of genes or else for all genes."""
     table = (
         nodes[list(features)]
         .select_dtypes("number")
@@ -37,7 +37,6 @@ def profile(
     if is_mixed:
         table = (table - centres) / spreads
     others = np.arange(len(table)) != gene
-    groups = {name: layer.holds(layer.categories.index(name)) for name in categories} if layer else {}
     bands = {
         name: table[genes & others].quantile(list(BAND)).to_numpy()
         for name, genes in (groups or {"all genes": others}).items()

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from screenroom.core.discovery.analyses.layers import Clusters
+from screenroom.core.numerics.neighbours import nearest_exactly
 
 NEAREST_MARKERS = 3
 LOCAL_NEIGHBOURS = 10
@@ -113,8 +114,12 @@ def _log_distance(points: np.ndarray, asked: np.ndarray, among: np.ndarray, coun
     return np.log(np.maximum(np.sort(distances)[:, :count], floor)).mean(axis=1)
 
 
-def unknown_clusters(predicted: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
-    """Clusters in which most genes are confidently in none of a layer's categories, the surest first."""
+def unknown_clusters(predicted: pd.DataFrame, clusters: Clusters, points: np.ndarray) -> pd.DataFrame:
+    """Clusters in which most genes are confidently in none of a layer's categories.
+
+    Those that stand most `apart` come first: a compartment keeps to itself, where a slice of the blur
+    between two others has many of its neighbours outside.
+    """
     unknown = predicted[predicted["none_of_these"] >= CONFIDENT]
     codes = clusters.codes[pd.Index(clusters.gene_ids).get_indexer(unknown["gene_id"])]
     rows = [
@@ -124,12 +129,28 @@ def unknown_clusters(predicted: pd.DataFrame, clusters: Clusters) -> pd.DataFram
             "n_cluster": clusters.sizes[code],
             "n_unknown": len(genes),
             "none_of_these": genes["none_of_these"].mean(),
+            "apart": _apart(points, clusters.members[code]),
             "nearest_category": genes["category"].mode()[0],
             "genes": genes.sort_values("none_of_these", ascending=False)["gene_id"].tolist(),
         }
         for (layer, code), genes in unknown.groupby([unknown["layer"].to_numpy(), codes])
         if code >= 0 and len(genes) >= max(FEWEST_IN_GROUP, clusters.sizes[code] / 2)
     ]
-    rows.sort(key=lambda row: -row["none_of_these"] * row["n_unknown"] / row["n_cluster"])
-    columns = ["layer", "cluster", "n_cluster", "n_unknown", "none_of_these", "nearest_category", "genes"]
+    rows.sort(key=lambda row: -row["apart"])
+    columns = [
+        "layer",
+        "cluster",
+        "n_cluster",
+        "n_unknown",
+        "none_of_these",
+        "apart",
+        "nearest_category",
+        "genes",
+    ]
     return pd.DataFrame(rows, columns=columns)
+
+
+def _apart(points: np.ndarray, members: np.ndarray) -> float:
+    """The share of these genes' nearest neighbours that are among them."""
+    nearest = nearest_exactly(points, members[:MOST_MARKERS], min(LOCAL_NEIGHBOURS, len(members) - 1))
+    return float(np.isin(nearest, members).mean())

@@ -51,7 +51,15 @@ def circles(
                 reasons[name] = {name: f"{name} built the map."} | reasons[name]
             elif used and (relation := related(layer, used, declared)):
                 reasons[layer.name][name] = f"{name} built the map, and {relation}."
-    found = {}
+    found, present = {}, [name for name in inputs if name in nodes.columns]
+    texts = (
+        [name for name in nodes.select_dtypes(exclude="number").columns if name != "gene_id"]
+        if present
+        else []
+    )
+    labels = [
+        read_layer(nodes, name) for name in texts if nodes[name].nunique() <= 2 * MOST_PREDICTED_CATEGORIES
+    ]
     for layer in layers:
         if why := reasons[layer.name]:
             others = list(why)[1:]
@@ -59,7 +67,7 @@ def circles(
             more = f" The same holds for {named}." if others else ""
             found[layer.name] = Circle(next(iter(why.values())) + more, tuple(why))
         else:
-            found[layer.name] = _predicted(nodes, layer, [name for name in inputs if name in nodes.columns])
+            found[layer.name] = _predicted(nodes, layer, labels, present)
     return found
 
 
@@ -145,27 +153,21 @@ def _reveals_labelled(used: Layer, layer: Layer) -> bool:
     )
 
 
-def _predicted(nodes: pd.DataFrame, layer: Layer, inputs: Sequence[str]) -> Circle:
+def _predicted(nodes: pd.DataFrame, layer: Layer, labels: Sequence[Layer], inputs: Sequence[str]) -> Circle:
     """A classifier's output repeats a few known labels, and fills in the rest from the map's own inputs."""
-    if not inputs:
-        return Circle()
-    texts = [name for name in nodes.select_dtypes(exclude="number").columns if name != "gene_id"]
     # A score that is named after a prediction shares its origin.
-    namesakes = [read_layer(nodes, name) for name in texts if stem(name) == stem(layer.name)]
+    namesakes = [each for each in labels if stem(each.name) == stem(layer.name)]
     for calls in [layer] if layer.is_category else namesakes:
         if not 1 < len(calls.categories) <= MOST_PREDICTED_CATEGORIES:
             continue
-        for name in texts:
-            if name == calls.name or nodes[name].nunique() > 2 * MOST_PREDICTED_CATEGORIES:
-                continue
-            seeds = read_layer(nodes, name)
+        for seeds in labels:
             filled = calls.known & ~seeds.known
             if _extends(calls, seeds) and _recoverable(
                 points_of(nodes, inputs)[filled], calls.values[filled]
             ):
                 reason = (
-                    f"{calls.name} looks like a prediction: it repeats {name}, and its other labels follow "
-                    "from the columns that built the map."
+                    f"{calls.name} looks like a prediction: it repeats {seeds.name}, and its other labels "
+                    "follow from the columns that built the map."
                 )
                 return Circle(reason, tuple(inputs))
     return Circle()

@@ -18,15 +18,17 @@ from screenroom.core.plural import counted
 from screenroom.core.readers.tables.names import words
 
 COMPUTED = re.compile(
-    r"pred(ict.*)?|deriv(ed)?|inferr?(ed)?|imputed?|comput(ed)?|calc(ulated)?|estimated|fitted|"
+    r"pred(ict.*)?|deriv(ed)?|inferr?(ed)?|imputed?|comput(ed)?|calculated|estimated|fitted|"
     r"classifi(ed|er|cation)|svm|tagm|knn"
 )
+SEEDS = re.compile(r"markers?|training|curated")  # what a classifier learns from, as in "SVM marker set"
 EMPTY_WORDS = frozenset(
     "and the has per log rep avg max min mean median norm score value gene genes protein class type".split()  # noqa: SIM905
 )
 LEAST_EXPLAINED = 0.1  # of a layer's variation, by the inputs that it is suspected to come from
 NEARLY_ALL = 0.8  # of what all inputs explain: a layer's true source leaves the rest little to add
 A_SOURCE = 0.5  # of what all inputs explain, by one experiment alone
+MOST_IN_ORIGINAL = 1.1  # times the labels of a copy, in its original
 MOST_GENES = 2000
 LANDMARKS = 150
 MOST_CATEGORIES = 60
@@ -57,7 +59,9 @@ def suspicions(nodes: pd.DataFrame, layers: Sequence[Layer], inputs: Sequence[st
             testable = usable and layer.known.sum() >= FEWEST_SHARED
             return _explained(basis(usable), layer) if testable else np.nan
 
-        copies = [each.name for each in hinting if each.name != layer.name and is_copy(layer, each)]
+        # A classifier's calls repeat the markers that it learned from, which are no copy of them for that.
+        originals = [each for each in hinting if each.known.sum() <= MOST_IN_ORIGINAL * layer.known.sum()]
+        copies = [each.name for each in originals if each.name != layer.name and is_copy(layer, each)]
         for name in (layer.name, *copies):
             subject = name if name == layer.name else f"{layer.name} repeats {name}, which"
             namesakes = [each for each in inputs if _telling_words(name) & named[each]]
@@ -113,7 +117,8 @@ def _telling_words(name: str) -> set[str]:
 
 
 def says_computed(name: str) -> bool:
-    return any(map(COMPUTED.fullmatch, _telling_words(name)))
+    found = _telling_words(name)
+    return any(map(COMPUTED.fullmatch, found)) and not any(map(SEEDS.fullmatch, found))
 
 
 def _listed(inputs: Sequence[str]) -> str:

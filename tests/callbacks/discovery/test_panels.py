@@ -42,7 +42,8 @@ def test_every_kind_of_finding_can_be_shown_and_the_example_has_a_circular_one(v
 
 def test_clusters_are_named_on_the_map_by_their_best_set(visitor):
     best = rows(visitor.change(analysis="sets")).iloc[0]
-    assert f"{best['cluster']} {best['category']}" in visitor.content("map").content.data[-1].text
+    labels = [each.text for each in visitor.content("map").content.layout.annotations]
+    assert f"{best['cluster']} {best['category']}" in labels
 
 
 def test_a_chosen_finding_is_followed_to_a_new_map_or_said_to_be_gone(visitor):
@@ -71,7 +72,7 @@ def test_a_gene_shows_its_own_profile_and_only_its_own_clusters_finding(visitor)
 
 def test_every_gene_stays_on_a_searched_map_and_its_misuse_is_flagged(visitor):
     visitor.change(layer="compartment", held_out=True, searched=True)
-    assert sum(len(trace.x) for trace in visitor.content("map").content.data[:-1]) == 2400
+    assert sum(len(trace.x) for trace in visitor.content("map").content.data) == 2400
     assert set(rows(visitor.change(held_out=None))["flag"]) == {"⚠ q invalid"}
     assert "too good" in str(visitor.content("cautions").content)
 

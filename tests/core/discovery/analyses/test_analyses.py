@@ -219,3 +219,12 @@ def test_every_finding_counts_its_genes():
     assert (found["n_genes"] > 0).all()
     fragments = found[found["kind"] == "fragmentation"]
     assert fragments["n_genes"].tolist() == fragments["genes"].map(len).tolist()
+
+
+def test_a_dozen_layers_keep_the_clear_findings_and_add_none_by_chance():
+    rng = np.random.default_rng(0)
+    noise = {f"n{n}": rng.permutation(GENES[LAYERS[n % 3]].to_numpy()) for n in range(9)}
+    found = significant(discover(GENES.assign(**noise), "cluster", [*LAYERS, "tissue", *noise]).findings)
+    assert set(found.query("kind == 'disagreement' and other == 'fitness'")["cluster"]) >= {4, 5, 6, 7}
+    assert "golgi" in set(found.query("kind == 'fragmentation' and other == 'phase'")["category"])
+    assert found[["layer", "other"]].isin(list(noise)).any(axis=1).mean() <= 0.1

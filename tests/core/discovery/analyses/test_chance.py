@@ -9,6 +9,7 @@ from scipy import stats
 from screenroom.core.discovery.analyses.chance import (
     Draws,
     drawn_p,
+    exponential_tail,
     hypergeometric_tail,
     mid_ranks,
     random_sets,
@@ -83,7 +84,10 @@ def test_the_best_cut_leaves_least_variance_within_its_sides(values):
         (ordered[:k].var() * k + ordered[k:].var() * (len(values) - k)) / len(values)
         for k in range(3, len(values) - 2)
     )
-    assert best_cuts(ordered[None])[0][0] == pytest.approx(ordered.var() - 2 * within, abs=1e-6)
+    padded = np.append(ordered, [np.inf] * 4)[None]
+    assert best_cuts(padded, np.array([len(values)]))[0][0] == pytest.approx(
+        ordered.var() - 2 * within, abs=1e-6
+    )
 
 
 def test_the_mean_distance_is_that_of_all_pairs():
@@ -91,3 +95,16 @@ def test_the_mean_distance_is_that_of_all_pairs():
     shares = [np.bincount(part, minlength=3) / len(part) for part in np.split(codes, sizes.cumsum()[:-1])]
     expected = np.mean([np.abs(a - b).sum() / 2 for a, b in combinations(shares, 2)])
     assert mean_distances(codes[None], sizes)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "shares"),
+    [([40, 40, 40], [0.4, 0.3, 0.3]), ([2, 90], [0.97, 0.03]), ([1, 5, 200], [0.99, 0.01])],
+)
+def test_a_tail_that_is_continued_from_few_draws_is_cautious(sizes, shares):
+    rng, sizes = np.random.default_rng(0), np.array(sizes)
+    codes = np.repeat(np.arange(len(shares)), np.round(np.multiply(shares, sizes.sum())).astype(int))
+    chance = mean_distances(random_sets(codes, len(codes), 20_000, rng), sizes)
+    rare, step = np.sort(chance)[-10], 2 / (len(sizes) * sizes.min())
+    stated = [exponential_tail(rare, few, step) for few in chance.reshape(-1, 200) if few.max() < rare]
+    assert np.quantile(stated, 0.05) >= np.mean(chance >= rare - 1e-9) / 2

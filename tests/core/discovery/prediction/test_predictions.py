@@ -114,7 +114,8 @@ def test_a_compartment_without_markers_is_none_of_these_and_is_listed_as_a_clust
     assert calls["none_of_these"].mean() == pytest.approx(stranger.mean(), abs=0.1)
     assert (calls["probability"] + calls["none_of_these"] <= 1).all()
     clusters = numbered_clusters(np.arange(800) // 100, genes["gene_id"].to_numpy(object))
-    assert set(unknown_clusters(calls, clusters)["cluster"]) == {0, 1}
+    listed = unknown_clusters(calls, clusters, genes.filter(regex="^f").to_numpy())
+    assert dict(zip(listed["cluster"], listed["apart"], strict=True)) == {0: 1, 1: 1}
 
 
 def test_rows_of_noise_get_no_name_even_where_every_compartment_has_markers():

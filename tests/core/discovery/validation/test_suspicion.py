@@ -26,6 +26,7 @@ NOISE = RNG.permutation(PEAK.to_numpy())
         ("cellcycle_phase", STAGE, []),
         ("predicted_signal_peptide", NOISE, []),
         ("phase", PEAK, []),
+        ("SVM marker set", STAGE[:100], []),
     ],
 )
 def test_a_name_raises_a_suspicion_unless_the_data_dispel_it(name, values, sources):
@@ -47,3 +48,8 @@ def test_suspected_findings_yield_nothing_until_the_layer_is_declared_independen
     assert "named like cellcycle19_0h and 3 other inputs" in found["circular_reason"][0]
     cleared = guilt(genes, labels, "cellcycle_phase", used_columns=CLOCK, independent=["cellcycle_phase"])
     assert yield_score(found) == 0 < yield_score(cleared)
+
+
+def test_markers_are_not_suspected_for_the_predictions_that_were_made_from_them():
+    genes = GENES.assign(svm=STAGE, place=STAGE[:100])
+    assert not ask(genes, ["place"], used_columns=CLOCK + RNA).circles["place"].reason
