@@ -16,16 +16,18 @@ window.screenroom = {
   // drawing.js
   // A reload keeps its name, and so its jobs. A duplicated tab gets a new one.
   client: sessionStorage.getItem("client") ?? crypto.getRandomValues(new Uint32Array(2)).join("-"),
-  requests: 0,
   asked: null, // the Request under way
-  askedAt: 0,
   changed: false, // the state has changed since that request
   retry: false, // from Try again until every panel has been drawn
   drawn: {}, // each panel's Record
   pause: 0, // milliseconds until the next question about a job
   timer: null,
   server: null, // the answer of /api/alive
-  lost: false, // the server is not answering
+  lost: undefined, // the Error of the last request, if it failed
+
+  // plots.js
+  plotly: null, // a promise of the library
+  undrawn: new Map(), // panel: the newest figure that it has yet to draw
 
   // jobs.js
   refused: [], // keys of the stages that the user has cancelled

@@ -6,6 +6,7 @@ Object.assign(screenroom, {
 
   open() {
     this.page = null;
+    this.releaseFigures(document);
     document.body.dataset.status = "opening";
     const state = Object.fromEntries(new URLSearchParams(location.search));
     const page = location.pathname.split("/")[1] || "home";
@@ -130,6 +131,7 @@ Object.assign(screenroom, {
       if (body.dataset.body !== tab && body.hasAttribute("data-shown")) this.releaseFigures(body);
       body.toggleAttribute("data-shown", body.dataset.body === tab);
     }
+    this.listShownPanels();
     this.followAddress();
   },
 });
@@ -149,7 +151,6 @@ addEventListener("popstate", () => {
 window.dash_clientside = Object.assign(window.dash_clientside || {}, {
   screenroom: {
     opened: (page) => void setTimeout(() => (page ? screenroom.opened(page) : screenroom.open())),
-    replied: (reply) => void setTimeout(() => screenroom.replied(reply)),
     moved() {
       const moves = window.dash_clientside.callback_context.triggered;
       // Controls that have just appeared all report at once; a person moves one.

@@ -15,8 +15,9 @@ Object.assign(screenroom, {
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(all),
     };
-    const response = await fetch(`/api/${path}`, options).catch(() => {
-      throw new Error("The server is not answering, so that was not done. Try again when it is back.");
+    const response = await fetch(`/api/${path}`, options).catch((cause) => {
+      const words = "The server is not answering, so that was not done. Try again when it is back.";
+      throw new Error(words, { cause });
     });
     if (!response.ok) throw new Error((await response.json()).error);
     return response;

@@ -1,9 +1,11 @@
 // Asks the server what has changed, one request at a time, and puts the answer on the page.
 Object.assign(screenroom, {
   IDLE_MS: 2500, // how soon other people's notes appear
+  LOST_MS: 1500, // how soon a server that does not answer is asked again
 
   startDrawing() {
     Object.assign(this, { drawn: {}, refused: [], asked: null, retry: false });
+    if (this.page.tabs.length) this.loadPlotly();
     this.whenPresent(`#opening-${this.page.number}`, () => this.redraw());
   },
 
@@ -18,11 +20,10 @@ Object.assign(screenroom, {
     this.request();
   },
 
-  request() {
+  async request() {
     if (!this.page || this.asked) return;
     clearTimeout(this.timer);
-    this.asked = {
-      number: ++this.requests,
+    const asked = {
       page: this.page.page,
       state: this.fullState(),
       client: this.client,
@@ -31,16 +32,19 @@ Object.assign(screenroom, {
       retry: this.retry,
       settled: !this.changed,
     };
-    this.askedAt = Date.now();
-    this.changed = false;
-    this.setProps("request", { data: this.asked });
+    Object.assign(this, { asked, changed: false });
+    const reply = await this.post("draw", asked)
+      .then((response) => response.json())
+      .catch((error) => ({ error }));
+    if (!this.page || this.asked !== asked) return;
+    Object.assign(this, { asked: null, lost: reply.error });
+    if (!reply.error) return this.replied(asked, reply);
+    this.showErrors();
+    this.timer = setTimeout(() => this.request(), this.LOST_MS);
   },
 
-  replied(reply) {
-    if (!this.page || reply.number !== this.asked?.number) return;
-    const { state, drawn } = this.asked;
-    if (this.asked.retry && !reply.deferred.length) this.retry = false;
-    this.asked = null;
+  replied({ state, drawn, retry }, reply) {
+    if (retry && !reply.deferred.length) this.retry = false;
     for (const [name, update] of Object.entries(reply.updates)) {
       this.drawn[name] = update.record;
       if (update.kind === "controls") this.adapt(update.controls, !this.changed);
@@ -51,6 +55,8 @@ Object.assign(screenroom, {
     }
     if (!reply.deferred.length)
       document.querySelectorAll("[data-deferred]").forEach((panel) => delete panel.dataset.deferred);
+    this.listShownPanels();
+    this.drawFigures();
     this.showJobs(reply);
     this.showErrors();
     if (this.changed) return this.request();
@@ -80,25 +86,33 @@ Object.assign(screenroom, {
     }
     if (title) title.textContent = update.title || title.dataset.title;
     panel.querySelector(":scope > .caption").textContent = update.caption;
-    const content = JSON.stringify(update.kind === "figure" ? null : update.content);
-    const same = panel.dataset.kind === update.kind;
-    panel.dataset.kind = update.kind;
-    if (same && update.kind === "figure")
-      this.setProps(`graph-${name}`, { figure: update.content.props.figure });
-    else if (!same || content !== panel.content) this.setProps(`body-${name}`, { children: update.content });
-    panel.content = content;
+    if (panel.dataset.kind !== update.kind) {
+      this.releaseFigure(panel);
+      panel.dataset.kind = update.kind;
+    }
+    // Bare text would be set and cleared as the body's whole content, taking a later figure with it.
+    const content = typeof update.content === "object" ? update.content : [update.content];
+    const children = update.kind === "figure" ? null : content;
+    if (update.kind === "figure") this.undrawn.set(panel, update.content);
+    if (JSON.stringify(children) !== (panel.content ?? "null")) this.setProps(`body-${name}`, { children });
+    panel.content = JSON.stringify(children);
     if (update.kind === "table") this.showTable(panel, update.content.props.id, update.table, state);
     panel.file = update.file;
     panel.dispatchEvent(new CustomEvent("panelshown", { bubbles: true, detail: update }));
   },
 
-  // A browser allows only a few WebGL canvases, so a hidden tab gives its figures up.
-  releaseFigures(body) {
-    for (const panel of body.querySelectorAll("[data-kind=figure]")) {
-      this.setProps(`body-${panel.dataset.panel}`, { children: null });
-      delete panel.dataset.kind;
-      delete this.drawn[panel.dataset.panel];
+  // For stylesheets: `data-showing` lists each panel on screen as "id" and as "id:kind". A :has() rule in its
+  // place would make the browser restyle the whole page for each shape that a figure draws.
+  listShownPanels() {
+    const shown = '[data-panel][data-kind]:not([data-kind="hidden"])';
+    for (const row of document.querySelectorAll(".panels")) {
+      row.toggleAttribute("data-empty", !row.querySelector(`.card, ${shown}`));
     }
+    const page = document.querySelector(".page");
+    if (!page) return;
+    const panels = [...page.querySelectorAll(shown)].filter((panel) => !this.inHiddenTab(panel));
+    const names = panels.map(({ dataset: { panel, kind } }) => `${panel} ${panel}:${kind}`).join(" ");
+    if (page.dataset.showing !== names) page.dataset.showing = names;
   },
 
   inHiddenTab(panel) {
@@ -117,9 +131,8 @@ Object.assign(screenroom, {
     const errors = Object.entries(this.drawn).flatMap(([name, record]) =>
       this.inHiddenTab(document.getElementById(`panel-${name}`)) ? [] : record.errors,
     );
-    const messages = this.lost
-      ? ["The server is not answering. This page carries on as soon as it does."]
-      : [...new Set(errors)];
+    const silent = "The server is not answering. This page carries on as soon as it does.";
+    const messages = this.lost ? [this.lost.cause ? silent : this.lost.message] : [...new Set(errors)];
     const place = document.getElementById("errors");
     if (!place || place.dataset.messages === JSON.stringify(messages)) return;
     place.dataset.messages = JSON.stringify(messages);
@@ -135,25 +148,8 @@ Object.assign(screenroom, {
       }),
     );
   },
-
-  // An unanswered request is sent again once the server is back.
-  async watch() {
-    if (!this.asked || Date.now() - this.askedAt < 2000) return;
-    const answer = await fetch("/api/alive").then(
-      (response) => response.json(),
-      () => ({}),
-    );
-    const wasLost = this.lost || answer.started !== this.server?.started;
-    this.lost = !answer.started;
-    this.showErrors();
-    if (this.lost || !this.asked || !(wasLost || Date.now() - this.askedAt > 30000)) return;
-    this.server = answer;
-    this.asked = null;
-    this.redraw();
-  },
 });
 
 sessionStorage.removeItem("client");
 addEventListener("pagehide", () => sessionStorage.setItem("client", screenroom.client));
 fetch("/api/alive").then(async (response) => (screenroom.server = await response.json()));
-setInterval(() => screenroom.watch(), 1500);

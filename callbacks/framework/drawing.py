@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
-from dash import dcc
 
 from screenroom.callbacks.framework.messages import Record, Reply, Request, Update
 from screenroom.callbacks.framework.page_run import STORE, BrowserRun, Pending
@@ -57,7 +56,6 @@ def draw(workspace: Workspace, page: Page, request: Request) -> Reply:
     jobs.want(client, awaited, refused=refused)
     steps = {key: step for each in awaited for key, step in jobs.missing(each).items()}
     return Reply(
-        number=request["number"],
         updates=updates,
         deferred=deferred,
         waiting=not all(map(run.is_stopped, awaited)),
@@ -92,7 +90,7 @@ def _panel_update(page: Page, panel: Panel, run: PageRun) -> Update:
         update["kind"] = "hidden"
     elif isinstance(content, go.Figure):
         file = download_stem(page, run, panel.id)
-        update.update({"kind": "figure", "content": _graph(panel, content, run), "file": file})
+        update.update({"kind": "figure", "content": _plot(content, run), "file": file})
     elif isinstance(content, Table) and content.rows.empty:
         update["content"] = empty(content.empty)
     elif isinstance(content, Table):
@@ -100,15 +98,12 @@ def _panel_update(page: Page, panel: Panel, run: PageRun) -> Update:
     return update
 
 
-def _graph(panel: Panel, figure: go.Figure, run: PageRun) -> dcc.Graph:
+def _plot(figure: go.Figure, run: PageRun) -> dict[str, Any]:
     plain = themed(figure, run.text("theme"), presenting=bool(run.text("present")))
     layout = plain["layout"]
     axes = [layout.get(axis, {}).get("title") for axis in ("xaxis", "yaxis")]
     layout.setdefault("uirevision", digest([run.text("data"), (layout.get("meta") or {}).get("frame"), axes]))
-    config: Any = CONFIG
-    return dcc.Graph(
-        f"graph-{panel.id}", figure=plain, config=config, responsive=True, style={"height": "100%"}
-    )
+    return {**plain, "config": CONFIG}
 
 
 def _control_update(adapt: Callable[[PageRun], Mapping[str, Adapted]], run: PageRun) -> Update:

@@ -36,9 +36,8 @@ class Record(TypedDict):
 
 
 class Request(TypedDict):
-    """The browser asks which panels look different now. It has one request under way at a time."""
+    """The body of a POST to /api/draw: which panels look different now? One is under way at a time."""
 
-    number: int
     page: str
     state: State
     client: str  # names the tab, whose jobs this request replaces
@@ -62,7 +61,7 @@ class Update(TypedDict):
 
     kind: Literal["figure", "table", "html", "hidden", "stale", "controls"]
     record: NotRequired[Record]  # in every reply
-    content: NotRequired[Any]  # Dash components
+    content: NotRequired[Any]  # Dash components, or a figure as Plotly.react takes it
     title: NotRequired[str]
     caption: NotRequired[str]
     file: NotRequired[str]  # a figure's name when saved
@@ -71,7 +70,6 @@ class Update(TypedDict):
 
 
 class Reply(TypedDict):
-    number: int
     updates: dict[str, Update]  # by panel; one that is left out has not changed
     deferred: list[str]  # slow panels that have changed, and need a settled request
     waiting: bool  # a stage is under way, so ask again soon

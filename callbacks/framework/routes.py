@@ -1,16 +1,18 @@
-"""Requests that are not redrawings: table rows, exports, and the actions of buttons."""
+"""What the page's scripts ask for: panels, table rows, exports, downloads and the actions of buttons."""
 
-import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from flask import Flask, Response, abort, request
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs, get_plotlyjs_version
 from werkzeug.exceptions import HTTPException
 
 from screenroom.callbacks.framework.downloads import export_table, page_download
-from screenroom.callbacks.framework.messages import Call
+from screenroom.callbacks.framework.drawing import draw
+from screenroom.callbacks.framework.messages import Call, Request
 from screenroom.callbacks.framework.page_run import BrowserRun
 from screenroom.callbacks.framework.rows import block_of_rows
 from screenroom.components.shared.page import Page, PageRun, Panel, Press
@@ -22,8 +24,6 @@ Thing = TypeVar("Thing")
 
 
 def register_routes(server: Flask, workspace: Workspace, pages: Mapping[str, Page]) -> None:
-    started = secrets.token_hex(4)
-
     def called() -> tuple[Page, PageRun, Press]:
         call: Call = request.get_json()
         page = _named(pages, call["page"])
@@ -38,7 +38,20 @@ def register_routes(server: Flask, workspace: Workspace, pages: Mapping[str, Pag
 
     @server.get("/api/alive")
     def alive() -> dict[str, Any]:
-        return {"started": started, "upload_bytes": UPLOAD_BYTES}
+        return {"upload_bytes": UPLOAD_BYTES}
+
+    @server.get("/api/plotly.js")
+    def plotting_library() -> Any:
+        response = Response(get_plotlyjs(), mimetype="text/javascript", headers={"Cache-Control": "no-cache"})
+        response.set_etag(get_plotlyjs_version())
+        return response.make_conditional(request)
+
+    # A route and not a Dash callback, whose round through the browser's store costs 100 ms each time.
+    @server.post("/api/draw")
+    def redraw() -> Response:
+        asked: Request = request.get_json()
+        reply = draw(workspace, _named(pages, asked["page"]), asked)
+        return Response(to_json_plotly(reply), mimetype="application/json")
 
     @server.post("/api/rows/<panel>")
     def rows(panel: str) -> dict[str, Any]:

@@ -1,11 +1,10 @@
-"""The Dash callbacks, which are the same for every page."""
+"""The Dash callbacks, which open a page and report its controls. They are the same for every page."""
 
 from collections.abc import Mapping
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output, html
 
-from screenroom.callbacks.framework.drawing import draw
-from screenroom.callbacks.framework.messages import Address, Opened, Reply, Request
+from screenroom.callbacks.framework.messages import Address, Opened
 from screenroom.callbacks.meeting.views import resumed
 from screenroom.components.shared.controls import describe_control
 from screenroom.components.shared.frame import page_layout
@@ -34,13 +33,6 @@ def register_callbacks(app: Dash, workspace: Workspace, pages: Mapping[str, Page
         # A new id for each opening, so that nothing of the last page is reused.
         return html.Div(page_layout(page, state), id=f"opening-{address['number']}"), opened
 
-    @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
-    def redraw(request: Request) -> Reply:
-        return draw(workspace, pages[request["page"]], request)
-
     app.clientside_callback(ClientsideFunction("screenroom", "opened"), Input("opened", "data"))
-    for name, source in (
-        ("replied", Input("reply", "data")),
-        ("moved", Input({"control": ALL, "part": ALL}, "value")),
-    ):
-        app.clientside_callback(ClientsideFunction("screenroom", name), source, prevent_initial_call=True)
+    moved = Input({"control": ALL, "part": ALL}, "value")
+    app.clientside_callback(ClientsideFunction("screenroom", "moved"), moved, prevent_initial_call=True)

@@ -15,7 +15,6 @@ PRESENTING_SCALE = 1.45
 CONFIG = {
     "showSendToCloud": False,
     "displaylogo": False,
-    "responsive": True,
     "modeBarButtonsToRemove": ["toImage", "zoomIn2d", "zoomOut2d", "resetScale2d"],
 }
 

@@ -27,7 +27,7 @@ def shell() -> html.Div:
     ]
     jobs = html.Div(id="jobs", role="status")
     bar = html.Header([brand, html.Nav(links), jobs, html.Div(tools, className="row")], className="bar")
-    stores = [dcc.Store(id=name) for name in ("address", "opened", "request", "reply")]
+    stores = [dcc.Store(id=name) for name in ("address", "opened")]
     return html.Div([bar, html.Div(id="page"), html.Div(id="toasts", role="alert"), *stores])
 
 

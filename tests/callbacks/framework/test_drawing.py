@@ -66,7 +66,6 @@ class Browser:
 
     def ask(self, **request):
         asked = {
-            "number": 1,
             "page": PAGE.name,
             "state": self.state,
             "client": self.name,

@@ -1,0 +1,64 @@
+// Draws figures with Plotly itself: through dcc.Graph, each drawing and each hover passes through Dash's store.
+Object.assign(screenroom, {
+  loadPlotly() {
+    return (this.plotly ??= new Promise((onload) => {
+      const onerror = () => (this.plotly = null);
+      document.head.append(Object.assign(document.createElement("script"), { src: "/api/plotly.js", onload, onerror }));
+    }));
+  },
+
+  // Figures in view are drawn at once. The others follow one by one, unless a newer answer is on its way.
+  async drawFigures() {
+    if (!this.undrawn.size) return;
+    await this.loadPlotly();
+    const inView = [...this.undrawn.keys()].filter((panel) => {
+      const { top, bottom } = panel.getBoundingClientRect();
+      return bottom > 0 && top < innerHeight;
+    });
+    inView.forEach((panel) => this.drawFigure(panel));
+    while (this.undrawn.size) {
+      await new Promise((resolve) => setTimeout(resolve, 30));
+      if (this.asked && !this.asked.settled) return;
+      if (this.undrawn.size) this.drawFigure(this.undrawn.keys().next().value);
+    }
+  },
+
+  drawFigure(panel) {
+    const body = panel.querySelector(".panel-body");
+    const plot = body.querySelector(".plot-place") ?? body.appendChild(this.element("div", "plot-place"));
+    const figure = this.undrawn.get(panel);
+    this.undrawn.delete(panel);
+    Plotly.react(plot, { ...figure, layout: { ...figure.layout, ...this.sizeOf(plot) } });
+    this.plotResizes.observe(plot);
+  },
+
+  sizeOf(plot) {
+    return { width: plot.clientWidth, height: plot.clientHeight };
+  },
+
+  plotResizes: new ResizeObserver((changes) => {
+    for (const { target: plot } of changes) {
+      const { width, height } = screenroom.sizeOf(plot);
+      const differs = plot.layout && (width !== plot.layout.width || height !== plot.layout.height);
+      if (differs && width && height) Plotly.relayout(plot, { width, height });
+    }
+  }),
+
+  releaseFigure(panel) {
+    const plot = panel.querySelector(".plot-place");
+    this.undrawn.delete(panel);
+    if (!plot) return;
+    this.plotResizes.unobserve(plot);
+    Plotly.purge(plot);
+    plot.remove();
+  },
+
+  // A browser allows only a few WebGL canvases, so a hidden tab gives its figures up.
+  releaseFigures(within) {
+    for (const panel of within.querySelectorAll("[data-kind=figure]")) {
+      this.releaseFigure(panel);
+      delete panel.dataset.kind;
+      delete this.drawn[panel.dataset.panel];
+    }
+  },
+});
