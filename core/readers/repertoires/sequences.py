@@ -25,7 +25,9 @@ def tidy(values: Text | pd.Series | Iterable[str]) -> pa.ChunkedArray:
         values = as_arrow(values)
     elif not isinstance(values, pa.Array | pa.ChunkedArray):
         values = pa.array(values, pa.large_string())
-    text = pc.ascii_upper(pc.utf8_trim_whitespace(pc.fill_null(values, "").cast(pa.large_string())))
+    text = (pc.fill_null(values, "") if values.null_count else values).cast(pa.large_string())
+    tidied = pc.ascii_upper(pc.utf8_trim_whitespace(text))
+    text = text if tidied.equals(text) else tidied  # most are tidy already, and need no second copy
     return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 
 

@@ -34,6 +34,7 @@ class Cleaning:
     """One threshold's calls."""
 
     called: np.ndarray  # rows of the suspects
+    sample: np.ndarray  # of each of them
     into: np.ndarray  # for each of them, the clone that takes its reads; −1 if they are removed
     samples: pd.DataFrame  # a row for each sample: what was called, and clones and diversity before and after
 
@@ -159,7 +160,7 @@ def clean_at(artefacts: Artefacts, threshold: float) -> Cleaning:
         "diversity_before": _diversity(totals["clone_reads"], totals["entropy_sum"]),
         "diversity_after": _diversity(totals["clone_reads"] - removed, entropy_sum),
     }
-    return Cleaning(called, into, totals[["sample"]].assign(**columns))
+    return Cleaning(called, sample, into, totals[["sample"]].assign(**columns))
 
 
 def _diversity(reads: pd.Series, entropy_sum: pd.Series) -> pd.Series:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from screenroom.core.engine.parallel import in_threads
 from screenroom.core.repertoire.artefacts.neighbours import hashes
 from screenroom.core.repertoire.models.coding import Coded, blocks, decode, encode
 from screenroom.core.repertoire.models.smoothed import SmoothedModel
@@ -34,21 +35,19 @@ class CountedClones:
     @classmethod
     def of(cls, sequences: pa.Array, counts: np.ndarray, letters: str) -> Self:
         """Rows with a count of zero or with other letters have no clone."""
-        usable = counts > 0
-        distinct = sequences.filter(usable).dictionary_encode()
-        coded, valid = encode(distinct.dictionary, letters)
-        indices = distinct.indices.to_numpy()
-        totals = np.bincount(indices, counts[usable], len(valid))[valid]
+        coded, valid = encode(
+            sequences if (counts > 0).all() else pc.if_else(counts > 0, sequences, ""), letters
+        )
+        fingerprints, first, clone = _distinct(_fingerprints(coded))
+        totals = np.bincount(clone, counts[valid])
         if len(totals) and totals.max() <= 1:  # shares, of which the smallest is taken to be one read
             totals = totals / totals.min()
         totals = np.maximum(np.rint(totals), 1)
-        fingerprints = _fingerprints(coded)
-        order = np.lexsort((fingerprints, -totals))
-        places = np.full(len(valid), -1, np.int32)
-        places[np.flatnonzero(valid)[order]] = np.arange(len(order))
-        of_row = np.full(len(sequences), -1, np.int32)
-        of_row[usable] = places[indices]
-        return cls(coded.take(order), letters, totals[order], fingerprints[order], of_row)
+        order = np.argsort(-totals, kind="stable")
+        places, of_row = np.empty(len(order), np.int32), np.full(len(sequences), -1, np.int32)
+        places[order] = np.arange(len(order))
+        of_row[valid] = places[clone]
+        return cls(coded.take(first[order]), letters, totals[order], fingerprints[order], of_row)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -66,6 +65,14 @@ class CountedClones:
 
     def by_row(self, values: np.ndarray, missing: float) -> np.ndarray:
         return np.append(values, np.array(missing, values.dtype))[self.of_row]
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct values in order; a place of each; and which of them each value is."""
+    distinct, which = np.unique(values, return_inverse=True)
+    place = np.empty(len(distinct), np.intp)
+    place[which] = np.arange(len(values))
+    return distinct, place, which
 
 
 def _fingerprints(coded: Coded) -> np.ndarray:
@@ -115,7 +122,6 @@ class Publicness:
 
     def __call__(self, coded: Coded) -> np.ndarray:
         """Proportional to the chance that a donor has each sequence, judged without one copy of it."""
-        costs = [
-            self.model.cost(part, np.ones(len(part))) for part in map(coded.__getitem__, blocks(len(coded)))
-        ]
+        parts = [coded[block] for block in blocks(len(coded))]
+        costs = in_threads(lambda part: self.model.cost(part, np.ones(len(part))), parts)
         return np.exp(-PGEN_POWER * np.minimum(np.concatenate([[], *costs]), 400))

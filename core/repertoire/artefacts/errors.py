@@ -71,7 +71,10 @@ def fit_errors(clones: CountedClones, near: Neighbours, public: Publicness, *, l
     )
     probability = np.maximum(np.minimum(as_child, 1), np.minimum(as_parent, 0.499))
     found = replace(
-        Errors.none(size), probability=probability, expected=np.bincount(near.child, parts, size), rate=rate
+        Errors.none(size),
+        probability=probability,
+        expected=np.bincount(near.child, parts, size).astype(np.float32),
+        rate=rate,
     )
     order = np.argsort(parts, kind="stable")  # so that the likeliest parent is written last
     found.parent[near.child[order]], found.edit[near.child[order]] = near.parent[order], near.edit[order]

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
 
+from screenroom.core.engine.parallel import in_threads
 from screenroom.core.repertoire.models.coding import LONGEST, Coded
 
 SUBSTITUTION, TWO_SUBSTITUTIONS, DELETION, INSERTION = range(4)
 EDITS = ("substitution", "two substitutions", "deletion", "insertion")
 STRIPES = 6  # positions are dealt into stripes; sequences two letters apart differ in two at most
 RIVALS = 4  # of the sequences that agree in the other stripes, so many of the largest are tried as parents
-BLOCK = 32_768
-SIEVE_BITS = 24
+BLOCK = 8192
+SIEVE_BITS = 23
 
 _WEIGHTS = np.random.default_rng(0).integers(2**64, size=LONGEST + 1, dtype=np.uint64)
 
@@ -32,19 +33,24 @@ class Neighbours:
 
 def find_neighbours(coded: Coded, *, steps: int) -> Neighbours:
     """Pairs within `steps` substitutions or one indel, among distinct sequences listed largest first."""
-    groups, found = coded.by_length(), [np.empty((5, 0), np.int32)]
-    for length, (rows, letters) in groups.items():
-        for child, parent, *where in _substitutions(letters, steps):
-            found.append(np.stack([rows[child], rows[parent], *where], dtype=np.int32))
-        if length - 1 not in groups:
-            continue
-        shorter_rows, shorter = groups[length - 1]
-        for long, short in _deletions(letters, shorter):
+    groups = coded.by_length()
+
+    def of_length(length: int) -> list[np.ndarray]:
+        rows, letters = groups[length]
+        found = [
+            np.stack([rows[child], rows[parent], *where], dtype=np.int32)
+            for child, parent, *where in _substitutions(letters, steps)
+        ]
+        shorter_rows, shorter = groups.get(length - 1, (rows[:0], letters[:0]))
+        for long, short in _deletions(letters, shorter) if len(shorter) else ():
             long, short = rows[long], shorter_rows[short]
             edit, nowhere = np.where(long < short, DELETION, INSERTION), np.zeros(len(long), int)
             pairs = [np.maximum(long, short), np.minimum(long, short), edit, nowhere, nowhere]
             found.append(np.stack(pairs, dtype=np.int32))
-    return Neighbours(*np.concatenate(found, axis=1))
+        return found
+
+    found = chain.from_iterable(in_threads(of_length, groups))
+    return Neighbours(*np.concatenate([np.empty((5, 0), np.int32), *found], axis=1))
 
 
 def hashes(letters: np.ndarray, positions: slice = slice(None)) -> np.ndarray:
@@ -58,24 +64,29 @@ def _substitutions(letters: np.ndarray, steps: int) -> Iterator[tuple[np.ndarray
     if size < 2:
         return
     stripes = [hashes(letters, slice(at, None, STRIPES)) for at in range(STRIPES)]
-    whole, bits = sum(stripes), np.uint64(size.bit_length())
-    row, low = np.arange(size, dtype=np.uint64), (np.uint64(1) << bits) - np.uint64(1)
-    candidates = []
-    for ignored in combinations(stripes, steps):
-        # With the row in the low bits, a plain sort groups equal hashes and keeps the largest first.
-        keys = np.sort((whole - sum(ignored)) & ~low | row)
-        later = np.flatnonzero((keys[1:] ^ keys[:-1]) <= low) + 1
-        leader = np.maximum.accumulate(np.where(np.diff(later, prepend=-1) > 1, later - 1, 0))
-        for _ in range(RIVALS):
-            candidates.append((keys[later] & low) << bits | keys[leader] & low)
-            more = later > leader + 1
-            later, leader = later[more], leader[more] + 1
+    bits = np.uint64(size.bit_length())
+    low = (np.uint64(1) << bits) - np.uint64(1)
+    # A row of keys for each way to ignore `steps` stripes. With the sequence's row in the low bits, a plain
+    # sort groups equal hashes and keeps the largest first.
+    whole, ways = sum(stripes), enumerate(combinations(stripes, steps))
+    keys = np.stack([whole - sum(ignored) + _WEIGHTS[-1 - way] for way, ignored in ways])
+    keys &= ~low
+    keys |= np.arange(size, dtype=np.uint64)
+    keys.sort()
+    keys, candidates = keys.ravel(), []
+    later = np.flatnonzero((keys[1:] ^ keys[:-1]) <= low) + 1
+    leader = np.maximum.accumulate(np.where(np.diff(later, prepend=-1) > 1, later - 1, 0))
+    for _ in range(RIVALS):
+        candidates.append((keys[later] & low) << bits | keys[leader] & low)
+        more = later > leader + 1
+        later, leader = later[more], leader[more] + 1
     pairs = np.sort(np.concatenate(candidates))
     pairs = pairs[np.diff(pairs, prepend=np.uint64(0)) > 0]
     for start in range(0, len(pairs), BLOCK):
-        child, parent = (each.astype(np.intp) for each in np.divmod(pairs[start : start + BLOCK], low + 1))
-        differs = letters[child] != letters[parent]
-        apart = differs.sum(axis=1, dtype=np.uint16)
+        block = pairs[start : start + BLOCK]
+        child, parent = (each.astype(np.intp) for each in (block >> bits, block & low))
+        differs = letters.take(child, axis=0) != letters.take(parent, axis=0)
+        apart = np.einsum("ij->i", differs.view(np.uint8), dtype=np.uint16)
         near = apart <= steps
         differs = differs[near]
         last = length - 1 - differs[:, ::-1].argmax(axis=1)
@@ -84,17 +95,22 @@ def _substitutions(letters: np.ndarray, steps: int) -> Iterator[tuple[np.ndarray
 
 def _deletions(longer: np.ndarray, shorter: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Rows of `longer` and `shorter`, once for each position whose loss makes the one the other."""
-    length, shift = shorter.shape[1], np.uint64(64 - SIEVE_BITS)
-    wanted = hashes(shorter)
-    known, sieve = pd.Index(wanted), np.zeros(1 << SIEVE_BITS, bool)
-    sieve[wanted >> shift] = True
+    length, wanted = shorter.shape[1], hashes(shorter)
+    # A hash's low half is quick to update for each position, and rules out nearly all of them.
+    weights, shift = _WEIGHTS.astype(np.uint32), 32 - min(len(shorter).bit_length() + 9, SIEVE_BITS)
+    sieve, known = np.zeros(1 << 32 - shift, bool), pd.Index(wanted)
+    sieve[wanted.astype(np.uint32) >> shift] = True
     for start in range(0, len(longer), BLOCK):
         block = longer[start : start + BLOCK]
-        without, columns = hashes(block[:, 1:]), np.ascontiguousarray(block.T)
-        for at in range(length + 1):
-            if at:  # the gap moves on by one, which changes one letter
-                without += (columns[at - 1].astype(np.uint64) - columns[at]) * _WEIGHTS[at - 1]
-            passed = np.flatnonzero(sieve[(without >> shift).view(np.int64)])
-            if len(passed):
-                matches = known.get_indexer_for(without[passed])
-                yield start + passed[matches >= 0], matches[matches >= 0]
+        without = np.empty((length + 1, len(block)), np.uint32)
+        without[0], columns = hashes(block[:, 1:]), np.ascontiguousarray(block.T)
+        np.subtract(columns[:-1], columns[1:], out=without[1:], dtype=np.uint32)
+        without[1:] *= weights[:length, None]
+        for at in range(length):  # the gap moves on by one, which changes one letter
+            without[at + 1] += without[at]
+        at, rows = np.divmod(np.flatnonzero(sieve.take(without >> shift, mode="wrap")), len(block))
+        candidates = block[rows]
+        matches = known.get_indexer_for(
+            hashes(np.where(np.arange(length) < at[:, None], candidates[:, :-1], candidates[:, 1:]))
+        )
+        yield start + rows[matches >= 0], matches[matches >= 0]

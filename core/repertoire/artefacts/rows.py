@@ -28,7 +28,7 @@ class Verdicts:
     @classmethod
     def of(cls, at: int, judged: SampleErrors, artefacts: Artefacts, cleaning: Cleaning) -> Self:
         suspects, size = artefacts.suspects, len(judged.clones)
-        own = suspects["sample"].cat.codes.to_numpy()[cleaning.called] == at
+        own = np.flatnonzero(cleaning.sample == at)
         clones, causes = (
             each.to_numpy()[cleaning.called[own]] for each in (suspects["clone"], suspects["cause"].cat.codes)
         )

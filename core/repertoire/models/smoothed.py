@@ -5,7 +5,7 @@ Every probability is one cell of a dense table, so that scoring is one look-up f
 """
 
 import hashlib
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -53,19 +53,22 @@ class SmoothedModel:
         return np.add.reduceat(residues, coded.offsets[:-1]) + self._length_costs(coded.lengths, relatives)
 
     def residue_costs(self, coded: Coded, own: np.ndarray | None = None) -> np.ndarray:
-        cells = self._cells(coded)
-        costs = self._table(0).take(cells, mode="wrap")
-        if own is not None and own.any():
+        cells, all_own = self._cells(coded), own is not None and own.all()
+        costs = self._table(int(all_own)).take(cells, mode="wrap")
+        if own is not None and own.any() and not all_own:
             held_out = np.repeat(own > 0, coded.lengths)
             costs[held_out] = self._table(1)[cells[held_out]]
         return costs.astype(float)
 
     def costs_by_place(self, coded: Coded) -> np.ndarray:
         """Each residue's cost given its place alone: too coarse for one lineage to sway."""
-        places = self.cells // (self.size // self.places)
-        counts = np.ones((self.places, self.letters))
-        np.add.at(counts, (places, self.cells % self.letters), self.counts)
-        return np.log(counts.sum(axis=1, keepdims=True) / counts)[self._places(coded.lengths), coded.codes]
+        return self._place_costs[self._places(coded.lengths), coded.codes]
+
+    @cached_property
+    def _place_costs(self) -> np.ndarray:
+        cells = self.cells // (self.size // self.places) * self.letters + self.cells % self.letters
+        counts = np.bincount(cells, self.counts, self.places * self.letters).reshape(self.places, -1) + 1
+        return np.log(counts.sum(axis=1, keepdims=True) / counts)
 
     def draw(self, n: int, rng: np.random.Generator) -> Coded:
         possible = np.arange(1, LONGEST + 1)

@@ -44,7 +44,9 @@ def explain(sequence: str, sample: str, reference: Reference, ranking: Ranking) 
         raise InputError(
             f"{sequence[:40]!r} is not a sequence of {reference.graph.alphabet}, so it has no score."
         )
-    scores = reference.score(text)[1] - ranking.samples.set_index("sample")["shift"].get(sample, 0)
+    scores = reference.score(text, reference.own(text))[1] - ranking.samples.set_index("sample")["shift"].get(
+        sample, 0
+    )
     edits = one_edit_away(sequence, reference.graph.letters)
     wanted = pa.array([sequence, *edits], pa.large_string())
 

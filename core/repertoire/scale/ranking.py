@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from screenroom.core.engine.parallel import spread
+from screenroom.core.engine.parallel import in_threads, spread
 from screenroom.core.engine.progress import progress
 from screenroom.core.numerics.statistics import benjamini_hochberg
 from screenroom.core.readers.repertoires.data import Sample
@@ -44,10 +44,8 @@ class Cut:
 
 @dataclass(frozen=True)
 class _Scored:
-    clones: Clones
     costs: np.ndarray
     scores: np.ndarray
-    likely_errors: np.ndarray
     fit: str
     shift: float
 
@@ -60,14 +58,19 @@ def rank_samples(
     likely_errors: Sequence[np.ndarray] = (),
 ) -> Ranking:
     """`likely_errors` marks each sample's rows that its counts show to be errors, and so not its bulk."""
-    # Only what scoring needs travels to a cluster.
-    bare = [Sample(each.name, pd.DataFrame(), each.sequences, each.counts, each.reasons) for each in samples]
-    errors = likely_errors or [np.zeros(len(each.counts), bool) for each in samples]
-    pieces = zip(bare, errors, strict=True)
+    clones = in_threads(lambda sample: Clones.of([sample]), samples)
+    sizes = np.array([len(each.counts) for each in clones])
+    sequences, ends = pa.concat_arrays([each.sequences for each in clones]), np.cumsum(sizes)[:-1]
+    error_rows = likely_errors or [np.zeros(len(each.counts), bool) for each in samples]
+    errors = [
+        np.bincount(each.of_row + 1, ~rows, len(each.counts) + 1)[1:] == 0
+        for each, rows in zip(clones, error_rows, strict=True)
+    ]
+    pieces = zip(
+        (each.sequences for each in clones), np.split(reference.own(sequences), ends), errors, strict=True
+    )
     scored = spread(_score_sample, pieces, reference, check_fit, step="Scoring samples")
     progress("Ranking sequences")
-    sizes = np.array([len(each.costs) for each in scored])
-    sequences = pa.concat_arrays([each.clones.sequences for each in scored])
     scores = np.concatenate([each.scores for each in scored])
 
     order = np.argsort(-scores, kind="stable")
@@ -77,27 +80,27 @@ def rank_samples(
     columns = {
         "sample": pd.Categorical(names, names).repeat(sizes)[order],
         "sequence": pd.array(sequences.take(order), "str"),
-        "count": whole(np.concatenate([each.clones.counts for each in scored]))[order],
+        "count": whole(np.concatenate([each.counts for each in clones]))[order],
         "length": lengths_of(sequences)[order],
         "score": scores[order],
         "p": p,
         "q": np.where(rated, q, np.nan),
         "log_pgen": -np.concatenate([each.costs for each in scored])[order],
-        "likely_error": np.concatenate([each.likely_errors for each in scored])[order],
+        "likely_error": np.concatenate(errors)[order],
     }
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
     of_row = tuple(
-        np.append(own, np.int32(-1))[each.clones.of_row]
-        for own, each in zip(np.split(places, np.cumsum(sizes)[:-1]), scored, strict=True)
+        np.append(own, np.int32(-1))[each.of_row]
+        for own, each in zip(np.split(places, ends), clones, strict=True)
     )
     totals = {
         "sample": names,
         "rows": [len(rows) for rows in of_row],
         "set_aside": [int((rows < 0).sum()) for rows in of_row],
         "sequences": sizes,
-        "likely_errors": [int(each.likely_errors.sum()) for each in scored],
-        "count": whole(np.array([each.clones.counts.sum() for each in scored])),
+        "likely_errors": [int(each.sum()) for each in errors],
+        "count": whole(np.array([each.counts.sum() for each in clones])),
         "fit": [each.fit for each in scored],
         "shift": [each.shift for each in scored],
     }
@@ -121,14 +124,14 @@ def count_above(table: pd.DataFrame, threshold: float) -> int:
     return bisect_left(table["score"].to_numpy(), -threshold, key=lambda score: -score)
 
 
-def _score_sample(piece: tuple[Sample, np.ndarray], reference: Reference, check_fit: bool) -> _Scored:
-    sample, error_rows = piece
-    clones = Clones.of([sample])
-    costs, scores = reference.score(clones.sequences)
-    likely_errors = np.bincount(clones.of_row + 1, ~error_rows, len(costs) + 1)[1:] == 0
+def _score_sample(
+    piece: tuple[pa.Array, np.ndarray, np.ndarray], reference: Reference, check_fit: bool
+) -> _Scored:
+    sequences, own, likely_errors = piece
+    costs, scores = reference.score(sequences, own)
     fit, shift = FOLLOWS if len(costs) else "", 0.0
     if check_fit and len(costs):
         # Scores stay as they are on the published scale, and on that of the user's own clean set.
         own_scale = reference.calibration.source == "held-out" and not reference.calibration.clean_by_length
         fit, shift = judge_fit(scores[~likely_errors], reference.clean, may_correct=own_scale)
-    return _Scored(clones, costs, scores - shift, likely_errors, fit, shift)
+    return _Scored(costs, scores - shift, fit, shift)

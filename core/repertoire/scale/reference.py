@@ -51,17 +51,17 @@ class Reference:
     itself: bool  # the queries are their own reference
     seed: int
 
-    def score(self, sequences: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        """Each sequence's −log pgen, and its SCALE score."""
-        own = self._own(sequences)
+    def score(self, sequences: pa.Array, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each sequence's −log pgen and SCALE score, with its `own` weight out of the model."""
         costs = self.graph.costs(sequences, own)
         return costs, self.graph.scale(costs, lengths_of(sequences), self.calibration, (own > 0) * 1)
 
     def residue_costs(self, sequence: str) -> np.ndarray:
         text = as_text([sequence])
-        return self.graph.model.residue_costs(encode(text, self.graph.letters)[0], self._own(text))
+        return self.graph.model.residue_costs(encode(text, self.graph.letters)[0], self.own(text))
 
-    def _own(self, sequences: pa.Array) -> np.ndarray:
+    def own(self, sequences: pa.Array) -> np.ndarray:
+        """The weight to take out of the model for each sequence. Each call passes over the reference."""
         return _weights_in(self.graph, sequences) if self.holds_out else np.zeros(len(sequences))
 
 
