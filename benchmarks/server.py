@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import shutil
 import subprocess
 import tempfile
 import time
@@ -16,12 +17,29 @@ from typing import Any
 import numpy as np
 from commands import SCREENROOM
 from inputs import FOLDER, repertoire_files, screen_files
+from playwright.sync_api import sync_playwright
 
 from screenroom.core.workspace.workspace import Workspace
 
 MOVES = 30
 CROWD = 10
 PAUSE_SECONDS = 0.5  # the mean wait between one person's moves
+MOVES_ON_SCREEN = 9
+# From a gesture to the frame after the first answer. Slow panels, such as large tables, follow it.
+TIME_A_GESTURE = """(move) => new Promise((done) => {
+  const started = performance.now();
+  const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - started)));
+  addEventListener("panelshown", () => setTimeout(painted), {once: true});
+  %s;
+})"""
+GESTURES = {
+    "A threshold": ("cells", "screenroom.change({decision: 0.6 + move / 30})"),
+    "A guide in focus": (
+        "cells",
+        "screenroom.change({guide: screenroom.page.controls.guide.options.at(-1 - move).value})",
+    ),
+    "The next hit": ("card", "document.querySelector('[data-key=ArrowRight]').click()"),
+}
 
 
 class Tab:
@@ -34,20 +52,11 @@ class Tab:
 
     def draw(self, settled: bool) -> tuple[dict[str, Any], int]:
         asked = {"page": self.page, "state": self.state, "client": self.client, "drawn": self.drawn}
-        value = {**asked, "settled": settled, "refused": [], "retry": False, "number": 0}
-        body = {
-            "output": "reply.data",
-            "outputs": {"id": "reply", "property": "data"},
-            "inputs": [{"id": "request", "property": "data", "value": value}],
-            "changedPropIds": ["request.data"],
-        }
-        headers = {"Content-Type": "application/json"}
-        request = urllib.request.Request(
-            f"{self.url}_dash-update-component", json.dumps(body).encode(), headers
-        )
+        body = json.dumps({**asked, "settled": settled, "refused": [], "retry": False}).encode()
+        request = urllib.request.Request(f"{self.url}api/draw", body, {"Content-Type": "application/json"})
         with urllib.request.urlopen(request) as response:
             payload = response.read()
-        reply = json.loads(payload)["response"]["reply"]["data"]
+        reply = json.loads(payload)
         self.drawn |= {name: update["record"] for name, update in reply["updates"].items()}
         if errors := [error for record in self.drawn.values() for error in record["errors"]]:
             raise SystemExit(errors[0])
@@ -86,6 +95,26 @@ def describe(moves: np.ndarray) -> str:
     )
 
 
+def on_screen(url: str, data: str) -> Iterator[tuple[str, str]]:
+    """Each gesture on the Cells page, in Chromium."""
+    with sync_playwright() as playwright:
+        options = ["--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        for name, (tab, gesture) in GESTURES.items():
+            page.goto(f"{url}cells?data={data}&tab={tab}")
+            times = []
+            for move in range(MOVES_ON_SCREEN):
+                page.wait_for_selector("body[data-status=ready]", timeout=600_000)
+                page.wait_for_timeout(700)
+                times.append(page.evaluate(TIME_A_GESTURE % gesture, move))
+            yield (
+                f"{name} at 1M cells, on screen",
+                f"median {np.median(times):.0f} ms, at most {max(times):.0f} ms",
+            )
+        browser.close()
+
+
 def measure() -> Iterator[tuple[str, str]]:
     files = {"cells": screen_files(1_000_000, 50, 1400, 12), "repertoire": repertoire_files(5_000_000)}
     with tempfile.TemporaryDirectory() as folder:
@@ -106,12 +135,14 @@ def measure() -> Iterator[tuple[str, str]]:
 
 def _measure(url: str, data: dict[str, str]) -> Iterator[tuple[str, str]]:
     moves = {"cells": ("decision", 0.3, 0.95), "repertoire": ("fpr", 0.001, 0.1)}
-    repertoire, cells = (Tab(url, page, data=data[page]) for page in ("repertoire", "cells"))
+    repertoire = Tab(url, "repertoire", data=data["repertoire"])
+    cells = Tab(url, "cells", data=data["cells"], tab="cells")
     yield "Open 5M sequences", f"{repertoire.load(fully=True):.0f} s"
     yield "A threshold at 5M sequences", describe(repertoire.tune(*moves["repertoire"], seed=0))
     calls = cells.load(fully=False)
     yield "Open 1M cells", f"calls after {calls:.0f} s, UMAP after {calls + cells.load(fully=True):.0f} s"
     yield "A threshold at 1M cells", describe(cells.tune(*moves["cells"], seed=0))
+    yield from on_screen(url, data["cells"])
 
     def person(number: int) -> np.ndarray:
         return tabs[number].tune(*moves[tabs[number].page], seed=number + 1, pause=PAUSE_SECONDS)
