@@ -1,5 +1,6 @@
 """How often chance does as well: the p-values behind every finding."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +16,7 @@ RANK_BINS = 200
 ENOUGH_EXCEEDANCES = 12
 SMALLEST_Q = 0.005  # that the draws must be able to reach
 MOST_VALUES_DRAWN = 200_000_000
-TAIL = 0.1  # of the draws, from which a tail is continued
+TAIL, TAIL_DRAWS = 0.1, 2000  # a tail is continued from this share of about this many draws
 MANY_PAIRS, FEW_DRAWS = 100, 25
 VALUES_AT_ONCE = 1_000_000
 
@@ -108,15 +109,17 @@ def drawn_p(
     nulls: np.ndarray,
     draw: Callable[[int, int], np.ndarray],
     costs: np.ndarray,
+    steps: np.ndarray,
     draws: Draws,
-    most_values: int = MOST_VALUES_DRAWN,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Monte Carlo p-values and null means, drawing more only for tests that chance keeps failing to match.
 
-    `draw(null, count)` gives `count` statistics of one of `nulls`, at `costs` values each.
+    `draw(null, count)` gives `count` statistics of one of `nulls`, at `costs` values each. One gene can move
+    a statistic by at most `steps`. A test that uses up its share of the effort unmatched continues its tail.
     """
     exceeded, drawn, sums = np.zeros((3, len(observed)))
-    unsettled = np.ones(len(observed), bool)
+    unsettled, earliest = np.ones(len(observed), bool), defaultdict(list)
+    affordable = np.maximum(MOST_VALUES_DRAWN / (2 * draws.pairs * costs), draws.least)
     done, batch = 0, FEW_DRAWS if draws.is_thrifty else draws.least
     while unsettled.any():
         progress("Comparing with random genes")
@@ -127,15 +130,18 @@ def drawn_p(
                 chance = draw(null, min(at_once, batch - start))
                 exceeded[tests] += (chance >= observed[tests, None] - 1e-9).sum(axis=1)
                 sums[tests] += chance.sum()
+                earliest[null] += [chance] if done < TAIL_DRAWS else []
         done += batch
         drawn[unsettled], batch = done, done
-        unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (
-            (done * costs < most_values / 2) | (done < draws.least)
-        )
+        unsettled &= (exceeded < ENOUGH_EXCEEDANCES) & (done < affordable)
         is_fine_enough = SMALLEST_Q * done * (draws.found + unsettled.sum()) >= draws.tests + len(observed)
         if is_fine_enough and done >= draws.least:
             break
-    return (exceeded + 1) / (drawn + 1), sums / drawn
+    p = (exceeded + 1) / (drawn + 1)
+    for test in np.flatnonzero((exceeded == 0) & (drawn >= affordable)):
+        tail = exponential_tail(observed[test], np.concatenate(earliest[nulls[test]]), steps[test])
+        p[test] = min(p[test], tail)
+    return p, sums / drawn
 
 
 def exponential_tail(observed: float, chance: np.ndarray, step: float) -> float:

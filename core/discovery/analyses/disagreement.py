@@ -64,6 +64,7 @@ def disagreement_tests(
         sizes,
         draw,
         sizes + width,
+        np.ones(len(sizes)) if width else (pool**2).max() / sizes,
         draws,
     )
     rows, unreported = [], []

@@ -4,14 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from screenroom.core.discovery.analyses.chance import (
-    MOST_VALUES_DRAWN,
-    Draws,
-    drawn_p,
-    exponential_tail,
-    random_sets,
-    tally,
-)
+from screenroom.core.discovery.analyses.chance import Draws, drawn_p, random_sets, tally
 from screenroom.core.discovery.analyses.evidence import Evidence, category_shares
 from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
 from screenroom.core.discovery.analyses.guilt import is_enriched
@@ -35,18 +28,14 @@ def fragmentation_tests(
     observed = np.array(
         [mean_distances(each[None], size)[0] for each, size in zip(codes, sizes, strict=True)]
     )
-    drawn: list[list[np.ndarray]] = [[] for _ in siblings]
-
-    def draw(i: int, count: int) -> np.ndarray:
-        drawn[i].append(mean_distances(random_sets(codes[i], len(codes[i]), count, rng), sizes[i]))
-        return drawn[i][-1]
-
-    costs = np.array([len(each) + len(size) * each.max() for each, size in zip(codes, sizes, strict=True)])
-    budget = MOST_VALUES_DRAWN // draws.pairs
-    p, usual = drawn_p(observed, np.arange(len(siblings)), draw, costs, draws, budget)
-    for i, chance in enumerate(map(np.concatenate, drawn)):
-        if observed[i] > chance.max() + 1e-9 and len(chance) * costs[i] >= budget / 2:
-            p[i] = min(p[i], exponential_tail(observed[i], chance, 2 / (len(sizes[i]) * sizes[i].min())))
+    p, usual = drawn_p(
+        observed,
+        np.arange(len(siblings)),
+        lambda i, count: mean_distances(random_sets(codes[i], len(codes[i]), count, rng), sizes[i]),
+        np.array([len(each) + len(size) * each.max() for each, size in zip(codes, sizes, strict=True)]),
+        np.array([2 / (len(size) * size.min()) for size in sizes]),
+        draws,
+    )
     rows = [
         {
             "category": first.categories[category],

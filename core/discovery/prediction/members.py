@@ -16,7 +16,7 @@ NEIGHBOURS = 20
 LEAST_LIFT = 3  # times a set's share of all genes, among a candidate's neighbours
 LEAST_SHARE = 0.03
 FEWEST_RECOVERED = 10
-MOST_EXAMPLES = 200_000
+MOST_EXAMPLES = 20_000  # of listed genes, and of unlisted ones
 CHECKED_TOGETHER = 20  # of the surest calls, at least
 LEAST_PROBABILITY, SUREST = 0.01, 0.95
 MOST_PER_SET = 25
@@ -104,8 +104,9 @@ def _chance_listed(evidence: np.ndarray, listed: np.ndarray) -> np.ndarray:
 
     # Sampling the two kinds apart shifts only the intercept, which the second step replaces.
     rng, scaled = np.random.default_rng(0), (evidence - evidence.mean(axis=0)) / (evidence.std(axis=0) + 1e-6)
+    sides = [np.flatnonzero(listed == side) for side in (0, 1)]
     sample = np.concatenate(
-        [rng.permutation(np.flatnonzero(listed == side))[: MOST_EXAMPLES // 2] for side in (0, 1)]
+        [rng.choice(rows, min(len(rows), MOST_EXAMPLES), replace=False) for rows in sides]
     )
     score = LogisticRegression(max_iter=300).fit(scaled[sample], listed[sample]).decision_function(scaled)
     order = np.argsort(-score)

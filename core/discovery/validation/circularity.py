@@ -88,7 +88,7 @@ def is_copy(first: Layer, second: Layer) -> bool:
     """Whether either column is a function of the other: a renaming, coarsening, binning or transform."""
     shared = _sample(first.known & second.known)
     return len(shared) >= FEWEST_SHARED and any(
-        not _unexplained(cause, effect, shared[:GLANCE], fewest=GLANCE // 10) > 6 * COPY
+        not _unexplained(cause, effect, shared[:GLANCE], fewest=GLANCE // 10) > 3 * COPY
         and _unexplained(cause, effect, shared) <= COPY
         for cause, effect in ((first, second), (second, first))
     )

@@ -69,6 +69,7 @@ def test_draws_continue_until_a_lone_finding_can_pass_a_large_family():
         np.arange(2),
         lambda _, count: rng.random(count),
         np.ones(2, int),
+        np.ones(2),
         Draws(tests=1000),
     )
     assert p[0] == pytest.approx(0.5, abs=0.1)
@@ -108,3 +109,13 @@ def test_a_tail_that_is_continued_from_few_draws_is_cautious(sizes, shares):
     rare, step = np.sort(chance)[-10], 2 / (len(sizes) * sizes.min())
     stated = [exponential_tail(rare, few, step) for few in chance.reshape(-1, 200) if few.max() < rare]
     assert np.quantile(stated, 0.05) >= np.mean(chance >= rare - 1e-9) / 2
+
+
+@pytest.mark.parametrize("freedom", [2, 5, 100])
+def test_the_continued_tail_of_a_split_is_cautious_for_wild_values(freedom):
+    rng, size = np.random.default_rng(0), np.array([12])
+    values = stats.zscore(rng.standard_t(freedom, 600))
+    chance = best_cuts(np.sort(random_sets(values, 12, 100_000, rng)), size)[0]
+    rare = np.sort(chance)[-10]
+    stated = [exponential_tail(rare, few, (values**2).max() / 12) for few in chance.reshape(-1, 1000)]
+    assert min(stated) >= 1e-4
