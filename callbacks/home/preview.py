@@ -235,7 +235,7 @@ PAGE = Page(
             "Columns",
             (RepertoireChoices, "sequence_column"),
             (ScreenChoices, "guide_column count_column"),
-            (RepertoireChoices, "sample_column"),
+            (RepertoireChoices, "sample_column donor_column"),
             (GeneChoices, "gene_column join_column cluster_column coordinate_columns repeated_genes"),
         ),
         _section("Sequences", (RepertoireChoices, "chain alphabet productive_only")),
