@@ -56,7 +56,9 @@ def figure(make: Callable[[Troubles, int], Screen], troubles: Troubles) -> str:
     for seed in SEEDS:
         screen = make(troubles, seed)
         result = assign_screen(screen, unguided=troubles.unguided)
-        judged = np.isnan(screen.features).mean(axis=1) > (0.4 if troubles.unmeasured + troubles.half_measured else -1)
+        judged = np.isnan(screen.features).mean(axis=1) > (
+            0.4 if troubles.unmeasured + troubles.half_measured else -1
+        )
         called = judged & (result.guides != ABSTAIN)
         cells += judged.sum()
         claimed += result.probability[called].tolist()
@@ -73,9 +75,14 @@ def screens(classes: list[np.ndarray]) -> dict[str, Callable[[Troubles, int], Sc
     def real(troubles: Troubles, seed: int) -> Screen:
         genes = len(classes) - 1
         size = {"cells_per_well": int(0.75 * LEAST_CELLS * genes / 384), "features": classes[0].shape[1]}
-        return dealt(simulated(troubles, seed, genes=genes, guides_per_gene=60 // genes, **size), classes, seed)
+        return dealt(
+            simulated(troubles, seed, genes=genes, guides_per_gene=60 // genes, **size), classes, seed
+        )
 
-    kinds = {"Half the guides have a look": simulated, "No guide has": lambda *given: simulated(*given, phenotypes=0)}
+    kinds = {
+        "Half the guides have a look": simulated,
+        "No guide has": lambda *given: simulated(*given, phenotypes=0),
+    }
     return kinds | ({"Real cells": real} if classes else {})
 
 

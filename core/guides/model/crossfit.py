@@ -16,6 +16,7 @@ from screenroom.core.guides.model.weighing import LineUp, draw_line_ups, line_up
 
 SOURCES = ("plain", "partial", "network")
 FOLDS = 5
+MANY_CELLS, FOLDS_FOR_MANY = 50_000, 3  # half the work, for under a point of right calls
 _DECISIVE_CELLS = 10_000
 _USEFUL_WEIGHT = 0.1
 _MANY_UNLISTED = 0.03
@@ -42,7 +43,8 @@ def cross_fit(points: np.ndarray, pool: Pool, unguided: float, seed: int) -> lis
 
     The network costs the most, so it is dropped if one large fold shows that it adds nothing.
     """
-    fold = deal_wells(pool, min(FOLDS, len(pool.wells) // 2), np.random.default_rng(seed))
+    folds = FOLDS if len(points) < MANY_CELLS else FOLDS_FOR_MANY
+    fold = deal_wells(pool, min(folds, len(pool.wells) // 2), np.random.default_rng(seed))
     shared, step = (*_decorrelated(points), pool, fold, unguided, seed), "Learning phenotypes"
     first, *others = numbers = np.unique(fold)
     pieces = [(first, "network"), *((number, "blobs") for number in numbers)]

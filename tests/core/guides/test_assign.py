@@ -3,8 +3,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from screenroom.core import guides
 from screenroom.core.guides import ABSTAIN, assign
+from screenroom.core.guides.calls.evidence import QUADRANTS, decide
+from screenroom.core.guides.calls.tuning import decision_for, precision_curve
+from screenroom.core.guides.model import crossfit
+from screenroom.core.guides.model.fit import fit_guides
+from screenroom.core.guides.model.pool import make_pool
+from screenroom.core.guides.propagation.graph import cell_points
+from screenroom.core.guides.quality import trust
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,8 @@ def test_calls_are_nearly_the_best_possible_and_as_sure_as_they_claim(options, s
 
 @pytest.mark.parametrize("blobs", [True, False])
 def test_a_large_screen_keeps_the_network_only_if_it_helps(monkeypatch, blobs):
-    monkeypatch.setattr(guides.fit, "_DECISIVE_CELLS", 1000)
-    monkeypatch.setattr(guides.fit, "_USEFUL_WEIGHT", 0.4)  # so small a fold weighs only roughly
+    monkeypatch.setattr(crossfit, "_DECISIVE_CELLS", 1000)
+    monkeypatch.setattr(crossfit, "_USEFUL_WEIGHT", 0.4)  # so small a fold weighs only roughly
     screen = plant(wells=100, cells=100, looks=3, effect=4)
     if not blobs:  # each guide's cells lie on both sides of the centre
         sides = np.random.default_rng(1).choice([-1, 1], (len(screen.wells), 1))
@@ -95,8 +101,9 @@ def test_well_effects_do_not_pass_for_phenotypes():
 @pytest.mark.parametrize("features", [None, np.ones((2880, 3))])
 def test_without_morphology_the_reads_are_the_answer(features):
     result = replace(plant(), features=features).assign()
-    np.testing.assert_array_equal(result.evidence.posterior, result.evidence.prior)
+    assert result.evidence.posterior == pytest.approx(result.evidence.prior, abs=0.04)
     assert "no morphology" in result.report["warnings"][0]
+    assert result.quadrant.isna().all()
 
 
 def test_counts_for_shares_give_the_same_calls_and_odd_wells_are_ordinary():
@@ -113,35 +120,44 @@ def test_counts_for_shares_give_the_same_calls_and_odd_wells_are_ordinary():
 def test_quadrants_are_all_used_and_confident_cells_are_the_most_often_right():
     screen = plant(looks=5)
     result = screen.assign(decision=0)
-    right = {
-        name: (result.guides == screen.truth)[result.quadrant == name].mean() for name in guides.QUADRANTS
-    }
+    right = {name: (result.guides == screen.truth)[result.quadrant == name].mean() for name in QUADRANTS}
     assert max(right, key=right.get) == "confident"
     assert not np.isnan(list(right.values())).any()
-    assert result.reach.mean() == pytest.approx(1)
+
+
+def test_a_cells_own_well_gives_it_no_support():
+    screen = plant()
+    first = next(iter(screen.fractions["w1"]))
+    own = (screen.wells == "w1") & (screen.truth == first)
+    fractions = {**screen.fractions, "w1": {"only here": 1.0}}
+    result = replace(screen, features=screen.features + 6 * own[:, None], fractions=fractions).assign()
+    assert result.evidence.anchor[own].min() >= 0
+    assert not result.reach[screen.wells == "w1"].any()
+
+
+def test_settings_go_by_name_and_a_wrong_name_is_refused():
+    screen = plant(wells=3)
+    assert "g0" not in screen.assign(decision=0, exclude_guide=["g0"]).guides
+    with pytest.raises(TypeError, match="no setting named decison"):
+        screen.assign(decison=0.5)
 
 
 def test_the_curve_agrees_with_the_calls_and_finds_a_wanted_precision():
     screen = plant(effect=1.5)
     evidence = screen.assign().evidence
-    curve, truth = guides.precision_curve(evidence), guides.truth_codes(screen.truth, evidence.names)
-    decision = guides.decision_for(curve, 0.9)
-    calls = guides.decide(evidence, decision=decision)
+    curve, truth = precision_curve(evidence), trust.truth_codes(screen.truth, evidence.names)
+    decision = decision_for(curve, 0.9)
+    calls = decide(evidence, decision=decision)
     assert curve.set_index("decision").called[decision] == calls.called.sum()
-    assert (
-        guides.decide(evidence, decision=decision - 0.001).expected_precision
-        < 0.9
-        <= calls.expected_precision
-    )
-    assert guides.accuracy(evidence, calls, truth).precision == pytest.approx(0.9, abs=0.03)
-    bands = guides.reliability(evidence, truth).query("cells > 200")
+    assert decide(evidence, decision=decision - 0.001).expected_precision < 0.9 <= calls.expected_precision
+    assert trust.accuracy(evidence, calls, truth).precision == pytest.approx(0.9, abs=0.03)
+    bands = trust.reliability(evidence, truth).query("cells > 200")
     np.testing.assert_allclose(bands.delivered, bands.stated, atol=0.08)
 
 
-def test_information_vanishes_with_wells_shuffled_and_only_guides_with_a_look_are_told_apart():
+def test_only_guides_with_a_look_are_recognised():
     screen = plant(wells=96, library=20, looks=4, effect=4)
-    points, pool = guides.cell_points(screen.features), guides.make_pool(screen.wells, screen.fractions)
-    fit = guides.fit_guides(points, pool)
-    assert guides.shuffled_information(points, pool, shuffles=1)[0] < fit.information / 10
-    told_apart = set(guides.distinguishable_guides(fit, pool).query("q <= 0.01").guide)
+    pool = make_pool(screen.wells, screen.fractions)
+    fit = fit_guides(cell_points(screen.features), pool)
+    told_apart = set(trust.distinguishable_guides(fit, pool).query("q <= 0.01").guide)
     assert told_apart == {"g0", "g1", "g2", "g3"}

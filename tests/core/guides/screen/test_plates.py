@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from screenroom.core.guides import shares_from_reads, simulate_screen
+from screenroom.core.guides.propagation.graph import cell_points
+from screenroom.core.guides.screen.plates import FITS, MISFIT, corrected, fit_plates
+from screenroom.core.readers import ScreenChoices
+
+SCREEN = simulate_screen(plates=4, cells_per_well=20)
+SHUFFLED = np.random.default_rng(0).permutation(96)
+
+
+def verdicts(screen):
+    return fit_plates(screen, shares_from_reads(screen), cell_points(screen.features))
+
+
+def moved(screen, place):
+    """With each well's reads at `place(plate, row, column)`."""
+    names = {well: "{}_r{}_c{}".format(*place(*at)) for well, *at in screen.layout.itertuples()}
+    return replace(screen, reads=screen.reads.assign(well=screen.reads.well.map(names)))
+
+
+def on_plate2(change):
+    return lambda plate, row, column: (plate, *(change(row, column) if plate == "plate2" else (row, column)))
+
+
+@pytest.mark.parametrize(
+    ("correction", "change"),
+    [
+        ("turn_plate", lambda row, column: (9 - row, 13 - column)),
+        ("mirror_plate", lambda row, column: (row, 13 - column)),
+        ("flip_plate", lambda row, column: (9 - row, column)),
+        ("", lambda row, column: np.add(divmod(SHUFFLED[12 * row + column - 13], 12), 1)),
+    ],
+)
+def test_a_plate_that_does_not_fit_is_found_with_its_correction(correction, change):
+    table = verdicts(moved(SCREEN, on_plate2(change)))
+    assert table.verdict.tolist() == [FITS, MISFIT, FITS, FITS]
+    assert table.correction["plate2"] == correction
+
+
+def test_swapped_plates_name_each_other():
+    other = {"plate1": "plate3", "plate3": "plate1"}
+    table = verdicts(moved(SCREEN, lambda plate, *at: (other.get(plate, plate), *at)))
+    assert table.query("correction == 'swap_plates'").partner.to_dict() == other
+
+
+@pytest.mark.parametrize("design", [{"plates": 1}, {"features": 0, "hits": 8, "cells_per_well": 100}])
+def test_a_lone_plate_or_scores_alone_are_enough(design):
+    screen = simulate_screen(**design)
+    turned = moved(
+        screen,
+        lambda plate, row, column: (
+            (plate, 9 - row, 13 - column) if plate == "plate1" else (plate, row, column)
+        ),
+    )
+    assert verdicts(turned).correction["plate1"] == "turn_plate"
+
+
+@pytest.mark.parametrize("design", [{}, {"features": 0}, {"controls": False}, {"genes": 400}, {"rows": 1}])
+def test_no_plate_is_accused_where_guides_do_nothing(design):
+    for seed in range(3):
+        screen = simulate_screen(**design, phenotypes=0, hits=0, cells_per_well=8, seed=seed)
+        assert MISFIT not in verdicts(screen).verdict.tolist()
+
+
+def test_corrections_add_to_those_already_made():
+    made = ScreenChoices(turn_plate=("a",))
+    assert corrected(made, "b", "turn_plate") == {"turn_plate": ("a", "b")}
+    assert corrected(made, "a", "turn_plate") == {"turn_plate": ()}
+    assert corrected(made, "a", "swap_plates", "b") == {"swap_plates": ("a", "b"), "turn_plate": ("b",)}
