@@ -1,9 +1,9 @@
-"""Time `assign` beside spaCR's sudoku: python benchmarks/guides.py"""
+"""Time `assign` beside spaCR's sudoku, and on large libraries and wide tables: python benchmarks/guides.py"""
 
 import importlib.util
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from inputs import screen_of
 
-from screenroom.core.guides import assign, sudoku
-from screenroom.core.readers.data import Screen
+from screenroom.core.guides import assign, assign_screen, sudoku
+from screenroom.core.readers import Screen
 
 PEER = Path(__file__).parent / ".peers" / "spacr" / "sudoku.py"
 INSTALL = "uv pip install --no-deps --target benchmarks/.peers spacr==1.5.1.5"
@@ -43,10 +43,12 @@ def arguments(screen: Screen) -> tuple[np.ndarray, np.ndarray, list[str], dict[s
     return features, screen.scores, list(screen.wells), fractions
 
 
-def seconds(function: Callable[..., Any], *given: Any) -> float:
-    began = time.perf_counter()
+def seconds(
+    function: Callable[..., Any], *given: Any, clock: Callable[[], float] = time.perf_counter
+) -> float:
+    began = clock()
     function(*given)
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def warm_up() -> None:
@@ -74,6 +76,20 @@ def measure() -> list[tuple[str, float, float]]:
     ]
 
 
+def measure_shapes() -> Iterator[tuple[str, str]]:
+    """CPU seconds at full size, and as a multiple of those at a tenth of it, where 10 is linear."""
+    warm_up()
+    for work, *shapes in (
+        ("20,000 guides and 307k cells", (307_200, 32, 20_000, 10), (30_720, 32, 2000, 1)),
+        ("5,000 features and 9,600 cells", (9600, 5000, 200, 1), (9600, 500, 200, 1)),
+        ("A million cells, 50 features, 1,400 guides", (1_000_000, 50, 1400, 10), (100_000, 50, 140, 1)),
+    ):
+        full, tenth = (seconds(assign_screen, screen_of(*shape), clock=time.process_time) for shape in shapes)
+        yield f"`assign`: {work}", f"{full:.1f} CPU s, {full / tenth:.1f} times a tenth of it"
+
+
 if __name__ == "__main__":
     for work, theirs, ours in measure():
         print(f"{work}: spaCR {theirs:.1f} s, Screenroom {ours:.1f} s, {theirs / ours:.1f}x", flush=True)
+    for work, figure in measure_shapes():
+        print(f"{work}: {figure}", flush=True)

@@ -9,14 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 from guides import arguments, load_peer
+from guides_troubles import dealt, real_classes
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from screenroom.core.guides import DECISION, assign, cell_points, simulate_screen
-from screenroom.core.readers import read_screen
-from screenroom.core.readers.data import Screen
+from screenroom.core.guides import assign, simulate_screen
+from screenroom.core.guides.propagation.graph import cell_points
+from screenroom.core.guides.settings import Threshold
+from screenroom.core.readers import Screen
 
-LEAST_CELLS = 1500
 USUAL = {"plates": 1, "cells_per_well": 100, "genes": 24, "guides_per_gene": 1, "guides_per_well": 4}
 USUAL |= {"phenotypes": 24, "effect": 2.5, "penetrance": 1.0, "controls": False}
 SIMULATED = {
@@ -29,18 +30,12 @@ SIMULATED = {
 }
 
 
-def dealt(path: str, column: str) -> Screen:
-    """A simulated screen whose cells are replaced by real ones. No cell is used twice."""
-    real, rng = read_screen(path, []), np.random.default_rng(0)
-    sizes = real.cells[column].value_counts()
-    classes = sizes.index[sizes >= LEAST_CELLS]
-    screen = simulate_screen(**USUAL | {"genes": len(classes)})
-    guide, rows = screen.truth.codes, np.empty(len(screen.cells), int)
-    for code, name in enumerate(classes):
-        available = np.flatnonzero(real.cells[column] == name)
-        rows[guide == code] = rng.choice(available, np.count_nonzero(guide == code), replace=False)
-    features = real.features[rows]
-    return replace(screen, features=features, scores=np.linalg.norm(cell_points(features), axis=1))
+def with_real_cells(classes: list[np.ndarray]) -> Screen:
+    """The score is a cell's distance from the average cell."""
+    screen = dealt(
+        simulate_screen(**USUAL | {"genes": len(classes) - 1, "features": classes[0].shape[1]}), classes
+    )
+    return replace(screen, scores=np.linalg.norm(cell_points(screen.features), axis=1))
 
 
 def figures(screen: Screen) -> Iterator[str]:
@@ -48,7 +43,7 @@ def figures(screen: Screen) -> Iterator[str]:
     truth = np.asarray(screen.truth, str)
 
     def cell(calls: np.ndarray, stated: np.ndarray) -> str:
-        called = (stated >= DECISION) & np.isin(calls, list(screen.genes))
+        called = (stated >= Threshold.decision) & np.isin(calls, list(screen.genes))
         if not called.any():
             return "no calls"
         right = called & (calls == truth)
@@ -72,7 +67,7 @@ def figures(screen: Screen) -> Iterator[str]:
 if __name__ == "__main__":
     screens = {name: simulate_screen(**USUAL | changes) for name, changes in SIMULATED.items()}
     if sys.argv[1:]:
-        screens["Real cells"] = dealt(*sys.argv[1:])
+        screens["Real cells"] = with_real_cells(real_classes(*sys.argv[1:]))
     print(
         "| Screen | spaCR's sudoku | Reads alone | `assign` | Trained on true guides |\n|---|---|---|---|---|"
     )

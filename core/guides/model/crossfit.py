@@ -7,14 +7,14 @@ import numpy as np
 from screenroom.core.engine.parallel import spread
 from screenroom.core.guides.model.densities import Densities
 from screenroom.core.guides.model.folds import deal_wells, select_wells
-from screenroom.core.guides.model.gaussians import densities, leanings, with_shifts_as_noise
+from screenroom.core.guides.model.gaussians import Phenotypes, densities, leanings, with_shifts_as_noise
 from screenroom.core.guides.model.learning import learn_phenotypes
-from screenroom.core.guides.model.network import train_network
+from screenroom.core.guides.model.network import Network, train_network
 from screenroom.core.guides.model.pool import Pool
 from screenroom.core.guides.model.priors import with_unguided
 from screenroom.core.guides.model.weighing import LineUp, draw_line_ups, line_ups, weigh
 
-SOURCES = ("plain", "partial", "network")
+SOURCES = ("plain", "partial", "network", "network, clear cases")
 FOLDS = 5
 MANY_CELLS, FOLDS_FOR_MANY = 50_000, 3  # half the work, for under a point of right calls
 _DECISIVE_CELLS = 10_000
@@ -23,83 +23,112 @@ _MANY_UNLISTED = 0.03
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """What some models say of one fold's wells."""
+class Folds:
+    """A pool whose cells are in order of well and whose wells all have reads, dealt into folds."""
 
-    cells: np.ndarray
-    logs: np.ndarray  # (sources, candidates) log densities
-    others: np.ndarray  # (sources, 2, cells) those of an unlisted guide, and of no guide
+    points: np.ndarray  # principal components of mean variance 1
+    spreads: np.ndarray  # their standard deviations
+    pool: Pool
+    fold: np.ndarray  # (wells,)
+    unguided: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Models that never saw one fold's wells, and how they did on them."""
+
+    number: int
+    blobs: list[Phenotypes]
+    network: Network | None
     trials: list[LineUp]
-    leanings: np.ndarray  # (sources, 2, guides), from the blobs only
+    leanings: np.ndarray  # (blobs, 2, guides)
 
     def joined(self, other: "HeldOut") -> "HeldOut":
+        """With the network of the same fold."""
         trials = [ours.joined(theirs) for ours, theirs in zip(self.trials, other.trials, strict=True)]
-        logs, others = np.vstack([self.logs, other.logs]), np.vstack([self.others, other.others])
-        return replace(self, logs=logs, others=others, trials=trials)
+        return replace(self, network=other.network, trials=trials)
 
 
-def cross_fit(points: np.ndarray, pool: Pool, unguided: float, seed: int) -> list[HeldOut]:
-    """For a pool whose cells are in order of well, and whose wells all have reads.
+def make_folds(points: np.ndarray, pool: Pool, unguided: float, seed: int) -> Folds:
+    count = min(FOLDS if len(points) < MANY_CELLS else FOLDS_FOR_MANY, len(pool.wells) // 2)
+    points = points - points.mean(axis=0, dtype=float).astype(np.float32)
+    variances, axes = np.linalg.eigh((points.T @ points).astype(float) / len(points))
+    kept = variances >= 1e-4 * variances[-1]  # elsewhere features merely repeat each other
+    variances, axes = variances[kept] + 1e-12, axes[:, kept]
+    axes *= np.sign(axes.sum(axis=0) + 1e-9) / np.sqrt(variances.mean())
+    spreads = np.sqrt(variances / variances.mean()).astype(np.float32)
+    fold = deal_wells(pool, count, np.random.default_rng(seed))
+    return Folds(points @ axes.astype(np.float32), spreads, pool, fold, unguided, seed)
 
-    The network costs the most, so it is dropped if one large fold shows that it adds nothing.
-    """
-    folds = FOLDS if len(points) < MANY_CELLS else FOLDS_FOR_MANY
-    fold = deal_wells(pool, min(folds, len(pool.wells) // 2), np.random.default_rng(seed))
-    shared, step = (*_decorrelated(points), pool, fold, unguided, seed), "Learning phenotypes"
-    first, *others = numbers = np.unique(fold)
-    pieces = [(first, "network"), *((number, "blobs") for number in numbers)]
-    network, *blobs = spread(_hold_out, pieces, *shared, step=step)
+
+def cross_fit(folds: Folds, blobs_only: bool = False) -> list[HeldOut]:
+    """The network costs the most, so it is dropped if one large fold shows that it adds nothing."""
+    first, *others = numbers = np.unique(folds.fold)
+    pieces, step = [(number, "blobs") for number in numbers], "Learning phenotypes"
+    if blobs_only:
+        return spread(_hold_out, pieces, folds, step=step)
+    network, *blobs = spread(_hold_out, [(first, "network"), *pieces], folds, step=step)
     probe = blobs[0].joined(network)
-    if len(probe.cells) >= _DECISIVE_CELLS and probe.trials:
-        weights = weigh(probe.trials, pool, unguided).weights
-        if weights[-1] < _USEFUL_WEIGHT * weights.sum():
+    if folds.pool.sizes[folds.fold == first].sum() >= _DECISIVE_CELLS:
+        weights = weigh(probe.trials, folds.pool, folds.unguided).weights
+        if weights[2:].sum() < _USEFUL_WEIGHT * weights.sum():
             return blobs
-    networks = spread(_hold_out, [(n, "network") for n in others], *shared, step=f"{step} that are not blobs")
+    networks = spread(_hold_out, [(n, "network") for n in others], folds, step=f"{step} that are not blobs")
     return [probe, *map(HeldOut.joined, blobs[1:], networks)]
 
 
-def _decorrelated(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Principal components of mean variance 1, less those where features merely repeat, and their spreads."""
-    points = points - points.mean(axis=0, dtype=float).astype(np.float32)
-    variances, axes = np.linalg.eigh((points.T @ points).astype(float) / len(points))
-    kept = variances >= 1e-4 * variances[-1]
-    variances, axes = variances[kept] + 1e-12, axes[:, kept]
-    axes *= np.sign(axes.sum(axis=0) + 1e-9) / np.sqrt(variances.mean())
-    return points @ axes.astype(np.float32), np.sqrt(variances / variances.mean()).astype(np.float32)
+def weighed_logs(
+    held: HeldOut, folds: Folds, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A fold's cells, their candidates' log densities, and (2, cells) those of an unlisted guide and none."""
+    testing, cells = select_wells(folds.pool, folds.fold == held.number)
+    points, expected = folds.points[cells], with_unguided(testing, folds.unguided)
+    # Where looks are not blobs, what the blobs take for a well's shift is its guides' own looks.
+    shifting = weights[:2].sum() > weights[2:].sum()
+    logs, others = np.zeros(len(testing.candidates()[1]), np.float32), np.zeros((2, len(cells)), np.float32)
+
+    def add(source: Densities, weight: float) -> None:
+        logs[:] += np.float32(weight) * source.candidate_logs(testing)
+        others[:] += np.float32(weight) * _others(source, folds.pool)
+
+    for model, weight in zip(held.blobs, weights, strict=False):
+        if weight:
+            unseen = points / folds.spreads
+            add(
+                densities(model, unseen, expected)
+                if shifting
+                else densities(with_shifts_as_noise(model), unseen),
+                weight,
+            )
+    if held.network and weights[2:].any():
+        for source, weight in zip(held.network.densities(points), weights[2:], strict=True):
+            add(source, weight)
+    return cells, logs, others
 
 
-def _hold_out(
-    piece: tuple[int, str],
-    points: np.ndarray,
-    spreads: np.ndarray,
-    pool: Pool,
-    fold: np.ndarray,
-    unguided: float,
-    seed: int,
-) -> HeldOut:
-    number, kind = piece
-    (training, seen), (testing, held) = select_wells(pool, fold != number), select_wells(pool, fold == number)
-    training, expected = with_unguided(training, unguided), with_unguided(testing, unguided)
-    drawn = draw_line_ups(testing, fold.max() + 1, np.random.default_rng([seed, number]))
-    lined_up = np.concatenate([np.zeros(0, int), *(cells for _, cells in drawn)])
+def _hold_out(piece: tuple[int, str], folds: Folds) -> HeldOut:
+    (number, kind), points, pool = piece, folds.points, folds.pool
+    (training, seen), (testing, held) = (
+        select_wells(pool, mask) for mask in (folds.fold != number, folds.fold == number)
+    )
+    training = with_unguided(training, folds.unguided)
+    drawn = draw_line_ups(testing, folds.fold.max() + 1, np.random.default_rng([folds.seed, number]))
+    lined_up = points[held[np.concatenate([np.zeros(0, int), *(cells for _, cells in drawn)])]]
+    blobs, network, leaning = [], None, []
     if kind == "network":
-        network = train_network(points[seen], training, np.random.default_rng([seed, number, 1]))
-        sources = [network.densities(points[held])]
-        judged, leaning = [sources[0].of_cells(lined_up)], np.zeros((0, 2, 0))
+        network = train_network(points[seen], training, np.random.default_rng([folds.seed, number, 1]))
+        judged = network.densities(lined_up)
     else:
-        models, unseen = learn_phenotypes(points[seen] / spreads, training), points[held] / spreads
-        sources = [densities(model, unseen, expected) for model in models]
+        blobs = learn_phenotypes(points[seen] / folds.spreads, training)
         # Correcting a cell for its well's shift uses that well's reads, which would give a line-up away.
-        judged = [densities(with_shifts_as_noise(model), unseen[lined_up]) for model in models]
-        leaning = np.array([leanings(model, unseen, expected)[:, : len(pool.guides)] for model in models])
-    trials = line_ups(drawn, judged, np.array([_others(each, pool) for each in judged]), testing)
-    codes = np.flatnonzero(fold == number)
+        judged = [densities(with_shifts_as_noise(model), lined_up / folds.spreads) for model in blobs]
+        unseen, expected = points[held] / folds.spreads, with_unguided(testing, folds.unguided)
+        leaning = [leanings(model, unseen, expected)[:, : len(pool.guides)] for model in blobs]
+    codes = np.flatnonzero(folds.fold == number)
+    trials = line_ups(drawn, judged, np.array([_others(source, pool) for source in judged]), testing)
     return HeldOut(
-        cells=held,
-        logs=np.array([source.candidate_logs(testing) for source in sources]),
-        others=np.array([_others(source, pool) for source in sources]),
-        trials=[replace(trial, wells=codes[trial.wells]) for trial in trials],
-        leanings=leaning,
+        number, blobs, network, [replace(t, wells=codes[t.wells]) for t in trials], np.array(leaning)
     )
 
 

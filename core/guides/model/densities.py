@@ -22,9 +22,6 @@ class Densities:
     floor: np.ndarray  # (cells,)
     floor_weight: np.ndarray  # (guides,)
 
-    def of_cells(self, cells: np.ndarray) -> "Densities":
-        return Densities(self.terms[cells], self.coefficients, self.floor[cells], self.floor_weight)
-
     def logs(self, guides: np.ndarray, cells: slice = slice(None)) -> np.ndarray:
         """(guides, cells) log densities."""
         own = self.coefficients[guides] @ self.terms[cells].T
@@ -39,7 +36,7 @@ class Densities:
     def log_average(self, shares: np.ndarray, most: int) -> np.ndarray:
         """(cells,) log density of the guides mixed in these `shares`, from a sample of `most` of them."""
         floors = np.exp(self.floor_weight)
-        own = log_mixture(self.terms, self.coefficients, shares, shares * (1.001 - floors), most)
+        own = log_mixture(self.terms, self.coefficients, shares, shares * np.maximum(1 - floors, 1e-3), most)
         return _log_add(own, self.floor + np.log(shares @ floors, dtype=np.float32))
 
 

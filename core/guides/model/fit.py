@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from screenroom.core.guides.model.crossfit import SOURCES, HeldOut, cross_fit
+from screenroom.core.engine.parallel import spread
+from screenroom.core.guides.model.crossfit import SOURCES, Folds, HeldOut, cross_fit, make_folds, weighed_logs
 from screenroom.core.guides.model.folds import exp_in_place, select_wells
 from screenroom.core.guides.model.pool import Pool, owners, ranges
 from screenroom.core.guides.model.priors import Trust
@@ -90,7 +91,7 @@ def _reads_alone(
         skipped = np.isnan(scores) | (np.arange(len(scores)) % (1 + len(scores) // _SCORED_CELLS) > 0)
         for group in _by_gaps(pool, skipped):
             with one_blas_thread():
-                power = _learn(points, *group, unguided, seed).weighing.trust.power
+                power = _learn(points, *group, unguided, seed, blobs_only=True).weighing.trust.power
             trust = Trust(unguided, min(power, trust.power))
     warning = f"{cause}, so probabilities come from the wells' shares of reads alone."
     return replace(fit, posterior=trust.of_candidates(pool), share_power=trust.power, warnings=(warning,))
@@ -118,33 +119,45 @@ def _by_gaps(pool: Pool, gaps: np.ndarray) -> Iterator[tuple[Pool, np.ndarray, n
 class _Learnt:
     cells: np.ndarray
     wells: np.ndarray
-    folds: list[HeldOut]
+    folds: Folds
+    held_out: list[HeldOut]
     weighing: Weighing
     own_reads: np.ndarray
 
 
 def _learn(
-    points: np.ndarray, pool: Pool, cells: np.ndarray, wells: np.ndarray, unguided: float, seed: int
+    points: np.ndarray,
+    pool: Pool,
+    cells: np.ndarray,
+    wells: np.ndarray,
+    unguided: float,
+    seed: int,
+    blobs_only: bool = False,
 ) -> _Learnt:
-    folds = cross_fit(points[cells], pool, unguided, seed)
-    trials = [trial for fold in folds for trial in fold.trials]
+    folds = make_folds(points[cells], pool, unguided, seed)
+    held_out = cross_fit(folds, blobs_only)
+    trials = [trial for each in held_out for trial in each.trials]
     weighing = weigh(trials, pool, unguided)
     chance = own_reads(trials, pool, weighing)
     if np.mean(chance < DOUBTFUL) > 0.01:
         # Wells with the wrong reads make the models seem less sure than they are of the rest.
         weighing = weigh(trials, pool, unguided, chance >= DOUBTFUL)
         chance = own_reads(trials, pool, weighing)
-    return _Learnt(cells, wells, folds, weighing, chance)
+    return _Learnt(cells, wells, folds, held_out, weighing, chance)
 
 
 def _add_looks(posterior: np.ndarray, learnt: _Learnt, pool: Pool, trust: Trust) -> None:
     """Bayes' rule, in place, for the cells whose looks were learnt."""
-    start, weights = pool.candidates()[0], learnt.weighing.weights.astype(np.float32)
+    start, weights = pool.candidates()[0], learnt.weighing.weights
     counts, others = np.diff(start), trust.priors(pool)[1].astype(np.float32)
-    for fold in learnt.folds if weights.any() else ():
-        cells = learnt.cells[fold.cells]
+    with one_blas_thread():
+        found = spread(
+            weighed_logs, learnt.held_out, learnt.folds, weights, step="Weighing each cell's guides"
+        )
+    for held, logs, none in found:
+        cells = learnt.cells[held]
         rows, bounds = ranges(start[cells], counts[cells]), np.r_[0, np.cumsum(counts[cells])]
-        cell, logs, none = owners(bounds), weights @ fold.logs, np.tensordot(weights, fold.others, 1)
+        cell = owners(bounds)
         top = np.maximum.reduceat(logs, bounds[:-1])
         odds = posterior[rows] * exp_in_place(logs - top[cell])
         none = (others[pool.well[cells]].T * np.exp(np.minimum(none - top, 50))).sum(axis=0)
@@ -154,7 +167,7 @@ def _add_looks(posterior: np.ndarray, learnt: _Learnt, pool: Pool, trust: Trust)
 def _standing(learnt: _Learnt) -> np.ndarray:
     weights = learnt.weighing.weights
     # The partial variant's baseline is a cell without a phenotype, the plain one's only the average cell.
-    lean, variance = np.sum([fold.leanings for fold in learnt.folds], axis=0)[
+    lean, variance = np.sum([fold.leanings for fold in learnt.held_out], axis=0)[
         int(weights[1] > weights.sum() / 4)
     ]
     # Each pair of wells counts twice: once with either held out.

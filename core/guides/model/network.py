@@ -18,7 +18,7 @@ BATCH_WELLS, CELLS_PER_WELL = 32, 16
 STEPS = 3.2  # times the root of the cells
 RATE = 0.01
 PRIOR_PRECISION = 15
-UNTYPICAL = 0.25
+FLOORS = 1 / 3, 4  # times the density of the library
 _LIBRARY_SAMPLE = 256
 
 
@@ -35,16 +35,19 @@ class Network:
         np.maximum(terms[:, :inputs] @ self.inner, 0, out=terms[:, inputs:])
         return terms
 
-    def densities(self, points: np.ndarray) -> Densities:
+    def densities(self, points: np.ndarray) -> list[Densities]:
         """Evidence with a floor: a cell may look like none of its well's guides, and still carry one.
 
         Bets between wells hardly depend on how such a cell is split between unlikely guides, so training
-        leaves that split to chance. Its call would depend on nothing else.
+        leaves that split to chance. Its call would depend on nothing else. With the higher
+        floor only clear cases count, and not faint differences learnt between guides with no look.
         """
         terms = self.terms(points)
         library = log_mixture(terms, self.outer, self.shares, self.shares, _LIBRARY_SAMPLE)
-        weight = np.full(len(self.outer), math.log(UNTYPICAL / (1 - UNTYPICAL)), np.float32)
-        return Densities(terms, self.outer, library, weight)
+        return [
+            Densities(terms, self.outer, library, np.full(len(self.outer), math.log(floor), np.float32))
+            for floor in FLOORS
+        ]
 
 
 def train_network(points: np.ndarray, pool: Pool, rng: np.random.Generator) -> Network:

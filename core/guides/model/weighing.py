@@ -16,7 +16,7 @@ from screenroom.core.guides.model.priors import Trust
 
 LINE_UP = 8  # wells
 COMPARISONS = 1_500_000  # of a cell with a guide, that the weights are fitted to
-MOST_WEIGHT = 1.5
+MOST_WEIGHT = 2.5
 LEAST_POWER = 0.3
 LUCK = 1.7  # standard errors of information that wells with nothing to say can reach
 _WELL_COMPARISONS = 2000  # at least these are made for each well, so that its own reads can be judged
@@ -123,6 +123,8 @@ def own_reads(trials: list[LineUp], pool: Pool, weighing: Weighing) -> np.ndarra
         gains = np.log(own * (len(trial.wells) - 1) / densities.sum(axis=0))
         sizes = np.bincount(trial.cell_well)
         log_factor[trial.wells] = np.bincount(trial.cell_well, gains) / (1 + sizes / _TELLING_CELLS)
+    # A guide that no other well holds has no known look for its cells to lack.
+    log_factor *= np.bincount(pool.entry_well, pool.share * (np.bincount(pool.guide) > 1)[pool.guide])
     factor, wells = np.exp(log_factor.clip(-50, 50)), np.bincount(pool.plate)
     wrong = np.full(len(wells), 0.05)
     for _ in range(100):

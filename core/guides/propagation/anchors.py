@@ -19,6 +19,7 @@ from screenroom.core.numerics.neighbours import find_neighbours, one_blas_thread
 
 MOST_GROUPS = 1500
 LEAST_UNIT = 0.1  # of a cell's look-alikes: where anchors are few, one stray is still no support
+_STEPS = 6  # from cell to cell, for one from group to group
 _TILE = 2_000_000
 
 
@@ -79,7 +80,9 @@ def spread_anchors(fit: Fit, pool: Pool, alike: LookAlikes, graph: Graph, anchor
         ones, shape = np.ones(len(cells), np.float32), (len(pool.guide), len(alike.centres))
         seeds = sparse.csr_array((ones, (entries, alike.group[cells])), shape)
         known = alike.group[cell] >= 0
-        influence = _influence(links, np.bincount(alike.group + 1, minlength=shape[1] + 1)[1:], graph.alpha)
+        influence = _influence(
+            links, np.bincount(alike.group + 1, minlength=shape[1] + 1)[1:], graph.alpha**_STEPS
+        )
         mass[known] = _from_other_wells(seeds, pool.guide, influence, entry[known], alike.group[cell[known]])
     elif not warnings:
         least = anchors.anchor_probability

@@ -89,8 +89,12 @@ def test_a_large_screen_keeps_the_network_only_if_it_helps(monkeypatch, blobs):
         sides = np.random.default_rng(1).choice([-1, 1], (len(screen.wells), 1))
         screen = replace(screen, features=screen.features * sides)
     result = screen.assign(decision=0)
-    assert (result.report["weights"]["network"] == 0) == blobs
-    assert (result.guides == screen.truth).mean() > (screen.best == screen.truth).mean() - 0.05
+    assert (
+        result.report["weights"]["network"] + result.report["weights"]["network, clear cases"] == 0
+    ) == blobs
+    right = result.guides == screen.truth
+    assert right.mean() > (screen.best == screen.truth).mean() - 0.05
+    assert right.mean() == pytest.approx(result.probability.mean(), abs=0.025)
 
 
 def test_well_effects_do_not_pass_for_phenotypes():
@@ -136,7 +140,7 @@ def test_a_cells_own_well_gives_it_no_support():
 
 
 def test_settings_go_by_name_and_a_wrong_name_is_refused():
-    screen = plant(wells=3)
+    screen = plant(wells=8)
     assert "g0" not in screen.assign(decision=0, exclude_guide=["g0"]).guides
     with pytest.raises(TypeError, match="no setting named decison"):
         screen.assign(decison=0.5)

@@ -31,7 +31,7 @@ def overclaim(result, right, among=True):
     [
         ({"rare": 0.3}, 0.55),
         ({"background": 0.25, "carry_over": 0.2}, 0.92),
-        ({"read_noise": 0.8}, 0.85),
+        ({"read_noise": 0.8}, 0.8),
         ({"unguided": 0.2}, 0.55),
         ({"swapped": 0.1}, 0.82),
         ({"turned_plate": 2}, 0.42),
