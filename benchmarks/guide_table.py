@@ -18,7 +18,7 @@ from screenroom.core.guides.screen.wells import summarise_wells, well_codes
 from screenroom.core.guides.simulate import example, simulate_screen
 from screenroom.core.readers import Screen, read_screen
 
-SHUFFLES, SCREENS = 200, 100
+SHUFFLES, SCREENS = 100, 50
 FDR = 0.05
 HITS = {"GENE01": 1.2, "GENE02": 0.8, "GENE03": -1.0}  # in standard deviations of a cell's score
 LOOKS = {"GENE04": [0, 1], "GENE05": [2], "GENE06": [3, 4, 5]}  # the features raised by 1.5 of them

@@ -106,12 +106,13 @@ def _across_plates(found: Readout) -> tuple[str, bool]:
 
 def agreement(guides: pd.DataFrame) -> str:
     """Whether two or more guides of a gene, a row of `INTERVAL` each, tell one story."""
-    if guides["effect_low"].max() > guides["effect_high"].min():
-        return f"{guides['effect_low'].idxmax()} and {guides['effect_high'].idxmin()} disagree"
-    clear = int(((guides["effect_low"] > 0) | (guides["effect_high"] < 0)).sum())
-    if clear == len(guides):
-        return f"All {clear} guides agree" if clear > 2 else "Both guides agree"
-    return f"{clear} of {len(guides)} guides clear of zero" if clear else "No guide is clear of zero"
+    up, down = guides["effect_low"] > 0, guides["effect_high"] < 0
+    differ = guides["effect_low"].max() > guides["effect_high"].min()
+    if up.all() or down.all():
+        return "Guides differ in size" if differ else f"{len(guides)} of {len(guides)} guides agree"
+    if differ:
+        return "Guides disagree"
+    return f"Clear in {(up | down).sum()} of {len(guides)} guides"
 
 
 def _card(

@@ -141,7 +141,7 @@ def test_a_card_has_the_tables_numbers_and_says_what_they_mean(run):
         assert [found.effect, found.low, found.high, found.q] == list(
             row[["effect", "effect_low", "effect_high", "q"]]
         )
-        assert agreement(found.guides) == "Both guides agree"
+        assert agreement(found.guides) == "2 of 2 guides agree"
     sentence, strength = verdict(card(run, "GENE01_1"), 0.05)
     assert sentence.endswith("; holds on 4 of 4 plates, and without any one well.")
     assert strength == "firm"
@@ -157,7 +157,7 @@ def test_a_verdict_tells_of_one_well_one_contrary_plate_and_one_dead_guide():
     richest = pd.Series(truth == "GENE02_1").groupby(np.asarray(screen.wells)).mean().idxmax()
     run = run_on(replace(screen, scores=scores + 6 * np.asarray(screen.wells == richest)))
     assert "holds on 3 of 4 plates (the other way on plate2)" in verdict(card(run, "GENE01_1"), 0.05)[0]
-    assert agreement(card(run, "GENE01").readout.guides) == "GENE01_1 and GENE01_2 disagree"
+    assert agreement(card(run, "GENE01").readout.guides) == "Guides disagree"
     lucky = card(run, "GENE02_1").readout
     assert lucky.without.effect.idxmin() == richest
     assert richest in lucky.rests_on
