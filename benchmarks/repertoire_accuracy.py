@@ -35,7 +35,8 @@ def misread(sequence: str, rng: np.random.Generator, *, delete: bool) -> str:
 
 
 def ours(reference: list[str], query: list[str], seed: int) -> tuple[np.ndarray, float]:
-    result = screen_repertoire(reference, query, fpr=FPR, seed=seed)
+    # Most of this query is anomalies, so its bulk says nothing of the reference.
+    result = screen_repertoire(reference, query, fpr=FPR, seed=seed, check_fit=False)
     return result.scores, result.threshold
 
 

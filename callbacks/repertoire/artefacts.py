@@ -79,7 +79,10 @@ def _cloud(run: PageRun) -> Any:
         if called["parent_count"].isna().all():
             return None
         largest = called.loc[called["parent_count"].idxmax()]
-        read_as, shown = "", cloud_around(largest["read_as"], pipeline.verdicts(run, largest["sample"]))
+        read_as, shown = (
+            "",
+            cloud_around(largest["key"].partition(" in ")[0], pipeline.verdicts(run, largest["sample"])),
+        )
     return shown and Captioned(errors.cloud(shown, read_as), errors.cloud_sentence(shown))
 
 

@@ -80,7 +80,7 @@ def artefact_table(rows: pd.DataFrame, columns: list[str], empty: str) -> Table:
         shown=["sequence", "count", "probability", *columns],
         headers={name: name.capitalize() for name in rows.columns} | {"parent_count": "Parent"},
         help={
-            "sequence": "As it is scored. A silent error has its parent's; the export has the bases.",
+            "sequence": "As it is scored. A silent error has its parent's; the export's key has the bases.",
             "probability": "That this clone is an artefact of this kind.",
             "parent_count": "The count of the neighbour that it was most likely misread from.",
             "source": "The sample that it strayed from.",

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.settings import Settings
@@ -147,6 +148,8 @@ def row_tables(run: Run) -> dict[str, pd.DataFrame]:
     queries, ranked = run.result(run.data).queries, ranking(run)
     chosen = [at for at, each in enumerate(queries) if sample(run) in ("", each.name)]
     samples, evidence, cleaned = [queries[at] for at in chosen], [], []
+    cleaning(run)
+    pa.default_memory_pool().release_unused()  # what the stages' threads freed, before the largest tables
     for each in samples:
         found = verdicts(run, each.name)
         evidence.append(artefact_columns(found))

@@ -238,8 +238,8 @@ def _split(sample: Sample, file: Receptors) -> Iterator[Sample]:
             f"{MOST_SAMPLES:,}. Set the {ask('sample_column')} to another, or to none."
         )
     for part in [_part(sample, name, rows) for name, rows in groups.items()] if len(groups) > 1 else [sample]:
-        donors = part.rows[file.donor_column].unique() if file.donor_column else ()
-        yield replace(part, donor=donors[0]) if len(donors) == 1 and donors[0] not in TEXT_GAPS else part
+        donors = set(part.rows[file.donor_column].unique() if file.donor_column else ()) - set(TEXT_GAPS)
+        yield replace(part, donor=donors.pop()) if len(donors) == 1 else part
 
 
 def _part(sample: Sample, name: str, rows: np.ndarray) -> Sample:

@@ -55,7 +55,6 @@ def list_artefacts(
     suspects = pd.concat(parts, ignore_index=True)
     suspects["sample"] = pd.Categorical(names, names).repeat([len(each) for each in parts])
     suspects["source"] = pd.Categorical.from_codes(suspects["source"], names)
-    suspects["key"] = clone_key(suspects["read_as"], suspects["sample"].astype("str"))
     suspects = suspects.sort_values(
         ["count", "probability"], ascending=False, kind="stable", ignore_index=True
     )
@@ -80,7 +79,7 @@ def clone_key(read_as: Any, sample: Any) -> Any:
 
 def stray_chances(size: int, strays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """From one sample's strays: each of its clones' probability of having strayed, and its source or −1."""
-    probability, source = np.zeros(size), np.full(size, -1)
+    probability, source = np.zeros(size, np.float32), np.full(size, -1, np.int16)
     probability[strays["clone"]], source[strays["clone"]] = strays["probability"], strays["source"]
     return probability, source
 
@@ -101,7 +100,7 @@ def _suspects(sample: Sample, judged: SampleErrors, strays: pd.DataFrame) -> pd.
     return pd.DataFrame(
         {
             "sequence": pd.array(as_text(sample.sequences).take(largest_rows(sample, judged)[clones]), "str"),
-            "read_as": pd.array(sequences.take(clones), "str"),
+            "key": clone_key(pd.array(sequences.take(clones), "str"), sample.name),
             "count": whole(judged.reads[clones]),
             "cause": pd.Categorical.from_codes(~misread * 1, [ERROR, CONTAMINANT]),
             "probability": np.fmax(errors.probability, strayed)[clones],
@@ -109,7 +108,7 @@ def _suspects(sample: Sample, judged: SampleErrors, strays: pd.DataFrame) -> pd.
             "parent": pd.array(sequences.take(parents), "str"),
             "parent_count": np.where(misread, judged.reads[errors.parent[clones]], np.nan),
             "source": np.where(misread, -1, source[clones]),
-            "clone": clones,
+            "clone": clones.astype(np.int32),
             "parent_clone": np.where(misread, errors.parent[clones], -1),
         }
     )

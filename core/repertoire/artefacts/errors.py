@@ -44,7 +44,8 @@ class Errors:
 
     @classmethod
     def none(cls, size: int) -> Self:
-        return cls(np.zeros(size), np.full(size, -1, np.int32), np.zeros(size, np.int8), np.zeros(size), 0.0)
+        nothing = np.zeros(size, np.float32)
+        return cls(nothing, np.full(size, -1, np.int32), np.zeros(size, np.int8), nothing.copy(), 0.0)
 
 
 def roots(size: int, near: Neighbours) -> np.ndarray:
@@ -72,7 +73,7 @@ def fit_errors(clones: CountedClones, near: Neighbours, public: Publicness, *, l
     probability = np.maximum(np.minimum(as_child, 1), np.minimum(as_parent, 0.499))
     found = replace(
         Errors.none(size),
-        probability=probability,
+        probability=probability.astype(np.float32),
         expected=np.bincount(near.child, parts, size).astype(np.float32),
         rate=rate,
     )

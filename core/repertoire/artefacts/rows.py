@@ -39,7 +39,7 @@ class Verdicts:
             judged,
             pd.Categorical.from_codes(cause, dtype=suspects["cause"].dtype),
             into,
-            strayed if artefacts.samples["compared"][at] else np.full(size, np.nan),
+            strayed if artefacts.samples["compared"][at] else np.full(size, np.nan, np.float32),
             pd.Categorical.from_codes(
                 np.where(strayed >= WORTH_NAMING, source, -1), dtype=suspects["source"].dtype
             ),

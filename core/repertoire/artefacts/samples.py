@@ -64,6 +64,7 @@ def find_errors(samples: Sequence[Sample], alphabet: str) -> tuple[SampleErrors,
         blank = clones.of_row[~sample.counted]
         errors.probability[slice(None) if why else blank[blank >= 0]] = np.nan
         reads = np.bincount(clones.of_row + 1, sample.counts, len(clones) + 1)[1:]
+        reads = clones.counts if np.array_equal(reads, clones.counts) else reads  # to keep only one copy
         judged.append(SampleErrors(sample.name, own, clones, reads, errors, why, sample.b_cells))
     return tuple(judged)
 

@@ -25,7 +25,7 @@ class Coded:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return np.diff(self.offsets).astype(np.int32)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -84,7 +84,7 @@ def rank_samples(
         "length": lengths_of(sequences)[order],
         "score": scores[order],
         "p": p,
-        "q": np.where(rated, q, np.nan),
+        "q": q if rated.any() else np.full(len(q), np.nan),
         "log_pgen": -np.concatenate([each.costs for each in scored])[order],
         "likely_error": np.concatenate(errors)[order],
     }
@@ -106,7 +106,7 @@ def rank_samples(
     }
     reasons = sum((Counter(each.reasons.value_counts().to_dict()) for each in samples), Counter[str]())
     del reasons[""]
-    rising_q = np.minimum.accumulate(np.nan_to_num(q, nan=np.inf)[::-1])[::-1].copy()
+    rising_q = q if rated.all() else np.minimum.accumulate(np.nan_to_num(q, nan=np.inf)[::-1])[::-1].copy()
     return Ranking(pd.DataFrame(columns, copy=False), of_row, pd.DataFrame(totals), dict(reasons), rising_q)
 
 

@@ -111,3 +111,22 @@ def test_a_calibration_is_saved_and_loaded_and_a_wrong_one_refused(dashboard, tm
     dashboard.type("smoothing", "").upload("Load calibration", saved)
     expect(dashboard.control("data")).to_contain_text("calibration.json")
     expect_flagged(dashboard.settle())
+
+
+def test_artefacts_are_tuned_explored_marked_and_cleaned(dashboard):
+    dashboard.open("/repertoire", tab="errors").type("artefact_probability", 90)
+    totals = pipeline.cleaning(run(artefact_probability=0.9)).samples
+    expect(dashboard.stat("Errors")).to_have_text(f"{totals['errors'].sum():,}")
+    dashboard.rows("errors").first.click()
+    dashboard.settle().press("Accept")
+    expect(dashboard.panel("errors")).to_contain_text("accepted")
+    assert len(pd.read_csv(dashboard.download("Cleaned file"))) == totals["clones_after"].sum()
+
+    plot = dashboard.tab("contamination").panel("matrix").locator(".nsewdrag")
+    size = plot.bounding_box()
+    plot.click(position={"x": size["width"] * 0.9, "y": size["height"] * 0.1}, force=True, delay=150)
+    expect(dashboard.panel("pair")).to_contain_text("in proportion")
+    dashboard.type("same_donor", "donor B, donor D")
+    expect(dashboard.stat("Contaminants")).to_have_text("0")
+    dashboard.page.go_back()
+    expect(dashboard.stat("Contaminants")).to_have_text(f"{totals['contaminants'].sum():,}")
