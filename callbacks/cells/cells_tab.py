@@ -90,7 +90,7 @@ def draw_no_map(run: PageRun) -> Any:
 def draw_evidence(run: PageRun) -> Captioned | None:
     if not focus.has_quadrants(run):
         return None
-    guide = focus.chosen_guide(run)
+    guide, cell = focus.chosen_guide(run), focus.chosen_cell(run)
     about, quadrant = calling.evidence_about(run, guide), calling.quadrants_about(run, guide)
     queue, plotted = run.result(maps.map_task(run, maps.PCA)).queue, focus.in_quadrants(run, guide)
     drawn = _sample(queue, quadrant, np.flatnonzero(plotted), focus.picked_out(run), MOST_EVIDENCE_POINTS)
@@ -100,7 +100,7 @@ def draw_evidence(run: PageRun) -> Captioned | None:
         drawn,
         run.settings(Cuts),
         frame=focus.EVIDENCE_FRAME + guide,
-        cell=focus.chosen_cell(run),
+        cell=cell if cell is not None and about.possible[cell] else None,
         lasso=focus.lasso(run),
     )
     return Captioned(figure, title=f"Evidence for {guide}" if guide else "Evidence for the likeliest guide")
@@ -118,7 +118,8 @@ def draw_quadrants(run: PageRun) -> Captioned | None:
     )
     table = pd.DataFrame({"cells": counts, "probability": sums / np.maximum(counts, 1)}, QUADRANTS)
     is_ours = run.settings(Method).method == "assign"
-    tiles = cards.quadrant_tiles(table, focus.chosen_quadrant(run), "expected" if is_ours else "claimed")
+    stated = f"{'expected' if is_ours else 'claimed'} {'to carry it' if guide else 'right'}"
+    tiles = cards.quadrant_tiles(table, focus.chosen_quadrant(run), stated)
     which = counted(int(counts.sum()), "cell" if focus.chosen_well(run) else "library cell")
     source = "the surest cells of other wells" if is_ours else "the top scorers where one guide dominates"
     return Captioned(
@@ -135,7 +136,7 @@ def draw_curve(run: PageRun) -> Any:
     figure = threshold_figure(
         curve, precision_label(run), calling.decision(run), counts.called, counts.precision
     )
-    reasons = "; ".join(f"{count:,}, {reason}" for reason, count in counts.not_called.items())
+    reasons = ", ".join(f"{count:,} ({reason})" for reason, count in counts.not_called.items())
     return Captioned(figure, "Library wells only." + f" Not called: {reasons}." * bool(reasons))
 
 

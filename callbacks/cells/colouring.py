@@ -74,7 +74,7 @@ def colouring(run: Run) -> Groups | Quadrants | Quantity:
             codes, plates = pd.factorize(screen.layout["plate"])
             return Groups(title, codes[focus.cell_wells(run)], tuple(plates))
         case "truth" if (truth := run.result(calling.true_guides(run))) is not None:
-            names = run.result(stages.pool(run)).guides
+            names = run.result(stages.listed(run)).guides
             return Groups(title, np.maximum(truth, -1), names, "unknown", _leading_guides(run))
     if (name := colour.removeprefix(COLUMN)) in screen.feature_names:
         return Quantity(name, screen.features[:, screen.feature_names.index(name)])
@@ -95,7 +95,7 @@ def _calls(run: Run, title: str, by_gene: bool) -> Groups:
 def _leading_guides(run: Run) -> tuple[int, ...]:
     """The guides in focus, or else all, by their anchors: an order that no threshold changes."""
     if focus.chosen_guide(run):
-        return tuple(np.flatnonzero(focus.guide_mask(run, run.result(stages.pool(run)).guides)).tolist())
+        return tuple(np.flatnonzero(focus.guide_mask(run, run.result(stages.listed(run)).guides)).tolist())
     return run.quick(task("Ranking guides", _by_anchors, stages.evidence(run)))
 
 

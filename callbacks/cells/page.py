@@ -91,6 +91,7 @@ MAP = Panel(
     width=7,
     height=385,
     controls=[Control(view.Colour, "colour"), *_all_of(view.Overlays)],
+    slow=True,
     report=True,
 )
 QUALITY = [

@@ -42,18 +42,16 @@ def draw_checks(run: PageRun) -> Any:
     if not focus.has_reads(run):
         cells = change_button("Explore the cells.", {"tab": "cells"}, look="link")
         return notice("These cells came without reads, so there is nothing to check. ", cells)
-    checks = _worst_first(run)
-    return quality.checklist(checks, _chosen(run, checks))
+    return quality.checklist(_worst_first(verdicts.checks(run)), _chosen(run))
 
 
 def draw_chosen_check(run: PageRun) -> Captioned | None:
-    checks = _worst_first(run)
-    return draw_check(_chosen(run, checks), run)
+    return draw_check(_chosen(run), run)
 
 
 def draw_check(name: str, run: PageRun) -> Captioned | None:
     """The figure behind one check. In a report, its caption starts with the findings."""
-    if (check := verdicts.checks(run)[name]).verdict == SKIPPED:
+    if (check := verdicts.check(run, name)).verdict == SKIPPED:
         return None
     match name:
         case "depth":
@@ -169,16 +167,17 @@ def draw_reliability(run: PageRun) -> Captioned | None:
     return Captioned(reliability_figure(tables), caption)
 
 
-def _worst_first(run: PageRun) -> dict[str, Check]:
+def _worst_first(checks: dict[str, Check]) -> dict[str, Check]:
     """Among equals, one that offers a cure comes first: it is the likely cause of the others."""
-    checks = verdicts.checks(run)
     rank = {name: (VERDICTS.index(each.verdict), not each.findings[0].cure) for name, each in checks.items()}
     return {name: checks[name] for name in sorted(rank, key=rank.__getitem__)}
 
 
-def _chosen(run: PageRun, checks: dict[str, Check]) -> str:
+def _chosen(run: PageRun) -> str:
     name = run.settings(view.CheckFocus).check
-    return name if name in checks and checks[name].verdict != SKIPPED else next(iter(checks))
+    if name in TITLES and verdicts.check(run, name).verdict != SKIPPED:
+        return name
+    return next(iter(_worst_first(verdicts.screen_checks(run))))
 
 
 def _library_truth(run: PageRun) -> Any:

@@ -82,14 +82,14 @@ def focus_bar(chips: Mapping[str, str], count: int, buttons: Sequence[html.Butto
 
 
 def quadrant_tiles(table: pd.DataFrame, chosen: str, stated: str) -> html.Div:
-    """`table` has the `cells` and mean `probability` of each quadrant, which the method has `stated`."""
+    """`table` has the `cells` and mean `probability` of each quadrant, and `stated` follows the latter."""
     tiles = []
     for name in AS_PLOTTED:
         cells, probability = int(table["cells"][name]), table["probability"][name]
         dot = html.Span("●", style={"color": QUADRANT_COLOURS[name]})
         parts = [
             html.Span([dot, " ", html.Strong(name), f" {cells:,}"]),
-            html.Span(f"{probability:.0%} {stated} right" if cells else "no cells"),
+            html.Span(f"{probability:.0%} {stated}" if cells else "no cells"),
             html.Span(QUADRANT_MEANINGS[name], className="soft"),
         ]
         change = {"quadrant": None if name == chosen else name}

@@ -1,19 +1,17 @@
-"""Can the calls be trusted? Checks that need no true guides, and those that use them."""
+"""Checks on a method's calls: against the reads, and against true guides where those are known."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from screenroom.core.engine.progress import listening, progress
 from screenroom.core.guides.calls.evidence import Calls, Evidence
-from screenroom.core.guides.model.fit import Fit, fit_guides
-from screenroom.core.guides.model.pool import ABSTAIN, Pool, owners, ranges
+from screenroom.core.guides.model.fit import Fit
+from screenroom.core.guides.model.pool import ABSTAIN, Pool, owners
 from screenroom.core.numerics.statistics import benjamini_hochberg
 
 UNKNOWN, UNSEQUENCED = -1, -2
-MANY_WELLS = 500
 
 
 @dataclass(frozen=True)
@@ -26,25 +24,6 @@ class Accuracy:
     precision: float  # right over called
     claimed: float  # mean probability of the calls
     right: float  # right over cells
-
-
-def shuffled_information(
-    points: np.ndarray, pool: Pool, *, seed: int = 0, shuffles: int | None = None
-) -> np.ndarray:
-    """`Fit.information` when each well is given another well's reads: what luck and well effects yield."""
-    # Each shuffle is a whole fit, and with many wells one is as telling as three.
-    shuffles = shuffles or (1 if len(pool.wells) >= MANY_WELLS else 3)
-    rng, counts, found = np.random.default_rng(seed), np.diff(pool.start), []
-    for done in range(shuffles):
-        progress("Shuffling wells", done / shuffles)
-        donor = np.arange(len(counts))
-        donor[counts > 0] = rng.permutation(donor[counts > 0])
-        entries = ranges(pool.start[donor], counts[donor])
-        start = np.r_[0, np.cumsum(counts[donor])]
-        shuffled = replace(pool, start=start, guide=pool.guide[entries], share=pool.share[entries])
-        with listening(None):
-            found.append(fit_guides(points, shuffled, seed=seed).information)
-    return np.array(found)
 
 
 def distinguishable_guides(fit: Fit, pool: Pool) -> pd.DataFrame:

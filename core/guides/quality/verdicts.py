@@ -17,15 +17,26 @@ from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.guides.settings import Controls, Method, Reads
 from screenroom.core.readers import Screen
 
-NO_SCORES = "There are no scores."
+NO_READS, NO_SCORES = "There are no reads.", "There are no scores."
 
 
 def checks(run: Run) -> dict[str, Check]:
-    """By name, in the order of TITLES. None can be made without reads."""
+    """By name, in the order of TITLES."""
+    return screen_checks(run) | {"morphology": _morphology(run)}
+
+
+def check(run: Run, name: str) -> Check:
+    return _morphology(run) if name == "morphology" else screen_checks(run)[name]
+
+
+def screen_checks(run: Run) -> dict[str, Check]:
+    """All but what morphology adds, which is the only one that follows the threshold."""
     if run.result(run.data).reads.empty:
-        return dict.fromkeys(TITLES, Check.skipped("There are no reads."))
-    found = _threshold_free(run) | {"morphology": _morphology(run)}
-    return {name: found[name] for name in TITLES}
+        return dict.fromkeys(TITLES, Check.skipped(NO_READS))
+    wells, excluded = stages.wells(run), run.settings(Reads).exclude_guide
+    inputs = run.data, stages.shares(run), wells, stages.effects(run), run.settings(Controls), excluded
+    fit = task("Checking reads against looks", check_fit, wells, stages.plates(run), stages.own_reads(run))
+    return {**run.result(task("Checking the wells", _check_wells, *inputs)), "fit": run.quick(fit)}
 
 
 def roles(run: Run) -> pd.Series:
@@ -38,8 +49,8 @@ def qc_table(run: Run) -> pd.DataFrame:
     """`check`, `subject`, `verdict` and `sentence` for each finding of the checks that could be made."""
     rows = [
         (TITLES[name], each.subject, each.verdict, each.sentence)
-        for name, check in checks(run).items()
-        for each in check.findings
+        for name, made in checks(run).items()
+        for each in made.findings
         if each.verdict != SKIPPED
     ]
     return pd.DataFrame(rows, columns=["check", "subject", "verdict", "sentence"])
@@ -47,25 +58,16 @@ def qc_table(run: Run) -> pd.DataFrame:
 
 def touching(run: Run, subject: str) -> list[Finding]:
     """The failures, then the warnings, that name a guide or a gene's guides, or wells that hold them."""
-    screen, shares = run.result(run.data), run.result(stages.shares(run))
-    if screen.reads.empty:
-        return []
+    shares = run.result(stages.shares(run))
     guides = {subject, *calling.guides_of(run, subject)}
     wells = set(shares.wells[shares.of_guides(shares.guides.isin(guides)) > 0])
-    findings = [each for check in _threshold_free(run).values() for each in check.findings]
+    findings = [each for made in screen_checks(run).values() for each in made.findings]
     return [
         each
         for verdict in (FAIL, WARN)
         for each in findings
         if each.verdict == verdict and not (guides.isdisjoint(each.guides) and wells.isdisjoint(each.wells))
     ]
-
-
-def _threshold_free(run: Run) -> dict[str, Check]:
-    wells, excluded = stages.wells(run), run.settings(Reads).exclude_guide
-    inputs = run.data, stages.shares(run), wells, stages.effects(run), run.settings(Controls), excluded
-    fit = task("Checking reads against looks", check_fit, wells, stages.plates(run), stages.own_reads(run))
-    return {**run.result(task("Checking the wells", _check_wells, *inputs)), "fit": run.quick(fit)}
 
 
 def _check_wells(
@@ -97,7 +99,9 @@ def _check_wells(
 
 def _morphology(run: Run) -> Check:
     """Always of Screenroom's method: the others' probabilities cannot be set beside the reads'."""
-    if not run.result(run.data).feature_names:
+    if (screen := run.result(run.data)).reads.empty:
+        return Check.skipped(NO_READS)
+    if not screen.feature_names:
         return Check.skipped("The cells have no features, so the calls rest on the reads.")
     ours = stages.evidence(run, "assign")
     whose = "" if run.settings(Method).method == "assign" else " of Screenroom's method"

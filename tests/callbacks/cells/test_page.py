@@ -1,3 +1,4 @@
+import re
 from contextlib import closing
 
 import pandas as pd
@@ -5,10 +6,10 @@ from playwright.sync_api import expect
 
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.run import Run
-from screenroom.core.guides import outputs as pipeline
-from screenroom.core.guides import stages
+from screenroom.core.guides import outputs
 from screenroom.core.guides.calls import calling
-from screenroom.core.guides.simulate import simulate_screen
+from screenroom.core.guides.quality.headline import tally
+from screenroom.core.guides.simulate import Troubles, simulate_screen
 from screenroom.core.workspace.workspace import Workspace
 
 RESULTS = {}
@@ -19,7 +20,7 @@ def example(**state):
 
 
 def called(**state):
-    return f"{calling.calls(example(**state)).called.sum():,}"
+    return f"{tally(example(**state)).called:,}"
 
 
 def spot(dashboard, panel, x, y):
@@ -31,12 +32,12 @@ def spot(dashboard, panel, x, y):
 
 
 def test_thresholds_and_methods_move_the_numbers(dashboard):
-    dashboard.open("/cells")
+    dashboard.open("/cells", tab="cells")
     expect(dashboard.stat("Cells called")).to_have_text(called())
     dashboard.press("Pin").type("decision", 0.8)
     expect(dashboard.stat("Cells called")).to_have_text(called(decision=0.8))
     expect(dashboard.panel("comparison")).to_contain_text(
-        f"{len(pipeline.changes(example(), example(decision=0.8))):,}"
+        f"{len(outputs.changes(example(), example(decision=0.8))):,}"
     )
 
     dashboard.type("precision", 90)
@@ -45,21 +46,24 @@ def test_thresholds_and_methods_move_the_numbers(dashboard):
         f"{calling.decision(example(precision=0.9)):g}"
     )
     dashboard.type("decision", 0.55).type("support_cut", 2)
-    confident = (pipeline.cells(example(support_cut=2)).quadrant == "confident").sum()
-    expect(dashboard.panel("evidence")).to_contain_text(f"confident {confident:,}")
+    confident = (outputs.cells(example(support_cut=2)).query("not control").quadrant == "confident").sum()
+    expect(dashboard.panel("quadrants")).to_contain_text(f"confident {confident:,}")
 
-    dashboard.choose("method", "Sudoku").toggle("mutual")
-    expect(dashboard.stat("Cells called")).to_have_text(called(method="published", mutual=False))
+    dashboard.page.locator(".quadrant").first.click()
+    expect(dashboard.panel("focus")).to_contain_text(f"{confident:,} cells in focus")
+    dashboard.type("fdr", 0.1)
+    expect(dashboard.panel("comparison")).to_contain_text("hit lost")
+
+    dashboard.choose("method", "Sudoku")
+    expect(dashboard.stat("Cells called")).to_have_text(called(method="published"))
     expect(dashboard.stat("Claimed precision")).to_be_visible()
-    dashboard.toggle("score_as_feature")
-    expect(dashboard.panel("headline")).to_contain_text("circular")
 
 
 def test_a_lasso_fills_the_table_and_is_saved_and_a_click_explains_a_cell(dashboard):
-    page, mouse = dashboard.open("/cells").page, dashboard.page.mouse
+    page, mouse = dashboard.open("/cells", tab="cells").page, dashboard.page.mouse
     mouse.move(*spot(dashboard, "evidence", 0.01, 0.01))
     mouse.down()
-    for corner in ((0.9, 0.01), (0.9, 0.5), (0.01, 0.5), (0.01, 0.05)):
+    for corner in ((0.9, 0.01), (0.9, 0.4), (0.01, 0.4), (0.01, 0.05)):
         mouse.move(*spot(dashboard, "evidence", *corner), steps=3)
     mouse.up()
     expect(dashboard.panel("cells")).to_contain_text("Cells in focus")
@@ -81,41 +85,43 @@ def test_a_lasso_fills_the_table_and_is_saved_and_a_click_explains_a_cell(dashbo
     expect(dashboard.panel("cell")).to_contain_text("Candidates")
 
 
-def test_guides_are_marked_wells_left_out_and_profiles_sent(dashboard):
-    dashboard.open("/cells", tab="guides")
-    top = example().result(stages.effects(example())).guides.guide[0]
-    dashboard.rows("effects").first.click()
-    possible = calling.evidence_about(example(), top).possible.sum()
-    expect(dashboard.panel("focus")).to_contain_text(f"{possible:,} cells in focus")
-    dashboard.press("Accept")
-    expect(dashboard.rows("effects").first).to_contain_text("accepted")
-
-    expect(dashboard.panel("volcano")).to_contain_text("across 320 wells")
-    dashboard.tab("plates")
-    dashboard.page.mouse.click(*spot(dashboard, "plates", 0.3, 0.3), delay=100)
-    expect(dashboard.panel("well")).to_contain_text("Well plate1_")
-    dashboard.press("Mark column as control").tab("guides")
-    expect(dashboard.panel("volcano")).to_contain_text("across 288 wells")
-
-    dashboard.press("Send gene profiles to Discovery")
-    dashboard.page.wait_for_url("**/discovery?*")
-    expect(dashboard.settle().control("data")).to_contain_text("Profiles: Simulated example")
-    assert not dashboard.errors()
+def test_on_a_projector_a_guide_in_focus_leaves_its_data_on_the_first_screen(dashboard):
+    dashboard.open("/cells", tab="cells")
+    top = dashboard.panel("map").bounding_box()["y"]
+    dashboard.choose("guide", "GENE03_1").press("Only cells called for this guide")
+    count = (outputs.cells(example()).guide == "GENE03_1").sum()
+    expect(dashboard.panel("focus")).to_contain_text(f"{count:,} cells in focus")
+    assert abs(dashboard.panel("map").bounding_box()["y"] - top) < 12
+    footer = dashboard.page.locator(".footer").bounding_box()["y"]
+    for panel in ("map", "evidence"):
+        area = dashboard.panel(panel).locator(".nsewdrag").bounding_box()
+        assert area["y"] + area["height"] <= footer
+    name = dashboard.rows("cells").first.locator(".ag-cell").first
+    expect(name).to_have_text("GENE03_1")
+    assert name.evaluate(
+        "cell => [cell, ...cell.querySelectorAll('*')].every(e => e.scrollWidth <= e.clientWidth)"
+    )
 
 
-def test_a_screen_with_only_scores_opens_on_its_guide_table(dashboard, server):
-    screen = simulate_screen(features=0, plates=2, hits=1, guides_per_gene=1)
+def test_the_meeting_opens_on_a_turned_plate_and_corrects_it(dashboard, server):
+    screen = simulate_screen(features=0, troubles=Troubles(turned_plate=2))
     screen.cells.assign(pred=screen.scores).to_csv(server.data / "only_scores.csv", index=False)
-    reads = screen.reads.set_axis(["prc", "grna", "count"], axis=1).replace("GENE01_1", "<b>hit</b>")
-    reads.to_csv(server.data / "only_reads.csv", index=False)
+    screen.reads.set_axis(["prc", "grna", "count"], axis=1).to_csv(server.data / "turned.csv", index=False)
     with closing(Workspace(server.workspace, server.data)) as workspace:
-        files = {"cells": ["data/only_scores.csv"], "counts": ["data/only_reads.csv"]}
+        files = {"cells": ["data/only_scores.csv"], "counts": ["data/turned.csv"]}
         data = workspace.datasets.open("cells", files).id
 
     dashboard.open("/cells", data=data)
-    expect(dashboard.panel("map")).to_be_hidden()
-    expect(dashboard.rows("effects-first").first).to_contain_text("<b>hit</b>")
-    expect(dashboard.panel("volcano-first")).to_contain_text("<b>hit</b>")
-    expect(dashboard.panel("volcano-first")).to_contain_text("left out: column 1 and column 2")
-    dashboard.toggle("find_controls")
-    expect(dashboard.panel("volcano-first")).to_contain_text("across 192 wells")
+    expect(dashboard.panel("headline")).to_contain_text("Look at plate2")
+    expect(dashboard.panel("check")).to_contain_text("once corrected")
+    dashboard.press("Turn plate2").page.reload()
+    expect(dashboard.settle().stat("Quality checks")).to_have_text("Passed")
+    expect(dashboard.press("Control separation").panel("check")).to_contain_text(re.compile(r"Z′ 0\.\d"))
+
+    dashboard.tab("plates").page.mouse.click(*spot(dashboard, "plates", 0.3, 0.3), delay=100)
+    expect(dashboard.panel("well")).to_contain_text("Well plate1_")
+    before = dashboard.stat("Cells called").inner_text()
+    expect(dashboard.press("Mark column as control").stat("Cells called")).not_to_have_text(before)
+    expect(dashboard.tab("cells").panel("map")).to_be_hidden()
+    expect(dashboard.panel("quadrants")).to_be_hidden()
+    assert not dashboard.errors()

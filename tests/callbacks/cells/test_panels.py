@@ -23,7 +23,7 @@ from screenroom.core.guides import ABSTAIN, outputs
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.quality.findings import TITLES
 from screenroom.core.guides.settings import Cuts
-from screenroom.core.guides.simulate import simulate_screen
+from screenroom.core.guides.simulate import Troubles, simulate_screen
 from screenroom.core.workspace.datasets import example
 from screenroom.core.workspace.workspace import Workspace
 
@@ -45,6 +45,7 @@ VARIANTS = {
     "two tiny wells": simulate_screen(plates=1, rows=1, columns=2, cells_per_well=2, controls=False),
 }
 RESULTS = {}
+FILES = {"cells": ["data/cells.csv"], "counts": ["data/reads.csv"]}
 
 
 def variant(name):
@@ -67,7 +68,7 @@ def visit(folder, cells, reads, **state):
     cells.to_csv(folder / "cells.csv", index=False)
     reads.set_axis(["prc", "grna", "count"], axis=1).to_csv(folder / "reads.csv", index=False)
     workspace = Workspace(folder / "workspace", folder)
-    data = workspace.datasets.open("cells", {"cells": ["data/cells.csv"], "counts": ["data/reads.csv"]})
+    data = workspace.datasets.open("cells", FILES)
     return Visitor(workspace, "cells", data=data.id, **state)
 
 
@@ -154,19 +155,13 @@ def test_with_a_guide_in_focus_plot_table_card_and_download_agree(tmp_path):
 
 
 def test_a_turned_plate_is_corrected_in_one_click_and_stays_so(tmp_path):
-    screen = simulate_screen(features=0)
-    wells = screen.layout.index[screen.layout.plate == "plate2"]
-    reads = screen.reads.replace({"well": dict(zip(wells, wells[::-1], strict=True))})
-    visitor = visit(tmp_path, screen.cells.assign(pred=screen.scores), reads)
+    screen = simulate_screen(features=0, troubles=Troubles(turned_plate=2))
+    visitor = visit(tmp_path, screen.cells.assign(pred=screen.scores), screen.reads)
     with closing(visitor.workspace):
-        assert "Look at plate2" in static_html(visitor.content("headline").content)
-        assert "Turn plate2" in str(visitor.content("checks").content)
+        assert "--turn-plate plate2" in outputs.summary(visitor.run)["Failed, reads against looks"]
         visitor.act("correct_plate", "plate2")
         assert "fail" not in set(outputs.outputs(visitor.run)["qc.csv"].verdict)
-        again = visitor.workspace.datasets.open(
-            "cells", {"cells": ["data/cells.csv"], "counts": ["data/reads.csv"]}
-        )
-        assert again.id == visitor.state["data"]
+        assert visitor.workspace.datasets.open("cells", FILES).id == visitor.state["data"]
 
 
 def test_plates_are_labelled_as_their_wells_and_scaled_by_the_library():
