@@ -191,8 +191,14 @@ def _positions(wells: pd.DataFrame) -> dict[str, sparse.csr_array]:
 
 def _describe_position(name: str, wells: pd.DataFrame, offset: pd.Series) -> str:
     if name == "edge":
-        gap = offset[wells["outer"]].mean() - offset[~wells["outer"]].mean()
-        return f"Outer wells score {abs(gap):.2g} {'higher' if gap > 0 else 'lower'} than inner ones"
+        outer, inner = (
+            offset[side].groupby(wells["plate"]).mean() for side in (wells["outer"], ~wells["outer"])
+        )
+        gaps = (outer - inner).dropna()
+        plate, gap, which = gaps.abs().idxmax(), gaps.mean(), "Outer wells"
+        if abs(gaps[plate]) > 2 * abs(gap):
+            gap, which = gaps[plate], f"On {plate}, outer wells"
+        return f"{which} score {abs(gap):.2g} {'higher' if gap > 0 else 'lower'} than inner ones"
     line = name.removesuffix("s")
     means = offset.groupby(wells[line]).mean()
     return f"{line.title()} {means.idxmax()} scores {np.ptp(means):.2g} higher than {line} {means.idxmin()}"

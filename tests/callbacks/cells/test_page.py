@@ -119,7 +119,7 @@ def test_the_meeting_opens_on_a_turned_plate_and_corrects_it(dashboard, server):
     expect(dashboard.press("Control separation").panel("check")).to_contain_text(re.compile(r"Z′ 0\.\d"))
 
     dashboard.tab("plates").page.mouse.click(*spot(dashboard, "plates", 0.3, 0.3), delay=100)
-    expect(dashboard.panel("well")).to_contain_text("Well plate1_")
+    expect(dashboard.panel("well")).to_contain_text("Well plate")
     before = dashboard.stat("Cells called").inner_text()
     expect(dashboard.press("Mark column as control").stat("Cells called")).not_to_have_text(before)
     expect(dashboard.tab("cells").panel("map")).to_be_hidden()

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from screenroom.core.guides.simulate import simulate_screen
 
 CLEAN = simulate_screen(features=0, plates=3, genes=12, hits=3)
 PLACE = CLEAN.layout.loc[np.asarray(CLEAN.wells)].reset_index()
+IS_OUTER = PLACE.row.isin([1, 8]) | PLACE.column.isin([1, 12])
 IS_LIBRARY = PLACE.column > 2
 
 
@@ -68,15 +70,18 @@ def test_a_plate_whose_positive_control_did_nothing_fails():
 @pytest.mark.parametrize(
     ("raised", "subject", "words"),
     [
-        (PLACE.row.isin([1, 8]) | PLACE.column.isin([1, 12]), "edge", "Outer wells score 0.2 higher"),
-        (PLACE.row == 4, "rows", "Row 4 scores 0.2"),
-        (PLACE.column == 6, "columns", "Column 6 scores 0.2"),
+        (IS_OUTER, "edge", "Outer wells"),
+        (PLACE.row == 4, "rows", "Row 4"),
+        (PLACE.column == 6, "columns", "Column 6"),
+        (IS_OUTER & (PLACE.plate == "plate3"), "edge", "On plate3, outer wells"),
     ],
 )
 def test_a_position_effect_is_named_and_measured(raised, subject, words):
     worst = verdicts.checks(rescored(CLEAN.scores + 0.2 * raised))["position"].findings[0]
-    assert (worst.subject, worst.verdict) == (subject, "fail" if subject == "edge" else "warn")
-    assert worst.sentence.startswith(words)
+    assert (worst.subject, worst.verdict) == (subject, "fail" if words == "Outer wells" else "warn")
+    assert float(re.match(rf"{words} scores? (\S+) higher", worst.sentence)[1]) == pytest.approx(
+        0.2, abs=0.04
+    )
 
 
 def test_a_plate_without_the_hits_disagrees_and_touches_the_guides_on_it():
