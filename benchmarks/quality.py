@@ -1,4 +1,4 @@
-"""How often the quality checks speak up, on clean and troubled screens: python benchmarks/quality.py [SEEDS]"""
+"""How often the quality checks speak up, rightly and wrongly: python benchmarks/quality.py [SEEDS]"""
 
 import sys
 import time
