@@ -32,6 +32,9 @@ MIGRATIONS = (
         """INSERT OR REPLACE INTO current_reviews
            SELECT json_extract(record, '$.page'), coalesce(json_extract(record, '$.state.data'), 'example'),
            review, written FROM entries ORDER BY kind != 'view', written""",
+        # An empty list of Discovery's layers stood for the default ones. It now means none.
+        """UPDATE entries SET record = json_set(record, '$.state.layer', NULL)
+           WHERE json_extract(record, '$.state.layer') = '[]'""",
     ),
 )
 

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from dashboard import Visitor
 
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.run import Run
@@ -46,6 +47,20 @@ def test_a_stored_review_opens_whole(release, source, tmp_path):
         views = {view.page: view for view in reviews.views(review.id)}
         assert all_settings("cells", views["cells"].state)["decision"] == 0.7
         assert all_settings("discovery", views["discovery"].state)["alpha"] == 0.01
+        assert all_settings("discovery", views["discovery"].state)["layer"] is None  # the default layers
+        for page, view in views.items():
+            visitor = Visitor(workspace, page, **view.state)
+            assert (visitor.run.review, len(visitor.run.notes())) == (review.id, 1)
+        if release.name != "0.1.0":
+            assert reviews.notes(review.id)[0].subject.evidence.startswith("Raises the score")
+            cells = Visitor(workspace, "cells", **views["cells"].state)
+            assert cells.run.lassoed(cells.state["lasso"]).sum() == len(cells.run.selection("top left"))
+            assert [each.path for each in datasets.listed()[0].sources] == [
+                "lane1/sample.txt",
+                "reference.txt",
+            ]
+        if (release.name, source) == ("0.2.0", "workspace"):
+            assert [each.name for each in reviews.listed(removed=True)] == ["Removed"]
         saved = views["repertoire"]
         run = Run(datasets.task(datasets.get(saved.state["data"])), saved.state)
         assert ANALYSES["repertoire"].pipeline.summary(run)["Flagged"] == saved.summary["Flagged"]

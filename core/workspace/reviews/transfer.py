@@ -65,6 +65,8 @@ def import_review(reviews: Reviews, path: Path) -> str:
             raise ValueError(document["format"])
         if document["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path.name} was written by a newer Screenroom. Upgrade to open it.")
+        if document["format_version"] == 1:
+            _upgrade_to_2(document)
         heading = [_checked(document[name], str) for name in ("id", "name", "created")]
         datasets = [_checked(Dataset.from_record(record), Dataset) for record in document["datasets"]]
         entries = [
@@ -77,7 +79,7 @@ def import_review(reviews: Reviews, path: Path) -> str:
             for each in entries
             if isinstance(each, Selection)
         }
-        drawn = _checked(document.get("lassos", {}), dict[str, str])  # since version 2
+        drawn = _checked(document["lassos"], dict[str, str])
         if not {*(each.analysis for each in datasets), *(each.page for each in entries)} <= ANALYSES.keys():
             raise ValueError("unknown page")
         if not {each.verdict for each in entries if isinstance(each, Note)} <= {*VERDICTS, ""}:
@@ -102,6 +104,14 @@ def import_review(reviews: Reviews, path: Path) -> str:
         reviews.absorb(database, review, entries, members)
     offer_review(reviews, review)
     return review
+
+
+def _upgrade_to_2(document: dict[str, Any]) -> None:
+    """Version 1 kept no lasso's rows, and its empty list of Discovery's layers stood for the default ones."""
+    document["lassos"] = {}
+    for entry in (*document["views"], *document["notes"], *document["selections"]):
+        if "layer" in entry["state"] and entry["state"]["layer"] == []:
+            entry["state"]["layer"] = None
 
 
 def _checked(value: Any, hint: Any) -> Any:

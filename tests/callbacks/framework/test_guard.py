@@ -69,7 +69,7 @@ def test_with_a_token_every_route_needs_it(workspace):
     client.get("/")  # Dash adds some routes on the first request
     for rule in app.server.url_map.iter_rules():
         method = min(rule.methods - {"HEAD", "OPTIONS"})
-        path = rule.build(dict.fromkeys(rule.arguments, "x"))[1]
+        path = rule.build(dict.fromkeys(rule.arguments, "1"))[1]
         assert client.open(f"{path}?token=wrong", method=method).status_code == 401, rule
     assert client.get("/cells?token=sesame&decision=0.7").location == "/cells?decision=0.7"
     assert client.get("/_dash-layout").status_code == 200

@@ -110,9 +110,11 @@ def test_two_browsers_share_one_review_and_keep_their_own_settings_and_drafts(da
     def notes(tab):
         return tab.panel("subject").locator(".note")
 
-    ann = dashboard.open("/repertoire", sequence="CASSTWFF")
+    ann = dashboard.open("/repertoire")
+    ann.rows("flagged").nth(1).click()
+    address = ann.settle().page.url.removeprefix(server.url)
     with Dashboard(browser, server) as bob:
-        before = flagged(bob.open("/repertoire", sequence="CASSTWFF"))
+        before = flagged(bob.open(address))
         assert flagged(ann.type("fpr", 20)) > before
         decide(ann, "first look", "Follow up")
         ann.page.go_back()
@@ -121,7 +123,7 @@ def test_two_browsers_share_one_review_and_keep_their_own_settings_and_drafts(da
         expect(notes(ann).first).to_contain_text("a contaminant")
         expect(notes(ann).first).to_be_in_viewport(ratio=1)
 
-        ann.rows("flagged").first.click()
+        ann.panel("flagged").locator(".ag-center-cols-container [row-index='0']").click()
         expect(ann.settle().page.locator("#ask-note")).to_have_value("")
         ann.page.go_back()
         expect(ann.settle().page.locator("#ask-note")).to_have_value("half typed when the other note came")

@@ -25,8 +25,9 @@ def test_a_report_is_built_without_the_server():
 
 
 def test_a_report_says_which_rows_it_shows_and_whose_decisions(workspace, data_set):
-    elsewhere = Visitor(workspace, "repertoire", data=data_set("donor", name="Last week"), sequence="CASSF")
-    elsewhere.act("mark", "rejected", text="a contaminant")
+    elsewhere = Visitor(workspace, "repertoire", data=data_set("donor", name="Last week"))
+    sequence = elsewhere.content("flagged").content.rows["sequence"].iloc[0]
+    elsewhere.change(sequence=sequence).act("mark", "rejected", text="a contaminant")
     data = data_set("patient", "donor", name="This week")
     ann = Visitor(workspace, "repertoire", data=data, sample="donor", review=elsewhere.run.review)
     scores = ann.content("flagged").content.rows["score"]
@@ -37,8 +38,8 @@ def test_a_report_says_which_rows_it_shows_and_whose_decisions(workspace, data_s
     assert name == "This-week-report.html"
     assert 0 < (scores > 8).sum() < len(scores)
     assert f"Sample: donor · {(scores > 8).sum()} of {len(scores)} rows, where Score > 8" in words
-    assert re.search("Thresholds and results (All of This week|Sample: donor)", words)
-    assert "On Last week CASSF rejected" in words
+    assert re.search(f"Thresholds and results Sample: donor .{{,99}} Flagged {len(scores)} ", words)
+    assert f"On Last week {sequence} rejected" in words
     assert ann.export("flagged")[0] == "This-week-flagged-donor-filtered.csv"
 
 

@@ -138,8 +138,8 @@ def test_a_lasso_keeps_its_rows_under_other_settings_and_in_another_workspace(wo
 
 
 def test_drawing_every_panel_leaves_the_store_as_it_was(workspace, data_set):
-    ann = Visitor(workspace, "repertoire", data=data_set("patient"), sequence="CASSF", pin="{}")
-    ann.act("mark", "accepted")
+    ann = Visitor(workspace, "repertoire", data=data_set("patient"), pin="{}")
+    ann.change(sequence=ann.content("flagged").content.rows["sequence"].iloc[0]).act("mark", "accepted")
     ann.change(fpr=0.1)
     before = workspace.store.path.read_bytes()
     for panel in ann.page.panels():
