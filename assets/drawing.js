@@ -4,6 +4,7 @@ Object.assign(screenroom, {
   LOST_MS: 1500, // how soon a server that does not answer is asked again
 
   startDrawing() {
+    clearTimeout(this.timer);
     Object.assign(this, { drawn: {}, refused: [], asked: null, retry: false });
     if (this.page.tabs.length) this.loadPlotly();
     this.whenPresent(`#opening-${this.page.number}`, () => this.redraw());

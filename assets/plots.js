@@ -3,7 +3,8 @@ Object.assign(screenroom, {
   loadPlotly() {
     return (this.plotly ??= new Promise((onload) => {
       const onerror = () => (this.plotly = null);
-      document.head.append(Object.assign(document.createElement("script"), { src: "/api/plotly.js", onload, onerror }));
+      const script = document.createElement("script");
+      document.head.append(Object.assign(script, { src: "/api/plotly.js", onload, onerror }));
     }));
   },
 

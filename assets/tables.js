@@ -45,14 +45,16 @@ Object.assign(screenroom, {
 
   listenToGrid(panel, api) {
     Object.assign(panel, { api, layout: null });
-    const choose = ({ event, data }) => data && !event.target.closest("a") && this.chooseRow(panel, data, event);
+    const choose = ({ event, data }) =>
+      data && !event.target.closest("a") && this.chooseRow(panel, data, event);
     api.addEventListener("rowClicked", choose);
     api.addEventListener("cellKeyDown", (key) => key.event.key === "Enter" && choose(key));
     for (const type of ["filterChanged", "sortChanged"]) {
       api.addEventListener(type, ({ source }) => {
         const shown = this.gridArrangement(api);
         const byUser = source === "columnFilter" || source === "uiColumnSorted";
-        if (byUser && JSON.stringify(shown) !== JSON.stringify(this.arrangement(panel))) this.arrange(panel, shown);
+        if (byUser && JSON.stringify(shown) !== JSON.stringify(this.arrangement(panel)))
+          this.arrange(panel, shown);
       });
     }
     api.addEventListener("columnResized", () => this.fitRows(panel));
@@ -66,7 +68,8 @@ Object.assign(screenroom, {
     const filtered = Object.keys(this.arrangement(panel).filters).length > 0;
     const words = `${all.toLocaleString("en")} ${all === 1 ? "row" : "rows"}`;
     panel.toggleAttribute("data-filtered", filtered);
-    panel.querySelector(".count span")?.replaceChildren(filtered ? `${count.toLocaleString("en")} of ${words}` : words);
+    const passing = filtered ? `${count.toLocaleString("en")} of ` : "";
+    panel.querySelector(".count span")?.replaceChildren(passing + words);
   },
 
   // Columns only grow, so that they hold still while a control is dragged.
@@ -190,7 +193,8 @@ Object.assign(screenroom, {
 
   showArrangement(panel) {
     const [wanted, shown] = [this.arrangement(panel), this.gridArrangement(panel.api)];
-    if (JSON.stringify(wanted.filters) !== JSON.stringify(shown.filters)) panel.api.setFilterModel(wanted.filters);
+    if (JSON.stringify(wanted.filters) !== JSON.stringify(shown.filters))
+      panel.api.setFilterModel(wanted.filters);
     if (JSON.stringify(wanted.sorts) !== JSON.stringify(shown.sorts)) {
       const state = wanted.sorts.map((sort, sortIndex) => ({ ...sort, sortIndex }));
       panel.api.applyColumnState({ state, defaultState: { sort: null } });

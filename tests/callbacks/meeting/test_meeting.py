@@ -25,7 +25,7 @@ def test_a_whole_meeting(browser, tmp_path, sequences):
     files = sequences / "patient.txt", sequences / "reference.txt"
     with Server(tmp_path / "lab") as server:
         with Dashboard(browser, server) as tab:
-            tab.open("/").upload("Drop files here", *files).press("Open")
+            tab.open("/").upload("Drop files", *files).press("Open")
             tab.press("Go to Repertoire").tab("review")
             tab.page.fill("#ask-review", NAME)
             tab.press("Start a review")
@@ -191,11 +191,11 @@ def test_count_download_and_address_follow_a_tables_filter_and_sort(dashboard):
     passing = [each for each in sequences if "W" in each]
     for step in (lambda: None, dashboard.page.reload):
         step()
-        expect(table.locator(".count")).to_contain_text(f"{len(passing)} of {count} rows")
+        expect(table.locator(".count")).to_contain_text(f"{len(passing):,} of {count:,} rows")
         expect(top).to_have_text(passing[0])
     assert pd.read_csv(dashboard.download("CSV", table))["sequence"].tolist() == passing
     dashboard.press("Clear filter", table)
-    expect(table.locator(".count span")).to_have_text(f"{count} rows")
+    expect(table.locator(".count span")).to_have_text(f"{count:,} rows")
     expect(top).to_have_text(sequences[0])
 
 
