@@ -84,7 +84,7 @@ def _report_cards(run: PageRun) -> Iterator[ReportSection]:
     shown_by_a_guide = {genes.get(guide, guide) for guide in guides}
     hits = [*guides, *(gene for gene in outputs.hit_names(run, "gene") if gene not in shown_by_a_guide)]
     marked = [note.subject.key for note in run.notes() if note.subject.kind in ("guide", "gene")]
-    on_paper = [replace(panel, width=6 if panel.width < 6 else 12) for panel in CARD]
+    on_paper = [replace(panel, width=12 if panel.width == 12 else 6) for panel in CARD]
     for name in dict.fromkeys([*hits[:REPORTED_HITS], *marked]):
         if guides_of_it := calling.guides_of(run, name):
             level = "Guide" if guides_of_it == (name,) else "Gene"
