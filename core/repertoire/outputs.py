@@ -147,33 +147,36 @@ def row_tables(run: Run) -> dict[str, pd.DataFrame]:
     """Every input row with its evidence; the flagged rows; and the input without flags, or artefacts."""
     queries, ranked = run.result(run.data).queries, ranking(run)
     chosen = [at for at, each in enumerate(queries) if sample(run) in ("", each.name)]
-    samples, evidence, cleaned = [queries[at] for at in chosen], [], []
-    cleaning(run)
-    pa.default_memory_pool().release_unused()  # what the stages' threads freed, before the largest tables
-    for each in samples:
-        found = verdicts(run, each.name)
-        evidence.append(artefact_columns(found))
-        cleaned.append(replace(each, rows=cleaned_rows(each, found)))
-    ranked = replace(ranked, of_row=tuple(ranked.of_row[at] for at in chosen))
-    scores = scored_rows(samples, ranked, cut(run), pd.concat(evidence, ignore_index=True))
-    flagged = scores["flagged"].to_numpy()
+    samples, ranked = (
+        [queries[at] for at in chosen],
+        replace(ranked, of_row=tuple(ranked.of_row[at] for at in chosen)),
+    )
+    evidence = pd.concat((artefact_columns(verdicts(run, each.name)) for each in samples), ignore_index=True)
+    scores = scored_rows(samples, ranked, cut(run), evidence)
+    pa.default_memory_pool().release_unused()  # what the stages' threads freed, before two copies of the input
+    # A row that was set aside has the place −1, and is not flagged.
+    unflagged = [
+        each.rows[(places < 0) | (places >= cut(run).flagged)]
+        for each, places in zip(samples, ranked.of_row, strict=True)
+    ]
+    cleaned = [cleaned_rows(each, verdicts(run, each.name)) for each in samples]
     return {
         "scores.csv": scores,
-        "flagged.csv": scores[flagged],
-        "unflagged.csv": input_rows(samples)[~flagged],
-        "cleaned.csv": input_rows(cleaned),
+        "flagged.csv": scores[scores["flagged"]],
+        "unflagged.csv": input_rows(samples, unflagged),
+        "cleaned.csv": input_rows(samples, cleaned),
     }
 
 
 def outputs(run: Run) -> dict[str, pd.DataFrame | bytes]:
     counts = cleaning(run).samples.drop(columns=["sample", "expected_errors", "expected_contaminants"])
-    return {
-        **row_tables(run),
+    small: dict[str, pd.DataFrame | bytes] = {
         "contamination.csv": pairs(run),
         "samples.csv": of_view(run, sample_rates(run).join(counts)),
         "reference.parquet": saved_reference(run),
         "calibration.json": reference(run).calibration.to_bytes(),
     }
+    return {**row_tables(run), **small}
 
 
 def saved_reference(run: Run) -> bytes:

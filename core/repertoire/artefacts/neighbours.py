@@ -108,9 +108,9 @@ def _deletions(longer: np.ndarray, shorter: np.ndarray) -> Iterator[tuple[np.nda
         without[1:] *= weights[:length, None]
         for at in range(length):  # the gap moves on by one, which changes one letter
             without[at + 1] += without[at]
-        at, rows = np.divmod(np.flatnonzero(sieve.take(without >> shift, mode="wrap")), len(block))
+        gaps, rows = np.divmod(np.flatnonzero(sieve.take(without >> shift, mode="wrap")), len(block))
         candidates = block[rows]
         matches = known.get_indexer_for(
-            hashes(np.where(np.arange(length) < at[:, None], candidates[:, :-1], candidates[:, 1:]))
+            hashes(np.where(np.arange(length) < gaps[:, None], candidates[:, :-1], candidates[:, 1:]))
         )
         yield start + rows[matches >= 0], matches[matches >= 0]

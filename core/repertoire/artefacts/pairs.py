@@ -70,7 +70,7 @@ def _contents(samples: Sequence[Sample]) -> np.ndarray:
     labels = np.arange(len(samples))
     sizes = pd.DataFrame([(len(each.counts), float(each.counts.sum())) for each in samples])
     seen: dict[int, int] = {}
-    for at in np.flatnonzero(sizes.duplicated(keep=False)):
+    for at in np.flatnonzero(sizes.duplicated(keep=False)).tolist():
         rows = pd.DataFrame(
             {"sequence": samples[at].sequences.array, "count": samples[at].counts.astype(float)}
         )

@@ -23,15 +23,13 @@ def scored_rows(samples: Sequence[Sample], ranking: Ranking, cut: Cut, more: pd.
     return _beside(input_rows(samples), ours | dict(more.items()))
 
 
-def input_rows(samples: Sequence[Sample]) -> pd.DataFrame:
-    """The rows as they were written, with each one's sample if there are several."""
-    rows = pd.concat([each.rows for each in samples], ignore_index=True)
+def input_rows(samples: Sequence[Sample], kept: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
+    """The rows as they were written, or those `kept` of each; with their sample if there are several."""
+    parts, names = kept or [each.rows for each in samples], [each.name for each in samples]
+    rows = pd.concat(parts, ignore_index=True)
     if len(samples) == 1:
         return rows
-    names = [each.name for each in samples]
-    return _beside(
-        rows, {"sample": pd.Categorical(names, names).repeat([len(each.rows) for each in samples])}
-    )
+    return _beside(rows, {"sample": pd.Categorical(names, names).repeat(list(map(len, parts)))})
 
 
 def _beside(rows: pd.DataFrame, ours: dict[str, object]) -> pd.DataFrame:
