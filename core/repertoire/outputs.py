@@ -153,7 +153,7 @@ def row_tables(run: Run) -> dict[str, pd.DataFrame]:
     )
     evidence = pd.concat((artefact_columns(verdicts(run, each.name)) for each in samples), ignore_index=True)
     scores = scored_rows(samples, ranked, cut(run), evidence)
-    pa.default_memory_pool().release_unused()  # what the stages' threads freed, before two copies of the input
+    pa.default_memory_pool().release_unused()  # what the stages freed, before the input is copied twice
     # A row that was set aside has the place −1, and is not flagged.
     unflagged = [
         each.rows[(places < 0) | (places >= cut(run).flagged)]
