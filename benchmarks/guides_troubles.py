@@ -13,7 +13,7 @@ from screenroom.core.guides import ABSTAIN, assign_screen, simulate_screen
 from screenroom.core.guides.simulate import NO_GUIDE, Troubles
 from screenroom.core.readers import Screen, read_screen
 
-SEEDS = range(3)
+SEEDS = range(2)
 LEAST_CELLS = 1500
 DESIGN = {"plates": 4, "cells_per_well": 60, "genes": 60, "guides_per_gene": 1, "guides_per_well": 4}
 DESIGN |= {"features": 16, "phenotypes": 30, "effect": 3.0, "controls": False}

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.settings import describe
 from screenroom.core.engine.tasks import task
+from screenroom.core.errors import InputError
 from screenroom.core.guides import stages
 from screenroom.core.guides.calls import calling
 from screenroom.core.guides.calls.evidence import Calls, Evidence, cell_table, full_report, guide_labels
@@ -55,7 +56,7 @@ def assign(
     features
         (cells, features), with NaN for gaps. None if the screen has no morphology.
     scores
-        (cells,), or None. They help to check the reads, and are no evidence about a cell's guide.
+        (cells,), or None. They help to judge the reads, and are no evidence about a cell's guide.
     wells
         (cells,) labels. Names such as "plate1_B03" or "plate1_r2_c3" also give the plate and the position.
     fractions
@@ -93,6 +94,10 @@ def assign_screen(screen: Screen, **settings: Any) -> Assignment:
         "left_out": by_guide["guide"][by_guide["left_out"]].tolist(),
         "plates": fits["verdict"].to_dict(),
     }
+    if run.settings(Method).method != "sequential":
+        # Only the published method's search can be approximate.
+        published = run.settings(Method).method == "published"
+        report["recall"] = run.result(stages.nearest(run)).recall if published else 1.0
     return Assignment(
         guides=guide_labels(calls.guide, evidence.names),
         probability=evidence.probability,
@@ -102,8 +107,7 @@ def assign_screen(screen: Screen, **settings: Any) -> Assignment:
         reach=evidence.reach,
         quadrant=table["quadrant"].array,
         reason=table["reason"].array,
-        # Only the published methods search for neighbours approximately.
-        report={"recall": 1.0} | report,
+        report=report,
         evidence=evidence,
         calls=calls,
     )
@@ -117,6 +121,8 @@ def _screen_of(
     plates: ArrayLike | None,
 ) -> Screen:
     well, names = encode(wells)
+    if not len(well):
+        raise InputError("There are no cells.")
     table = np.empty((len(well), 0), np.float32) if features is None else as_table(features)
     check_cells(len(well), features=table, scores=scores, plates=plates)
     places = [parse_well(name) for name in names]

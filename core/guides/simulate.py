@@ -34,8 +34,17 @@ class Troubles:
 
 def example() -> Screen:
     """Four 96-well plates with two control columns each, and one trouble: a guide that was carried over."""
-    design = {"plates": 4, "cells_per_well": 26, "genes": 40, "guides_per_well": 4, "non_targeting": 4}
-    return simulate_screen(**design, phenotypes=14, looks=7, troubles=Troubles(carry_over=0.15), seed=1)  # type: ignore[arg-type]
+    return simulate_screen(
+        plates=4,
+        cells_per_well=26,
+        genes=40,
+        guides_per_well=4,
+        non_targeting=4,
+        phenotypes=14,
+        looks=7,
+        troubles=Troubles(carry_over=0.15),
+        seed=1,
+    )
 
 
 def simulate_screen(

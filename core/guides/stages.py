@@ -106,12 +106,10 @@ def evidence(run: Run, method: str = "") -> Task[Evidence]:
     label, spreading = "Propagating evidence", run.settings(Graph)
     match _chosen(run, method):
         case "assign":
-            alike = task(
-                "Grouping look-alike cells", group_cells, points(run, method), gaps(run), seed=seed(run)
-            )
-            return task(
-                label, spread_anchors, fit(run), pool(run, "assign"), alike, spreading, run.settings(Anchors)
-            )
+            learnt = fit(run), pool(run, method)
+            cells = points(run, method), gaps(run)
+            alike = task("Grouping look-alike cells", group_cells, *cells, *learnt, seed=seed(run))
+            return task(label, spread_anchors, *learnt, alike, spreading, run.settings(Anchors))
         case "published":
             inputs = run.data, listed(run), graph(run, method)
             return task(label, _published, *inputs, spreading.alpha, run.settings(ScoreAnchors))
@@ -140,15 +138,9 @@ def _chosen(run: Run, method: str) -> str:
 
 
 def _first_fit(run: Run) -> Task[Fit]:
-    options = {"gaps": gaps(run), "unguided": run.settings(Unguided).unguided, "seed": seed(run)}
-    return task(
-        "Learning phenotypes",
-        fit_guides,
-        points(run, "assign"),
-        listed(run),
-        task("Taking the scores", _scores, run.data),
-        **options,
-    )  # type: ignore[arg-type]
+    inputs = points(run, "assign"), listed(run), task("Taking the scores", _scores, run.data)
+    unguided = run.settings(Unguided).unguided
+    return task("Learning phenotypes", fit_guides, *inputs, gaps=gaps(run), unguided=unguided, seed=seed(run))
 
 
 def _in_rounds(run: Run, label: str, function: Any) -> Task[Any]:
@@ -211,7 +203,7 @@ def _gaps(screen: Screen, with_score: bool) -> np.ndarray:
         gap = ~np.isfinite(features[first : first + step])
         missing[first : first + step], empty = gap.sum(axis=1), empty & gap.all(axis=0)
     missing += with_score * np.isnan(screen.scores) - empty.sum()
-    return missing / max(np.count_nonzero(~empty) + with_score, 1)
+    return missing / max(int((~empty).sum()) + with_score, 1)
 
 
 def _own_reads(screen: Screen, fit: Fit, pool: Pool) -> pd.Series:

@@ -23,8 +23,9 @@ def in_library(run: Run) -> np.ndarray:
 def curve(run: Run, evidence: Task[Evidence] | None = None) -> pd.DataFrame:
     """`decision`, `called` and expected `precision` in library wells; `delivered` too, given true guides."""
     stage, floor = evidence or stages.evidence(run), run.settings(Threshold).reach_floor
-    inputs = {"reach_floor": floor, "truth": true_guides(run), "counted": _library(run)}
-    return run.quick(task("Tracing the threshold curve", precision_curve, stage, **inputs))  # type: ignore[arg-type]
+    truth, library = true_guides(run), _library(run)
+    label = "Tracing the threshold curve"
+    return run.quick(task(label, precision_curve, stage, reach_floor=floor, truth=truth, counted=library))
 
 
 def decision(run: Run, evidence: Task[Evidence] | None = None) -> float:

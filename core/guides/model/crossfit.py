@@ -51,8 +51,9 @@ class HeldOut:
 
 
 def make_folds(points: np.ndarray, pool: Pool, unguided: float, seed: int) -> Folds:
+    """Overwrites `points`."""
     count = min(FOLDS if len(points) < MANY_CELLS else FOLDS_FOR_MANY, len(pool.wells) // 2)
-    points = points - points.mean(axis=0, dtype=float).astype(np.float32)
+    points -= points.mean(axis=0, dtype=float).astype(np.float32)
     variances, axes = np.linalg.eigh((points.T @ points).astype(float) / len(points))
     kept = variances >= 1e-4 * variances[-1]  # elsewhere features merely repeat each other
     variances, axes = variances[kept] + 1e-12, axes[:, kept]
@@ -120,7 +121,9 @@ def _hold_out(piece: tuple[int, str], folds: Folds) -> HeldOut:
         network = train_network(points[seen], training, np.random.default_rng([folds.seed, number, 1]))
         judged = network.densities(lined_up)
     else:
-        blobs = learn_phenotypes(points[seen] / folds.spreads, training)
+        whitened = points[seen]
+        whitened /= folds.spreads
+        blobs = learn_phenotypes(whitened, training)
         # Correcting a cell for its well's shift uses that well's reads, which would give a line-up away.
         judged = [densities(with_shifts_as_noise(model), lined_up / folds.spreads) for model in blobs]
         unseen, expected = points[held] / folds.spreads, with_unguided(testing, folds.unguided)

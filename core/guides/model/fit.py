@@ -15,6 +15,7 @@ from screenroom.core.numerics.neighbours import one_blas_thread, prepare
 
 LEAST_WELLS = 4
 DOUBTFUL = 0.5  # a well is doubtful when its reads are less likely than this to be its own
+RECOGNISABLE = 3  # a guide has a look when its standing is above this
 _SCORED_CELLS = 60_000
 _GAP_BANDS = 5
 _LEAST_GAPPED = 200  # cells with similar gaps, for their looks to be learnt
@@ -51,7 +52,7 @@ def fit_guides(
     groups = list(_by_gaps(pool, np.zeros(len(points)) if gaps is None else gaps)) if points.shape[1] else []
     if not groups:
         cause = (
-            f"Fewer than {LEAST_WELLS} wells have reads"
+            f"Fewer than {LEAST_WELLS} wells have usable reads"
             if points.shape[1]
             else "This screen has no morphology"
         )

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from screenroom.core.guides.model.fit import Fit
+from screenroom.core.guides.model.fit import RECOGNISABLE, Fit
 from screenroom.core.guides.model.pool import Pool
 
 WORTH_A_REFIT = 0.05  # of all cells
-_RECOGNISABLE = 3  # z score of having a look
 _LEAST_SHARE = 0.002
 _MOST_PAIRS = 6_000_000  # of a cell and a rare guide
 
@@ -22,7 +21,7 @@ def with_rare_guides(pool: Pool, rare: sparse.csr_array, first: Fit) -> Pool:
     trust, rare, sizes = first.unlisted_trust, rare.tocoo(), pool.sizes
     whole = 1 - (1 - trust) * pool.unlisted
     in_cells = trust * rare.data / whole[rare.row]
-    added = (first.standing[rare.col] > _RECOGNISABLE) & (in_cells >= _LEAST_SHARE)
+    added = (first.standing[rare.col] > RECOGNISABLE) & (in_cells >= _LEAST_SHARE)
     order = np.argsort(-in_cells * added, kind="stable")
     added[order] &= np.cumsum(sizes[rare.row[order]]) <= _MOST_PAIRS
     if not any(first.weights.values()) or sizes[rare.row] @ (in_cells * added) < WORTH_A_REFIT * sizes.sum():

@@ -11,13 +11,14 @@ from scipy import sparse
 
 from screenroom.core.engine.parallel import spread
 from screenroom.core.guides.calls.evidence import Evidence, gather_evidence, leaders
-from screenroom.core.guides.model.fit import Fit
+from screenroom.core.guides.model.fit import RECOGNISABLE, Fit
+from screenroom.core.guides.model.folds import adder
 from screenroom.core.guides.model.pool import Pool, owners
 from screenroom.core.guides.propagation.graph import describe_graph, share_of, weigh_edges
 from screenroom.core.guides.settings import Anchors, Graph
 from screenroom.core.numerics.neighbours import find_neighbours, one_blas_thread
 
-MOST_GROUPS = 1500
+MOST_GROUPS = 1000
 LEAST_UNIT = 0.1  # of a cell's look-alikes: where anchors are few, one stray is still no support
 _STEPS = 6  # from cell to cell, for one from group to group
 _TILE = 2_000_000
@@ -29,8 +30,8 @@ class LookAlikes:
     centres: np.ndarray  # (groups, dimensions)
 
 
-def group_cells(points: np.ndarray, gaps: np.ndarray, *, seed: int = 0) -> LookAlikes:
-    """About three times as many groups as the root of the cells."""
+def group_cells(points: np.ndarray, gaps: np.ndarray, fit: Fit, pool: Pool, *, seed: int = 0) -> LookAlikes:
+    """About three times as many groups as the root of the cells, and one for each recognisable guide."""
     from scipy.cluster.vq import vq
 
     group, cells = np.full(len(points), -1, np.int32), np.flatnonzero(gaps <= 0.5)
@@ -42,12 +43,25 @@ def group_cells(points: np.ndarray, gaps: np.ndarray, *, seed: int = 0) -> LookA
     with one_blas_thread():
         for _ in range(3):
             nearest = np.concatenate([vq(part, centres, False)[0] for part in _blocks(sample, count)])
-            members = sparse.csr_array((np.ones(len(sample), np.float32), (nearest, np.arange(len(sample)))))
-            sizes = members.sum(axis=1)
-            centres = (members @ sample)[sizes > 0] / sizes[sizes > 0, None]
+            centres = _means(sample, nearest)
+        # A large library's looks are each too rare for k-means to find.
+        start, entry = pool.candidates()
+        called, best = leaders(start, fit.posterior)
+        guide, best_known = pool.guide[entry[best]], np.argsort(-fit.standing)[:MOST_GROUPS]
+        clear = np.isin(guide, best_known[fit.standing[best_known] > RECOGNISABLE]) & (
+            fit.posterior[best] > 0.9
+        )
+        if clear.any():
+            centres = np.vstack([centres, _means(points[called[clear]], guide[clear])])
         found = spread(_nearest, _blocks(cells, count), points, centres, step="Grouping look-alike cells")
     group[cells] = np.concatenate(found)
     return LookAlikes(group, centres)
+
+
+def _means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Of the groups that have members."""
+    sizes = np.bincount(groups).astype(np.float32)
+    return (adder(groups, len(sizes)) @ points)[sizes > 0] / sizes[sizes > 0, None]
 
 
 def _blocks(rows: np.ndarray, width: int) -> list[np.ndarray]:
@@ -129,7 +143,7 @@ def _from_other_wells(
     wanted = np.split(order, np.searchsorted(rank[order], firsts[1:]))
     for first, block, pairs in zip(firsts, np.split(by_guide, firsts[1:]), wanted, strict=True):
         own, local = seeds[block] @ influence, np.unique(guide[block], return_inverse=True)[1]
-        whole = sparse.csr_array((np.ones(len(block), np.float32), (local, np.arange(len(block))))) @ own
+        whole = adder(local, local.max() + 1) @ own
         row, column = rank[pairs] - first, groups[pairs]
         mass[pairs] = whole[local[row], column] - own[row, column]
     return np.maximum(mass, 0)

@@ -52,7 +52,19 @@ def check_cells(cells: int, **columns: Any) -> None:
 def similarity_graph(
     features: ArrayLike, *, neighbours: int = Graph.neighbours, mutual: bool = Graph.mutual
 ) -> sparse.csr_matrix:
-    """Symmetric weights between cells that are near each other in standardised `features`."""
+    """Join the cells that are near each other in standardised features.
+
+    Parameters
+    ----------
+    features
+        (cells, features), with NaN for gaps.
+    neighbours, mutual
+        How many others each cell chooses, and whether both ends must have chosen an edge.
+
+    Returns
+    -------
+    (cells, cells) symmetric weights, `exp(-d² / σi σj)`, where σ is the distance to a cell's last neighbour.
+    """
     return weigh_edges(find_neighbours(cell_points(features, published=True), neighbours), mutual=mutual)
 
 
@@ -88,9 +100,25 @@ def propagate(
     tolerance: float = 1e-4,
     dtype: DTypeLike = np.float32,
 ) -> np.ndarray:
-    """The fixed point of `F = α S F + (1 - α) seeds`, with `S = D^-½ graph D^-½`. Rows are not normalised.
+    """Spread seeds over a graph: the fixed point of `F = α S F + (1 - α) seeds`, with `S = D^-½ graph D^-½`.
 
-    `seeds` is (cells,) or (cells, guides). `tolerance` bounds a column's error relative to its length.
+    Parameters
+    ----------
+    graph
+        (cells, cells) symmetric weights.
+    seeds
+        (cells,) or (cells, guides), dense or sparse.
+    alpha
+        How far they travel, from 0 to under 1.
+    iterations, tolerance
+        A column's error relative to its length is under `tolerance`, or there is a warning that
+        `iterations` were too few.
+    dtype
+        Of the result.
+
+    Returns
+    -------
+    F, in the shape of `seeds`. Rows are not normalised.
     """
     steps = _steps(alpha, tolerance)
     if steps > iterations:

@@ -70,7 +70,22 @@ def anchors_for(
     min_fraction: float = ScoreAnchors.anchor_min_fraction,
     max_per_well: int = MOST_ANCHORS,
 ) -> np.ndarray:
-    """Sorted indices of the top-scoring cells of the wells where `guide` has at least `min_fraction`."""
+    """The cells that the published method takes to carry a guide.
+
+    Parameters
+    ----------
+    guide
+        Its name.
+    wells, fractions, scores
+        As for `assign`.
+    quantile, min_fraction, max_per_well
+        Anchors are above this quantile of their well's scores, in wells where the guide has at least this
+        share, and at most this many of the highest in a well.
+
+    Returns
+    -------
+    The cells' indices, sorted.
+    """
     pool = make_pool(wells, fractions)
     seeds = anchor_seeds(scores, pool, [str(guide)], quantile, min_fraction, max_per_well)
     return np.sort(seeds.indices).astype(np.intp)
@@ -85,9 +100,22 @@ def constrain_to_fractions(
     iterations: int = 200,
     tolerance: float = 1e-9,
 ) -> np.ndarray:
-    """Scale `mass` (cells, names) in each well until rows sum to 1 and columns to share × cells.
+    """Scale a table in each well until its rows sum to 1 and its columns to share × cells (Sinkhorn).
 
-    A guide that is not in `names` keeps its share, so a row can sum to less than 1; without reads it is 0.
+    Parameters
+    ----------
+    mass
+        (cells, names), not negative.
+    wells, fractions
+        As for `assign`.
+    names
+        The columns' guides. A guide that is not among them keeps its share, so a row can sum to less than 1.
+    iterations, tolerance
+        Scaling stops after so many rounds, or when no column is further off than this, per cell.
+
+    Returns
+    -------
+    (cells, names), with 0 for the cells of a well without reads.
     """
     pool, table = make_pool(wells, fractions), np.asarray(mass, float)
     if table.shape != (len(pool.well), len(names)):
@@ -114,7 +142,27 @@ def sudoku(
     use_score_as_feature: bool = False,
     mutual: bool = Graph.mutual,
 ) -> SudokuResult:
-    """The published method, with its tables of cells by `guides`. `anchors` gives a guide's own anchors."""
+    """Call guides by spaCR's method, whose posterior is not a probability.
+
+    Parameters
+    ----------
+    features, scores, wells, fractions, use_score_as_feature
+        As for `assign`, but the shares are taken as they are.
+    guides
+        Those that may be called.
+    anchors
+        `{guide: cell indices}`, in place of `anchors_for` for the guides that it names.
+    neighbours, mutual, alpha
+        As for `similarity_graph` and `propagate`.
+    decision, reach_floor
+        A cell is called if its highest posterior and its reach are at least these.
+    anchor_quantile, anchor_min_fraction
+        `quantile` and `min_fraction` of `anchors_for`.
+
+    Returns
+    -------
+    SudokuResult
+    """
     pool, names = make_pool(wells, fractions), tuple(dict.fromkeys(map(str, guides)))
     points = published_points(features, scores, pool, names, use_score_as_feature)
     graph = weigh_edges(find_neighbours(points, neighbours), mutual=mutual)
@@ -129,16 +177,14 @@ def published_evidence(
     graph: sparse.csr_matrix,
     scores: ArrayLike | None,
     pool: Pool,
-    guides: Sequence[str] | None = None,
     *,
     alpha: float = Graph.alpha,
     anchor_quantile: float = ScoreAnchors.anchor_quantile,
     anchor_min_fraction: float = ScoreAnchors.anchor_min_fraction,
 ) -> Evidence:
     """The numbers of `sudoku` for each cell's own well's guides only, which suits a screen of any size."""
-    names = pool.guides if guides is None else tuple(dict.fromkeys(map(str, guides)))
-    seeds = anchor_seeds(scores, pool, names, anchor_quantile, anchor_min_fraction)
-    return evidence_from_seeds(graph, seeds, pool, names, alpha)
+    seeds = anchor_seeds(scores, pool, pool.guides, anchor_quantile, anchor_min_fraction)
+    return evidence_from_seeds(graph, seeds, pool, pool.guides, alpha)
 
 
 def anchor_seeds(

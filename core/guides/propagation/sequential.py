@@ -1,7 +1,7 @@
 """The published method one guide at a time, each claiming its cells before the next is tried."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,9 +40,21 @@ def sudoku_all(
     max_guides: int = Rounds.max_guides,
     **kwargs: Any,
 ) -> SudokuResult:
-    """Go through `ranking`, `[(guide, confidence)]`, most confident first. `kwargs` are those of `sudoku`.
+    """Call guides by spaCR's sequential method: each in turn claims its cells, which then leave the screen.
 
-    A guide's affirm and posterior are those of its own round.
+    Parameters
+    ----------
+    features, scores, wells, fractions, decision, **kwargs
+        As for `sudoku`.
+    ranking
+        `[(guide, confidence)]`. The most confident go first.
+    max_guides
+        How many get a turn. The method also ends when a guide claims no cell.
+
+    Returns
+    -------
+    SudokuResult
+        A guide's affirm and posterior are those of its own round.
     """
     pool, names = make_pool(wells, fractions), _ordered(ranking, max_guides)
     circular = kwargs.pop("use_score_as_feature", False)
@@ -82,10 +94,11 @@ def sequential_evidence(
     `found` saves the search, if it was made for `points` with at least as many neighbours.
     """
     neighbours, mutual, alpha = spreading.neighbours, spreading.mutual, spreading.alpha
+    quantile, least = choosing.anchor_quantile, choosing.anchor_min_fraction
     names, count = _ordered(ranking, max_guides), len(pool.well)
     found = found or _search(points, neighbours, seed)
     values = np.full(count, np.nan) if scores is None else np.asarray(scores, float).ravel()
-    first_seeds = anchor_seeds(values, pool, names, *astuple(choosing), given=anchors)
+    first_seeds = anchor_seeds(values, pool, names, quantile, least, given=anchors)
     start, entry = pool.candidates()
     cell, candidate = owners(start), pool.guide[entry]
     posterior, affirm = np.zeros((2, len(entry)), np.float32)
@@ -106,7 +119,7 @@ def sequential_evidence(
         }
         nearest = Neighbours(found.indices[:, : neighbours + 1], found.distances[:, : neighbours + 1])
         graph = weigh_edges(nearest, mutual=mutual)
-        seeds = anchor_seeds(values[live], rest, names, *astuple(choosing), given=given)
+        seeds = anchor_seeds(values[live], rest, names, quantile, least, given=given)
         with listening(None):
             now = evidence_from_seeds(graph, seeds, rest, names, alpha)
         if each_round:

@@ -153,7 +153,13 @@ def well_codes(screen: Screen) -> np.ndarray:
 
 
 def summarise_wells(screen: Screen, shares: WellShares) -> pd.DataFrame:
-    """The layout, with each well's cells, mean score, reads, and what was dropped from them."""
+    """A row for each well of a `screen`, given its `shares` from `shares_from_reads`.
+
+    Returns
+    -------
+    The layout, with `cells`, how many are `scored`, their mean `score`, `reads`, the `guides` listed, the
+    `dropped_guides` and their `dropped_share` of the reads, and `background` and `unlisted` as in `shares`.
+    """
     codes, scored, size = well_codes(screen), np.isfinite(screen.scores), len(screen.layout)
     counted = np.bincount(codes[scored], minlength=size)
     return screen.layout.assign(
