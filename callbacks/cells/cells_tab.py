@@ -23,7 +23,7 @@ from screenroom.components.shared.widgets import change_button, empty, notice
 from screenroom.core.engine.tasks import task
 from screenroom.core.guides import outputs, stages
 from screenroom.core.guides.calls import calling
-from screenroom.core.guides.calls.evidence import QUADRANTS, REASONS, guide_labels
+from screenroom.core.guides.calls.evidence import QUADRANT_MEANINGS, QUADRANTS, REASONS, guide_labels
 from screenroom.core.guides.quality.headline import precision_label, tally
 from screenroom.core.guides.settings import Cuts, Method
 from screenroom.core.plural import counted
@@ -118,6 +118,9 @@ def draw_quadrants(run: PageRun) -> Captioned | None:
     )
     table = pd.DataFrame({"cells": counts, "probability": sums / np.maximum(counts, 1)}, QUADRANTS)
     is_ours = run.settings(Method).method == "assign"
+    table["meaning"] = [
+        text if is_ours else text.replace(" in other wells", "") for text in QUADRANT_MEANINGS.values()
+    ]
     stated = f"{'expected' if is_ours else 'claimed'} {'to carry it' if guide else 'right'}"
     tiles = cards.quadrant_tiles(table, focus.chosen_quadrant(run), stated)
     which = counted(int(counts.sum()), "cell" if focus.chosen_well(run) else "library cell")

@@ -80,8 +80,8 @@ def draw_wells(run: PageRun) -> Captioned | None:
         return None
     sequenced = wells[wells["reads"] > 0]
     caption = (
-        f"The median well lists {sequenced['guides'].median():.0f} guides. Rare guides have under "
-        f"{run.settings(Reads).min_share * 100:g}% of a well's reads, and are never called."
+        f"The median well lists {sequenced['guides'].median():.0f} guides. Unlisted ones have under "
+        f"{run.settings(Reads).min_share * 100:g}% of a well's reads."
     )
     return Captioned(wells_table(wells), caption if len(sequenced) else "")
 
@@ -95,6 +95,8 @@ def draw_well(run: PageRun) -> Captioned | None:
         "Reads": f"{well['reads']:,.0f}" + f", {well['background']:.0%} background" * bool(well["reads"]),
         "Role": f"{well['role']} control".strip() if well["control"] else "library",
     }
+    if well["reads"]:
+        about["Guides"] = f"{well['guides']:,} listed; {well['unlisted']:.0%} of cells may carry rarer ones"
     if well["misfit"]:
         about["Fit"] = "its plate does not fit its reads"
     elif pd.notna(well["own_reads"]):

@@ -32,7 +32,7 @@ CAPTIONS = {
     "gap between them in standard deviations.",
     "position": "Library wells' scores above what their plate and hits explain, averaged over plates.",
     "plates": "Each plate against what the other plates predict for it, with a 95% interval.",
-    "outliers": "Expected from a well's plate, its position and the hits that it holds. Click one to see it.",
+    "outliers": "Expected from a well's plate, its position and the hits that it holds.",
     "fit": "How much better a plate's cells fit its own reads than shuffled ones; 0 is no better.",
     "morphology": "Each line runs through every threshold. Further right and higher is better.",
 }

@@ -12,7 +12,7 @@ PLATE_VALUES = {
     "called": "Call rate",
     "share": "Guide share",
     "background": "Background",
-    "dropped_share": "Rare guides",
+    "dropped_share": "Reads dropped",
     "own_reads": "Fit to reads",
 }
 CLEARED = dict.fromkeys(

@@ -10,7 +10,6 @@ from screenroom.components.cells.quality import TONES
 from screenroom.components.cells.scatter import QUADRANT_COLOURS
 from screenroom.components.shared.tables import Table, static_table
 from screenroom.components.shared.widgets import change_button, facts, notice, row, stat, stats
-from screenroom.core.guides.calls.evidence import QUADRANT_MEANINGS
 from screenroom.core.guides.quality.findings import FAIL, OK, SCREEN, TITLES, WARN, Check, first_few
 from screenroom.core.guides.quality.headline import Tally
 from screenroom.core.plural import counted
@@ -82,7 +81,7 @@ def focus_bar(chips: Mapping[str, str], count: int, buttons: Sequence[html.Butto
 
 
 def quadrant_tiles(table: pd.DataFrame, chosen: str, stated: str) -> html.Div:
-    """`table` has the `cells` and mean `probability` of each quadrant, and `stated` follows the latter."""
+    """`table` has each quadrant's `cells`, `meaning` and `probability`, which `stated` qualifies."""
     tiles = []
     for name in AS_PLOTTED:
         cells, probability = int(table["cells"][name]), table["probability"][name]
@@ -90,7 +89,7 @@ def quadrant_tiles(table: pd.DataFrame, chosen: str, stated: str) -> html.Div:
         parts = [
             html.Span([dot, " ", html.Strong(name), f" {cells:,}"]),
             html.Span(f"{probability:.0%} {stated}" if cells else "no cells"),
-            html.Span(QUADRANT_MEANINGS[name], className="soft"),
+            html.Span(table["meaning"][name], className="soft"),
         ]
         change = {"quadrant": None if name == chosen else name}
         tiles.append(change_button(parts, change, look="link quadrant" + " on" * (name == chosen)))

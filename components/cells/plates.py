@@ -16,13 +16,16 @@ from screenroom.core.guides.screen.controls import row_letters
 WIDTH_TO_HEIGHT = 1.6  # of the space for the plates
 MOST_TICKS = 16
 EXTREME = 0.005  # of the wells at either end, which do not stretch the colour scale
-WELL_HEADERS = {"dropped_guides": "rare guides", "dropped_share": "their reads"}
+WELL_HELP = {
+    "background": "The share of its reads that is taken out as background or carry-over.",
+    "unlisted": "The share of its cells that may carry guides too rare to be listed.",
+}
 
 
 def wells_table(wells: pd.DataFrame) -> Table:
-    shown = ["well", "cells", "score", "reads", "guides", *WELL_HEADERS, "control", "tested"]
-    formats = {"dropped_share": ".0%"}
-    return Table(wells, select="well", key="well", shown=shown, headers=WELL_HEADERS, formats=formats)
+    shown = ["well", "cells", "score", "reads", "guides", *WELL_HELP, "control", "tested"]
+    formats = dict.fromkeys(WELL_HELP, ".0%")
+    return Table(wells, select="well", key="well", shown=shown, help=WELL_HELP, formats=formats)
 
 
 def line_names(wells: pd.Index) -> tuple[Callable[[int], str], Callable[[int], str]]:
@@ -61,8 +64,8 @@ def plates_figure(
     spec = ".0%" if is_share else ".3~g"
     gap = 1 if colour.shape[1] < 80 else 0
     spanned = values[scaled_by & np.isfinite(values)]
-    low, high = np.quantile(spanned, [EXTREME, 1 - EXTREME]) if len(spanned) else (0, 0)
-    span = {"zmin": low, "zmax": high} if low < high else {}
+    least, most = np.quantile(spanned, [EXTREME, 1 - EXTREME]) if len(spanned) else (0, 0)
+    span = {"zmin": least, "zmax": most} if least < most else {}
     heat = {
         **span,
         "type": "heatmap",

@@ -94,7 +94,7 @@ def separation_figure(wells: pd.DataFrame) -> go.Figure:
         for role, colour in ((NEGATIVE, BLUE), (POSITIVE, ORANGE))
     ]
     labels = [
-        f"{plate}\nZ′ {z_prime:.2f}\nSSMD {ssmd:.1f}" if len(plates) <= 6 and np.isfinite(ssmd) else plate
+        f"{plate}\nZ′ {z_prime:.2f}\nSSMD {ssmd:.3g}" if len(plates) <= 6 and np.isfinite(ssmd) else plate
         for plate, (z_prime, ssmd) in zip(plates, figures.to_numpy(), strict=True)
     ]
     x_axis = {"tickvals": list(range(len(plates))), "ticktext": labels, "showgrid": False}

@@ -240,11 +240,12 @@ def _quadrant_traces(plane: Plane, drawn: Drawn, quadrants: Quadrants) -> list[T
     for is_called, look in ((False, pale), (True, {"opacity": 0.85})):
         part = cells[quadrants.called[cells] == is_called]
         for code, name in reversed(list(enumerate(QUADRANTS))):
+            in_legend = is_called == bool((quadrants.called[cells] & (quadrants.codes[cells] == code)).any())
             hover = name + ", not called" * (not is_called)
             points = plane.points(
                 part[quadrants.codes[part] == code], name, hover, color=QUADRANT_COLOURS[name], **look
             )
-            traces.append({**points, "legendgroup": name, "legendrank": code, "showlegend": is_called})
+            traces.append({**points, "legendgroup": name, "legendrank": code, "showlegend": in_legend})
     return traces
 
 

@@ -44,7 +44,7 @@ def fit_wells(
     scored = np.isfinite(screen.scores)
     codes = well_codes(screen)[scored]
     squares = np.bincount(codes, (screen.scores[scored] - wells["score"].to_numpy()[codes]) ** 2, len(wells))
-    usable = (~wells["control"] & (wells["scored"] >= min_cells) & (wells["guides"] > 0)).to_numpy()
+    usable = (~wells["control"] & (wells["scored"] >= min_cells) & (wells["reads"] > 0)).to_numpy()
     spread = np.sqrt(ratio(squares, wells["scored"].to_numpy() - 1))
     wells = wells.assign(tested=tested, spread=spread, outer=_is_outer(wells))[usable]
     if wells["tested"].sum() < FEWEST_WELLS or not wells["score"][wells["tested"]].std() > 1e-12:
@@ -162,7 +162,8 @@ def check_outliers(model: WellModel | None) -> Check:
 
     if model is None:
         return Check.skipped(TOO_FEW)
-    wells = model.wells[model.wells["tested"]]
+    # Wells that list no guide are not tested, but are judged, if their plate is.
+    wells = model.wells[model.wells.groupby("plate", observed=True)["tested"].transform("any")]
     noise = np.fmax(wells["noise"], wells["spread"] / np.sqrt(wells["scored"]))
     distance = (wells["score"] - wells["expected"]).abs() / np.hypot(noise, SHARE_ERROR * wells["explained"])
     outlier = distance > t.isf(BY_CHANCE / 2 / len(wells), len(wells) // 3)  # a median's degrees of freedom

@@ -74,7 +74,7 @@ def check_separation(wells: pd.DataFrame, roles: pd.Series, chosen: Controls) ->
     worst = plates.min()
     return Check.passed(
         f"{which} separate on every plate that has both, with Z′ of at least {worst['z_prime']:.2f} "
-        f"and SSMD of at least {worst['ssmd']:.1f}.",
+        f"and SSMD of at least {worst['ssmd']:.3g}.",
         measured,
     )
 

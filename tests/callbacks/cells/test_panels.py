@@ -171,6 +171,7 @@ def test_plates_are_labelled_as_their_wells_and_scaled_by_the_library():
         library.quantile([0.005, 0.995]).tolist()
     )
     assert (figure.layout.yaxis.ticktext[0], figure.layout.xaxis.ticktext[0]) == ("r1", "c1")
+    assert figure.layout.yaxis.range[1] < -0.5 < 7 < figure.layout.yaxis.range[0]
     assert np.nansum(plates_tab.draw_plates(run_of("no scores")).content.data[0].z) == len(SCREEN.cells)
 
 
@@ -185,7 +186,9 @@ def test_with_sudoku_on_screen_what_is_about_our_method_says_so():
     run = run_of(method="published")
     assert "Screenroom's method" in quality_tab.draw_recognisable(run).caption
     assert "Screenroom's method" in outputs.outputs(run)["qc.csv"].sentence.iloc[-1]
-    assert "claimed right" in static_html(cells_tab.draw_quadrants(run).content)
+    tiles = static_html(cells_tab.draw_quadrants(run).content)
+    assert "claimed right" in tiles
+    assert "other wells" not in tiles
 
 
 @pytest.mark.filterwarnings("error")

@@ -99,6 +99,14 @@ def test_an_outlier_is_found_and_the_hits_wells_are_not():
     assert (found.verdict, found.wells) == ("warn", ("plate2_r4_c7",))
 
 
+def test_a_well_whose_guides_are_all_too_rare_can_be_an_outlier():
+    well = "plate2_r4_c7"
+    rare = pd.DataFrame({"well": well, "guide": [f"rare{n}" for n in range(100)], "count": 100})
+    reads = pd.concat([CLEAN.reads[CLEAN.reads.well != well], rare], ignore_index=True)
+    run = run_of(replace(CLEAN, reads=reads, scores=CLEAN.scores + 0.6 * (PLACE.well == well).to_numpy()))
+    assert verdicts.checks(run)["outliers"].findings[0].wells == (well,)
+
+
 def test_missing_and_shallow_reads_are_told_apart_from_fractions():
     reads = CLEAN.reads
     unread = replace(CLEAN, reads=reads[~reads.well.str.startswith("plate2")])
