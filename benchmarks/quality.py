@@ -83,5 +83,5 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    rates(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    rates(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
     cost()

@@ -80,8 +80,8 @@ def _reported_checks(run: PageRun) -> Iterator[ReportSection]:
         yield ReportSection("Quality checks", {}, panels)
 
 
-def _all_of(group: type[Settings], **looks: bool) -> list[Control]:
-    return [Control(group, each.name, **looks) for each in describe(group)]
+def _all_of(group: type[Settings], *, live: bool = False) -> list[Control]:
+    return [Control(group, each.name, live=live) for each in describe(group)]
 
 
 MAP = Panel(

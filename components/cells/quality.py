@@ -34,7 +34,7 @@ def checklist(checks: Mapping[str, Check], chosen: str) -> html.Div:
         if untold := len(check.findings) - len(told):
             words.append(html.P(f"And {untold:,} more.", className="soft"))
         title = change_button(TITLES[name], {"check": name}, look="link check-title")
-        parts = [badge(check.verdict.replace(SKIPPED, "–"), TONES[check.verdict], check.verdict)]
+        parts: list[Any] = [badge(check.verdict.replace(SKIPPED, "–"), TONES[check.verdict], check.verdict)]
         parts.append(html.Div([title if check.verdict != SKIPPED else html.Strong(TITLES[name]), *words]))
         rows.append(html.Div(parts, className="check" + " chosen" * (name == chosen)))
     return html.Div(rows, className="checks")
@@ -142,7 +142,7 @@ def outliers_figure(wells: pd.DataFrame) -> go.Figure:
     ]
     low, high = wells["expected"].min(), wells["expected"].max()
     diagonal = {**LIMIT, "x0": low, "y0": low, "x1": high, "y1": high}
-    axes = {"xaxis": _axis("Score expected"), "yaxis": _axis("Well's mean score")}
+    axes: dict[str, Any] = {"xaxis": _axis("Score expected"), "yaxis": _axis("Well's mean score")}
     return figure(traces, shapes=[diagonal], **axes, **TO_WELL)
 
 

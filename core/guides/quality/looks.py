@@ -17,7 +17,7 @@ CORRECTIONS = {  # reading choice: what it does, and the words on its button
 
 
 def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -> Check:
-    """Plates and wells whose cells do not fit their reads. `measured` is `plates`, with `doubtful` wells."""
+    """Plates and wells whose cells do not fit their reads. `measured` is `plates`."""
     findings = []
     for plate, row in plates[plates["verdict"] == MISFIT].iterrows():
         sentence = f"{plate}'s cells do not fit its reads, so it gets no calls and leaves the guide table"
@@ -33,7 +33,6 @@ def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -
         findings.append(Finding(str(plate), FAIL, sentence, wells=names, cure=cure))
     chance = own_reads[~wells["misfit"]].dropna().sort_values()
     doubtful = chance.index[chance < DOUBTFUL]
-    measured = plates.assign(doubtful=wells["plate"][doubtful].value_counts()).fillna({"doubtful": 0})
     if (verdict := grade(len(doubtful) / max(len(chance), 1), warn=0.01, fail=0.25)) != OK:
         sentence = (
             f"In {counted(len(doubtful), 'well')} ({first_few(doubtful.tolist(), 2)}) the cells do not look "
@@ -41,7 +40,7 @@ def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -
         )
         findings.append(Finding(SCREEN, verdict, sentence, wells=tuple(doubtful)))
     if findings:
-        return Check.of(findings, measured)
+        return Check.of(findings, plates)
     fitting = int((plates["verdict"] == "fits").sum())
     if not fitting and chance.empty:
         return Check.skipped("Neither looks nor scores follow the guides closely enough to tell.")
@@ -50,7 +49,7 @@ def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -
         sentence += " (the rest cannot be tested)"
     if len(chance):
         sentence += f", and in {len(chance) - len(doubtful):,} of {counted(len(chance), 'well')}"
-    return Check.passed(f"{sentence}.", measured)
+    return Check.passed(f"{sentence}.", plates)
 
 
 def check_morphology(
