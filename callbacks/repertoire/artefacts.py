@@ -117,7 +117,7 @@ def _matrix(run: PageRun) -> Any:
     if pair is None:
         why = "Contamination cannot be judged."
         return None if run.reporting else empty(why, "Open two samples or more together, each with counts.")
-    size = len(pipeline.sample_names(run))
+    size = int(pipeline.artefacts(run).samples["compared"].sum())
     some = f" The {contamination.MOST_SAMPLES} most affected of {size:,} samples." * (
         size > contamination.MOST_SAMPLES
     )

@@ -4,13 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from dash import html
-
 from screenroom.callbacks.repertoire import artefacts, files
 from screenroom.components.repertoire import rates, residues, scores, tables
 from screenroom.components.shared.page import Adapted, Captioned, Control, Page, PageRun, Panel, Section, Tab
 from screenroom.components.shared.tables import Table
-from screenroom.components.shared.widgets import empty, facts, notice
+from screenroom.components.shared.widgets import empty, facts
 from screenroom.core.plural import counted
 from screenroom.core.repertoire import outputs as pipeline
 from screenroom.core.repertoire import wording
@@ -42,8 +40,8 @@ def _headline(run: PageRun) -> Any:
 
 
 def _cautions(run: PageRun) -> Any:
-    found = pipeline.cautions(run)
-    return notice(*map(html.Div, found), tone="warn") if found else None
+    about_flags = run.text("tab") not in [tab.id for tab in artefacts.TABS]
+    return tables.cautions(pipeline.cautions(run) if about_flags else run.result(run.data).reading.warnings)
 
 
 def _histogram(run: PageRun) -> Captioned:

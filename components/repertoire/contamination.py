@@ -12,7 +12,7 @@ from screenroom.components.shared.tables import Table
 from screenroom.core.repertoire.artefacts.pairs import CONTAMINATED, ONE_DONOR, pair_key
 from screenroom.core.repertoire.wording import percent
 
-MOST_SAMPLES, MOST_WITH_TEXT = 32, 8
+MOST_SAMPLES, MOST_WITH_TEXT = 32, 7
 PAIR_HOVER = "Counts of %{customdata[1]:,} and %{customdata[2]:,}: %{customdata[0]:,} clones<extra></extra>"
 NOTHING = "rgba(139,149,163,0.12)"
 # 0 is an unremarkable pair and 0.1 one donor's; shares of 0.01% to 10% run from 0.2 to 1.
@@ -28,8 +28,9 @@ COLOURS = [
 
 
 def matrix(pairs: pd.DataFrame, focus: tuple[str, str]) -> go.Figure:
-    """Of many samples, those of the largest leaks."""
+    """The samples that could be compared; of many, those of the largest leaks."""
     names = pairs["source"].cat.categories
+    names = names[names.isin([*pairs.loc[pairs["q"].notna(), "source"].unique(), *focus])]
     if len(names) > MOST_SAMPLES:
         worst = pairs.sort_values("share", ascending=False).head(MOST_SAMPLES**2)[["source", "sample"]]
         names = names[names.isin(pd.unique(np.r_[focus, worst.to_numpy().ravel()])[:MOST_SAMPLES])]
@@ -59,7 +60,7 @@ def matrix(pairs: pd.DataFrame, focus: tuple[str, str]) -> go.Figure:
         text=text.tolist(),
         customdata=keys.tolist(),
         texttemplate="%{text}" if len(names) <= MOST_WITH_TEXT else "",
-        textfont={"color": "#1c2633"},
+        textfont={"color": "#1c2633", "size": 12 if len(names) <= 5 else 10},
         hovertemplate="%{customdata}<br>%{text}<extra></extra>",
         hoverongaps=False,
         colorscale=COLOURS,

@@ -1,12 +1,14 @@
 """The page's tables and headline numbers."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
+from dash import html
 
 from screenroom.components.shared.tables import Table
-from screenroom.components.shared.widgets import stat, stats
+from screenroom.components.shared.widgets import notice, stat, stats
 from screenroom.core.plural import counted
 from screenroom.core.repertoire.artefacts.wording import called_and_precision
 from screenroom.core.repertoire.scale.ranking import Cut
@@ -72,6 +74,16 @@ def headline(
         artefacts("errors", "cannot be judged"),
         artefacts("contaminants", "needs two samples with counts"),
     )
+
+
+def cautions(found: Sequence[str]) -> Any:
+    """Several show their first sentences and unfold, which leaves room on screen for the data."""
+    lines = [
+        html.Details([html.Summary(first + "."), rest]) if rest and len(found) > 1 else html.Div(each)
+        for each in found
+        for first, _, rest in [each.partition(". ")]
+    ]
+    return notice(*lines, tone="warn") if found else None
 
 
 def sequence_table(rows: pd.DataFrame, select: str, columns: list[str], empty: str) -> Table:

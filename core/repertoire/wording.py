@@ -57,7 +57,7 @@ def rate_basis(rates: pd.DataFrame, reference: Reference, cut: Cut) -> str:
     """How sure the stated rate is, and which of these samples it is not stated for."""
     differ = int((rates["fit"] == DIFFERS).sum())
     if (rates["fit"] == CORRECTED).any():
-        basis = "approximate, after correction"
+        basis = "approximate"
     else:
         basis = f"95% interval {rate_range(reference, cut)}"
     return basis + f"; none for {counted(differ, 'sample')}" * bool(differ)

@@ -208,12 +208,12 @@ def _chain_of(label: str) -> int:
     return next((CHAINS.index(chain) for word, chain in _CHAIN_WORDS.items() if word in label), -1)
 
 
-def _names_without_header(table: Table) -> dict[str, str]:
+def _names_without_header(table: LaidOutTable) -> dict[str, str]:
     in_bases = [each for each in table.columns if guess_alphabet(_first(table, each)) == NUCLEOTIDES]
     for vendor in VENDORS:
-        names = dict(zip(table.columns, vendor.headerless.split(), strict=False))
+        names = dict(zip(table.names, vendor.headerless.split(), strict=False))
         # Early versions of a program wrote fewer columns.
-        if len(names) == len(table.columns) and all(
+        if names.keys() >= set(table.columns) and all(
             find([names[each] for each in columns], wanted)
             for columns, wanted in ((in_bases, "cdr3"), (table.numeric, vendor.read_counts))
         ):

@@ -95,7 +95,7 @@ def read_receptors(
     if alphabet == NUCLEOTIDES and file.in_reads:
         faults[NOT_IN_READ] = np.asarray(pc.equal(sequences, ""))
     if completeness:
-        faults["partial CDR3"] = np.asarray(pc.match_substring_regex(rows[completeness], "^0([.,]0*)?$"))
+        faults["partial CDR3"] = np.asarray(table.numbers(rows[completeness], completeness)[0]) == 0
     if productive:
         faults["not productive"] = np.asarray(pc.match_substring_regex(rows[productive], UNPRODUCTIVE))
     numeric = set(table.numeric) - {sample, donor} if query else set()

@@ -127,7 +127,7 @@ def _explain(
         misreading.refit(
             shares * (usual * counts + hot * np.minimum(counts, clones.counts[-1] + 3 * expected))[child]
         )
-        jackpots = 0.0 if lineages else (jackpot.sum() + 0.05) / (usual.sum() + 1)
+        jackpots = 0.0 if lineages else (jackpot.sum() + 0.05) / (misreading.sites_hit + 1)
         for cause, share in zip(causes, explained, strict=True):
             cause.refit(share)
     return shares * (usual + hot + jackpot)[child], parts, rate
@@ -142,6 +142,6 @@ def _jackpot_sizes(counts: np.ndarray, per_molecule: float) -> np.ndarray:
     """The chance of each count: Luria and Delbrück's inverse square, cut off about one molecule's yield."""
 
     def weight(sizes: np.ndarray) -> np.ndarray:
-        return (sizes > 1) * np.exp(-sizes / (2 * per_molecule)) / sizes**2
+        return (sizes > 1) * np.exp(-sizes / per_molecule) / sizes**2
 
     return weight(counts) / weight(np.arange(1.0, 1000)).sum()

@@ -79,6 +79,7 @@ class Misreading:
             shown = (mean / (1 + mean)) ** self.least * (self.least + mean) / mean
             rate = np.exp(np.interp(apparent, rates * (shown @ told) / told.sum(), np.log(rates)))
         self.rate = min(rate, MOST_RATE if self.most_rate is None else self.most_rate)
+        self.sites_hit = self.rate * chances.sum()  # expected, whether or not the file shows them
         by_edit = np.bincount(self.edit, misread, len(EDITS))
         self.indel_rates = by_edit[DELETION:] / (self.reads @ self.lengths)
         if self.most_rate is None:
