@@ -30,21 +30,18 @@ def distinguishable_guides(fit: Fit, pool: Pool) -> pd.DataFrame:
     """Which guides have a look of their own, most certain first.
 
     `p` asks whether held-out wells that hold the guide lean the way its other wells do, so a guide in
-    one well has none. `information` is the bits that looks add for its `cells`, an expected number; a
-    guide with no look gains some too, where its well's other guides can be ruled out.
+    one well has none. `cells` is the number expected to carry it.
     """
     from scipy.special import ndtr
 
     entry, count = pool.candidates()[1], len(pool.guides)
     guide = pool.guide[entry]
-    bits = fit.posterior * np.log2(np.maximum(fit.posterior, 1e-30) / pool.share[entry])
     cells, wells = np.bincount(guide, fit.posterior, count), np.bincount(pool.guide, minlength=count)
     p = np.where(wells > 1, np.maximum(ndtr(-fit.standing), 1e-300), np.nan)
     table = {
         "guide": pool.guides,
         "wells": wells,
         "cells": cells,
-        "information": np.maximum(np.bincount(guide, bits, count), 0) / np.maximum(cells, 1e-30),
         "p": p,
         "q": benjamini_hochberg(p),
     }
