@@ -253,9 +253,9 @@ def _layers(run: Run, inputs: Sequence[str]) -> Task[Questions]:
 
 
 def _sets(table: GeneTable, text: str) -> Sets:
-    table = with_pasted_sets(table, text) if text else table
+    stored, table = len(table.sets), with_pasted_sets(table, text) if text else table
     names, rows = [each.name for each in table.sets], [each.genes for each in table.sets]
-    memberships = Memberships.of(names, rows, len(table.genes)) if names else None
+    memberships = Memberships.of(names, rows, len(table.genes), len(names) - stored) if names else None
     return Sets(table.sets, memberships, table.reading.notes[-1] if text else "")
 
 

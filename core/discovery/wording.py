@@ -58,8 +58,8 @@ def recheck(significant: pd.DataFrame, *layers: str) -> str:
     if rows.empty:
         return ""
     cleared = (rows["circularity"] == CLEARED).sum()
-    verdict = f"Rebuilt, {rows['still_there'].sum():,} of {counted(len(rows), 'finding')} recur"
-    return verdict + (f", and {cleared:,} now count." if cleared else ".")
+    verdict = f"Found again without them: {rows['still_there'].sum():,} of {len(rows):,}"
+    return verdict + (f" ({cleared:,} cleared)." if cleared else ".")
 
 
 def recovered(row: Any) -> str:

@@ -49,8 +49,10 @@ def gene_set_tests(clusters: Clusters, sets: Memberships, claims: Claims) -> Tes
     order = np.lexsort((chosen, p))
     order = order[p[order] * size <= MOST_BY_CHANCE]
     rows = []
-    for home in np.unique(cluster[order]):
-        here, members = order[cluster[order] == home], clusters.members[home]
+    folds = 2 * cluster[order] + (chosen[order] >= len(sets.names) - sets.pasted)
+    for fold in np.unique(folds):
+        here, home = order[folds == fold], fold // 2
+        members = clusters.members[home]
         shared = sets.matrix[chosen[here]][:, members[sets.known[members]]].toarray() > 0
         for best, *folded in (here[group] for group in _overlapping(shared)):
             inside = sets.holds(chosen[best])

@@ -75,14 +75,19 @@ class Memberships:
     names: tuple[str, ...]
     matrix: csr_array  # (sets, genes) of 0 and 1
     known: np.ndarray  # (genes,) bool: genes that a test may use
+    pasted: int = 0  # the last sets, which were typed just now and are never folded into the others
     name: str = "gene sets"
 
     @classmethod
-    def of(cls, names: Iterable[str], members: Sequence[np.ndarray], genes: int) -> "Memberships":
+    def of(
+        cls, names: Iterable[str], members: Sequence[np.ndarray], genes: int, pasted: int = 0
+    ) -> "Memberships":
         """`members` holds each set's distinct rows of the table."""
         starts = np.cumsum([0, *map(len, members)])
         entries = (np.ones(starts[-1], np.int32), np.concatenate(members), starts)
-        return cls(tuple(names), csr_array(entries, shape=(len(members), genes)), np.ones(genes, bool))
+        return cls(
+            tuple(names), csr_array(entries, shape=(len(members), genes)), np.ones(genes, bool), pasted
+        )
 
     @cached_property
     def sizes(self) -> np.ndarray:

@@ -12,7 +12,7 @@ from screenroom.core.discovery.analyses.layers import Layer, gene_ids
 from screenroom.core.discovery.maps.points import points_of
 from screenroom.core.discovery.prediction.calibration import calibrated
 from screenroom.core.discovery.prediction.kernel import Ridge, kernel_basis
-from screenroom.core.discovery.prediction.unknowns import local_spacing, none_of_these
+from screenroom.core.discovery.prediction.unknowns import Surroundings, none_of_these
 from screenroom.core.engine.parallel import spread
 
 FEWEST_LABELS = 20
@@ -57,7 +57,7 @@ class _Space:
     ids: np.ndarray
     points: np.ndarray
     basis: np.ndarray
-    spacing: np.ndarray
+    around: Surroundings | None  # if any layer needs them
 
 
 def predict_each(
@@ -74,11 +74,11 @@ def predict_each(
             why = "No feature is independent of {}. Add others."
             found |= {each.name: Predictions(each.name, why_none=why.format(each.name)) for each in alike}
             continue
-        spacing = local_spacing(points) if any(map(_is_open, alike)) else np.zeros(len(points))
         # Results would otherwise depend on the number of threads, which the layers fill already.
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="lbfgs failed to converge")
-            space = _Space(gene_ids(nodes), points, kernel_basis(points), spacing)
+            around = Surroundings.of(points) if any(map(_is_open, alike)) else None
+            space = _Space(gene_ids(nodes), points, kernel_basis(points), around)
             done = spread(_predict, alike, space, step="Hiding and recovering labels")
         found |= {each.layer: each for each in done}
     return found
@@ -148,7 +148,7 @@ def _categories(
     common = np.argsort(-totals, kind="stable")[: min(MOST_CATEGORIES, np.count_nonzero(totals))]
     recode = np.full(len(layer.categories), len(common))
     recode[common] = np.arange(len(common))
-    codes, points = recode[truth], space.points[genes]
+    codes = recode[truth]
     shares = _shares(space.basis[genes], codes)
     best, second = np.argsort(-shares[:, : len(common)], axis=1, kind="stable")[:, :2].T
     names, right = np.array(layer.categories, object)[common], best[: len(codes)] == codes
@@ -161,9 +161,8 @@ def _categories(
             "none_of_these": 0.0,
         }
     )
-    if _is_open(layer):
-        instead = np.where(right, second[: len(codes)], best[: len(codes)])
-        calls["none_of_these"], held_out = none_of_these(points, space.spacing[genes], codes, best, instead)
+    if space.around and _is_open(layer):
+        calls["none_of_these"], held_out = none_of_these(space.around.only(genes), codes, best)
         calls["misnamed"] = pd.Series(held_out < 0.5, dtype=float)
     return calls, right, np.mean(codes == 0)
 

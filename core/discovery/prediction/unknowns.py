@@ -4,6 +4,8 @@ pRoloc's TAGM (Crook et al. 2018) has an outlier class for the same purpose. Her
 from the table: each labelled gene is judged once as it is, and once with its whole category held out.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
@@ -13,7 +15,10 @@ from screenroom.core.numerics.neighbours import nearest_exactly
 
 NEAREST_MARKERS = 3
 LOCAL_NEIGHBOURS = 10
-MOST_COMPARED = 4000  # genes, in measuring how crowded a gene's surroundings are
+MOST_COMPARED = 6000  # genes, in measuring how crowded a gene's surroundings are
+RANKS = np.unique(np.append(np.arange(10), np.geomspace(10, MOST_COMPARED, 30).astype(int)))
+NOISE_SAMPLE = 1000
+BLOCK = 500
 MOST_MARKERS = 1500  # of one category
 PRIOR_GENES = 3  # the weight of all categories in the usual spacing of one
 FEWEST_UNKNOWN, MOST_UNKNOWN = 0.02, 0.5
@@ -23,38 +28,100 @@ CONFIDENT = 0.75
 FEWEST_IN_GROUP = 5
 
 
-def local_spacing(points: np.ndarray) -> np.ndarray:
-    """(genes,) the mean log distance to the nearest other genes, labelled or not."""
-    others = np.random.default_rng(0).permutation(len(points))[:MOST_COMPARED]
-    return _log_distance(points, np.arange(len(points)), others, LOCAL_NEIGHBOURS)
+@dataclass(frozen=True)
+class Surroundings:
+    """Where each gene lies among all genes, labelled or not."""
+
+    points: np.ndarray  # (genes, dimensions), shrunk in the directions in which near neighbours differ most
+    reach: np.ndarray  # (genes, ranks): the log distance to the neighbour of each of `RANKS`
+
+    @classmethod
+    def of(cls, points: np.ndarray) -> "Surroundings":
+        order = np.random.default_rng(0).permutation(len(points))
+        sample, others = order[:NOISE_SAMPLE], order[:MOST_COMPARED]
+        noise = (points[sample] - points[nearest_exactly(points, sample, 1)[:, 0]]).astype(float)
+        variances, axes = np.linalg.eigh(noise.T @ noise / len(noise))
+        points = points @ (axes / np.sqrt(variances + variances.mean() + 1e-6))
+        points = (points / points.std()).astype(np.float32)
+        ranks = RANKS[len(others) - 1 > RANKS]
+        blocks = _blocks(np.arange(len(points)))
+        reach = [np.sort(_squared_distances(points, block, others))[:, ranks] for block in blocks]
+        return cls(points, np.log(np.concatenate(reach)) / 2)
+
+    def only(self, genes: np.ndarray) -> "Surroundings":
+        return Surroundings(self.points[genes], self.reach[genes])
+
+    def nearest_other(self, truth: np.ndarray) -> np.ndarray:
+        """For each labelled gene, the category that it would fall to if its own had no labels."""
+        markers = pd.Series(truth).groupby(truth).head(MOST_MARKERS // 5).index.to_numpy()
+        nearest = []
+        for block in _blocks(np.arange(len(truth))):
+            squares = _squared_distances(self.points, block, markers)
+            squares[truth[block, None] == truth[markers]] = np.inf
+            nearest.append(truth[markers[squares.argmin(axis=1)]])
+        return np.concatenate(nearest)
+
+    def from_markers(self, truth: np.ndarray, categories: np.ndarray) -> np.ndarray:
+        """(genes, 2): how far each of the first genes is from the nearest labelled ones of a category.
+
+        First as a log distance, then as the log of how many genes are nearer, seen from both ends. The count
+        tells a crowded compartment from its close neighbour, and lets a diffuse one keep its members.
+        """
+        found, log_ranks = np.empty((len(categories), 2)), np.log(np.append(RANKS, RANKS[-1]) + 3)
+        for code in np.unique(categories):
+            markers = np.flatnonzero(truth == code)[:MOST_MARKERS]
+            # A lone marker has no other to be near to.
+            markers = markers if len(markers) > 1 else np.arange(len(truth))[:MOST_MARKERS]
+            count, genes = min(NEAREST_MARKERS, len(markers) - 1), np.flatnonzero(categories == code)
+            for block in _blocks(genes):
+                squares = _squared_distances(self.points, block, markers)
+                nearest = np.argpartition(squares, count - 1)[:, :count]
+                distance = np.log(np.take_along_axis(squares, nearest, 1))[..., None] / 2
+                ends = (self.reach[block, None], self.reach[markers[nearest]])
+                nearer = [log_ranks[(reach < distance - 1e-4).sum(axis=2)] for reach in ends]
+                found[block] = np.column_stack([distance.mean(axis=(1, 2)), np.mean(nearer, axis=(0, 2))])
+        return found
+
+
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, -(-len(rows) // BLOCK))
+
+
+def _squared_distances(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """(rows, others): infinite from a gene to itself, and not quite 0 between genes measured alike."""
+    here, there = points[rows], points[others]
+    squares = here @ (-2 * there.T)
+    squares += (here**2).sum(axis=1)[:, None]
+    squares += (there**2).sum(axis=1)
+    squares[rows[:, None] == others] = np.inf
+    return np.maximum(squares, 1e-4 * points.shape[1], out=squares)
 
 
 def none_of_these(
-    points: np.ndarray, spacing: np.ndarray, truth: np.ndarray, calls: np.ndarray, instead: np.ndarray
+    around: Surroundings, truth: np.ndarray, calls: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each gene's chance of being in no labelled category, and each labelled gene's without its own.
 
     The first `len(truth)` genes are labelled. `calls` is every gene's likeliest category with its own label
-    hidden, and `instead` each labelled gene's likeliest other than its own.
+    hidden.
     """
     from sklearn.linear_model import LogisticRegression
 
-    labelled = len(truth)
-    own = _from_markers(points, truth, truth)
-    usual = (
-        pd.Series(own).groupby(truth).agg(["median", "size"]).reindex(range(truth.max() + 1), fill_value=0)
-    )
-    typical = (usual["median"] * usual["size"] + np.median(own) * PRIOR_GENES) / (usual["size"] + PRIOR_GENES)
+    labelled, sizes = len(truth), np.bincount(truth)[:, None]
+    own = around.from_markers(truth, truth)
+    usual = pd.DataFrame(own).groupby(truth).median().reindex(range(len(sizes)), fill_value=0).to_numpy()
+    usual = (usual * sizes + np.median(own, axis=0) * PRIOR_GENES) / (sizes + PRIOR_GENES)
+    spacing = around.reach[:, :LOCAL_NEIGHBOURS].mean(axis=1)
 
     def evidence(categories: np.ndarray) -> np.ndarray:
-        distance = _from_markers(points, truth, categories)
-        return np.column_stack([distance, typical.to_numpy()[categories], spacing[: len(categories)]])
+        far = around.from_markers(truth, categories)
+        return np.column_stack([far, usual[categories], spacing[: len(categories)]])
 
-    seen, strangers = evidence(calls), evidence(instead)
+    seen, strangers = evidence(calls), evidence(around.nearest_other(truth))
     examples = np.vstack([seen[:labelled], strangers])
     centre, scale = examples.mean(axis=0), examples.std(axis=0) + 1e-6
     # A compartment without markers is more like the small ones than like the largest.
-    weights = np.bincount(truth)[truth] ** -0.5
+    weights = sizes[truth, 0] ** -0.5
     model = LogisticRegression().fit(
         (examples - centre) / scale, np.arange(2 * labelled) >= labelled, np.tile(weights / weights.mean(), 2)
     )
@@ -62,7 +129,7 @@ def none_of_these(
     log_ratio, held_out = np.split(model.decision_function((covered - centre) / scale), [len(seen)])
     prior = logit(_share_unknown(log_ratio[:labelled], log_ratio[labelled:], held_out))
     # A row of noise is no farther from the markers than from anything else, so the model alone would name it.
-    beyond = [_beyond_labels(each, labelled) for each in (seen[:, 0], seen[:, 0] - seen[:, 1])]
+    beyond = [_beyond_labels(each, labelled) for each in (seen[:, 0], seen[:, 0] - seen[:, 2])]
     return np.max([expit(log_ratio + prior), *beyond], axis=0), expit(held_out + prior)
 
 
@@ -90,28 +157,6 @@ def _beyond_labels(distance: np.ndarray, labelled: int) -> np.ndarray:
     outside = (distance - hidden[-1]) / (hidden.std() + 1e-6)
     is_fringe = (as_far <= FRINGE * labelled) & (np.arange(len(distance)) >= labelled)
     return np.where(is_fringe, np.clip(np.maximum(surplus, outside), 0, 0.99), 0)
-
-
-def _from_markers(points: np.ndarray, truth: np.ndarray, categories: np.ndarray) -> np.ndarray:
-    """The mean log distance of each of the first genes to the nearest labelled ones of a category."""
-    distances = np.empty(len(categories))
-    for code in np.unique(categories):
-        asked, markers = np.flatnonzero(categories == code), np.flatnonzero(truth == code)[:MOST_MARKERS]
-        # A lone marker has no other to be near to.
-        markers = markers if len(markers) > 1 else np.arange(len(truth))[:MOST_MARKERS]
-        distances[asked] = _log_distance(points, asked, markers, NEAREST_MARKERS)
-    return distances
-
-
-def _log_distance(points: np.ndarray, asked: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
-    from sklearn.neighbors import NearestNeighbors
-
-    count = min(count, len(among) - 1)
-    search = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(points[among])
-    distances, nearest = search.kneighbors(points[asked])
-    distances[among[nearest] == asked[:, None]] = np.inf
-    floor = 0.01 * np.sqrt(points.shape[1])  # for genes with the same measurements
-    return np.log(np.maximum(np.sort(distances)[:, :count], floor)).mean(axis=1)
 
 
 def unknown_clusters(predicted: pd.DataFrame, clusters: Clusters, points: np.ndarray) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.errors import InputError
 from screenroom.core.numerics.embedding import pca_layout
-from screenroom.core.readers import GeneTable
+from screenroom.core.readers import GeneSet, GeneTable
 
 TABLE = simulate_genes(700)
 OWN = replace(
@@ -185,6 +185,12 @@ def test_a_searched_map_is_flagged_unless_it_is_tested_on_held_out_labels():
     assert "Caution" not in pipeline.summary(run_on(**asked, held_out=True))
     assert "too good" in pipeline.summary(run_on(**asked))["Caution"]
     assert "caution" in pipeline.outputs(run_on(**asked))["findings.csv"]
+
+
+def test_a_pasted_list_is_not_folded_into_a_stored_set():
+    stored = GeneSet("complex", np.arange(4, 200, 9), 22, "sets.gmt")
+    run = run_on(replace(OWN, sets=(stored,)), layer=[], gene_list=" ".join(OWN.genes["gene_id"][4:60:9]))
+    assert pipeline.outputs(run)["findings.csv"]["category"].tolist() == ["complex", "Pasted list"]
 
 
 def test_a_pasted_list_is_tested_and_names_its_cluster():
