@@ -118,7 +118,7 @@ def drawn_p(
     a statistic by at most `steps`. A test that uses up its share of the effort unmatched continues its tail.
     """
     exceeded, drawn, sums = np.zeros((3, len(observed)))
-    unsettled, earliest = np.ones(len(observed), bool), defaultdict(list)
+    unsettled, earliest = np.ones(len(observed), bool), defaultdict[int, list[np.ndarray]](list)
     affordable = np.maximum(MOST_VALUES_DRAWN / (2 * draws.pairs * costs), draws.least)
     done, batch = 0, FEW_DRAWS if draws.is_thrifty else draws.least
     while unsettled.any():

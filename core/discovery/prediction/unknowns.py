@@ -21,7 +21,7 @@ NOISE_SAMPLE = 1000
 BLOCK = 500
 MOST_MARKERS = 1500  # of one category
 PRIOR_GENES = 3  # the weight of all categories in the usual spacing of one
-FEWEST_UNKNOWN, MOST_UNKNOWN = 0.02, 0.5
+FEWEST_UNKNOWN, MOST_UNKNOWN = 0.02, 0.35
 TELLING = 0.75  # sensitivity less false alarms, from which strangers are taken to be recognisable
 FRINGE = 0.02  # of the hidden labels: those that lie farthest from their markers
 CONFIDENT = 0.75
@@ -107,29 +107,24 @@ def none_of_these(
     """
     from sklearn.linear_model import LogisticRegression
 
-    labelled, sizes = len(truth), np.bincount(truth)[:, None]
-    own = around.from_markers(truth, truth)
-    usual = pd.DataFrame(own).groupby(truth).median().reindex(range(len(sizes)), fill_value=0).to_numpy()
-    usual = (usual * sizes + np.median(own, axis=0) * PRIOR_GENES) / (sizes + PRIOR_GENES)
-    spacing = around.reach[:, :LOCAL_NEIGHBOURS].mean(axis=1)
-
-    def evidence(categories: np.ndarray) -> np.ndarray:
-        far = around.from_markers(truth, categories)
-        return np.column_stack([far, usual[categories], spacing[: len(categories)]])
-
-    seen, strangers = evidence(calls), evidence(around.nearest_other(truth))
-    examples = np.vstack([seen[:labelled], strangers])
-    centre, scale = examples.mean(axis=0), examples.std(axis=0) + 1e-6
+    labelled, sizes = len(truth), np.bincount(truth)
+    distance, nearer = around.from_markers(truth, calls).T
+    strangers = around.from_markers(truth, around.nearest_other(truth))[:, 1]
+    examples = np.append(nearer[:labelled], strangers)
     # A compartment without markers is more like the small ones than like the largest.
-    weights = sizes[truth, 0] ** -0.5
+    weights = np.tile(sizes[truth] ** -0.5, 2)
     model = LogisticRegression().fit(
-        (examples - centre) / scale, np.arange(2 * labelled) >= labelled, np.tile(weights / weights.mean(), 2)
+        examples[:, None], np.arange(2 * labelled) >= labelled, weights / weights.mean()
     )
-    covered = np.clip(np.vstack([seen, strangers]), examples.min(axis=0), examples.max(axis=0))
-    log_ratio, held_out = np.split(model.decision_function((covered - centre) / scale), [len(seen)])
+    covered = np.clip(np.append(nearer, strangers), examples.min(), examples.max())
+    log_ratio, held_out = np.split(model.decision_function(covered[:, None]), [len(calls)])
     prior = logit(_share_unknown(log_ratio[:labelled], log_ratio[labelled:], held_out))
-    # A row of noise is no farther from the markers than from anything else, so the model alone would name it.
-    beyond = [_beyond_labels(each, labelled) for each in (seen[:, 0], seen[:, 0] - seen[:, 2])]
+
+    # A row of noise is far from everything, so few genes may be nearer to it than the markers are.
+    own = around.from_markers(truth, truth)[:, 0]
+    usual = pd.Series(own).groupby(truth).median().reindex(range(len(sizes)), fill_value=0).to_numpy()
+    usual = (usual * sizes + np.median(own) * PRIOR_GENES) / (sizes + PRIOR_GENES)
+    beyond = [_beyond_labels(each, labelled) for each in (distance, distance - usual[calls])]
     return np.max([expit(log_ratio + prior), *beyond], axis=0), expit(held_out + prior)
 
 
@@ -137,8 +132,8 @@ def _share_unknown(hidden: np.ndarray, unmeasured: np.ndarray, held_out: np.ndar
     """How many more of the unlabelled genes than of the hidden labels look like strangers.
 
     That excess counts only as far as held-out categories look like strangers too: where they do not, it
-    shows that the labelled genes are a biased sample, and not that categories are missing. It is capped at
-    even odds, because markers are picked for being clear, and ordinary members also lie farther out.
+    shows that the labelled genes are a biased sample, and not that categories are missing. It is capped,
+    because markers are picked for being clear, and ordinary members also lie farther out.
     """
     false_alarms = np.mean(hidden > 0)
     excess = max(float(np.mean(unmeasured > 0) - false_alarms), 0) if len(unmeasured) else 0
