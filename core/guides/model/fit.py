@@ -27,7 +27,6 @@ class Fit:
     standing: np.ndarray  # (guides,) z score of having a look of its own
     own_reads: np.ndarray  # (wells,) chance that a well's reads are its own; NaN where looks cannot tell
     information: float = 0.0  # held-out bits per cell that looks add to the reads
-    information_error: float = 0.0  # its standard error over wells
     weights: dict[str, float] = field(default_factory=dict)  # source of evidence: how far it is believed
     share_power: float = 1.0  # shares were raised to this, which is under 1 where reads are noisy
     unlisted_trust: float = 1.0  # the part of the reads under the cut that is taken to be in cells
@@ -48,54 +47,42 @@ def fit_guides(
     `gaps` is the share of each cell's features that is missing, and `unguided` that of cells with no guide.
     `scores` are used only where looks say nothing, to judge how noisy the reads are.
     """
-    fit = Fit(np.empty(0), np.zeros(len(pool.guides)), np.full(len(pool.wells), np.nan))
-    groups = list(_by_gaps(pool, np.zeros(len(points)) if gaps is None else gaps)) if points.shape[1] else []
-    if not groups:
-        cause = (
-            f"Fewer than {LEAST_WELLS} wells have usable reads"
-            if points.shape[1]
-            else "This screen has no morphology"
+    fit = Fit(np.empty(0), standing=np.zeros(len(pool.guides)), own_reads=np.full(len(pool.wells), np.nan))
+    groups = _by_gaps(pool, np.zeros(len(points)) if gaps is None else gaps) if points.shape[1] else ()
+    learnt = [_learn(points, *group, unguided, seed) for group in groups]
+    cause = f"Fewer than {LEAST_WELLS} wells have usable reads"
+    if learnt:
+        main, cause = learnt[0].weighing, "Looks say nothing about guides in held-out wells"
+        fit = replace(
+            fit,
+            standing=_standing(learnt[0]),
+            information=main.information / np.log(2),
+            weights=dict.fromkeys(SOURCES, 0.0) | dict(zip(SOURCES, main.weights.tolist(), strict=False)),
         )
-        return _reads_alone(fit, pool, scores, unguided, seed, cause)
+    if not any(fit.weights.values()):
+        trust = _trust_by_scores(scores, pool, unguided, seed)
+        cause = cause if points.shape[1] else "This screen has no morphology"
+        warning = f"{cause}, so probabilities come from the wells' shares of reads alone."
+        return replace(fit, posterior=trust.of_candidates(pool), share_power=trust.power, warnings=(warning,))
 
-    with one_blas_thread():
-        learnt = [_learn(points, *group, unguided, seed) for group in groups]
-    main = learnt[0]
-    weights, trust = main.weighing.weights, main.weighing.trust
-    fit = replace(
-        fit,
-        standing=_standing(main),
-        information=main.weighing.information / np.log(2),
-        information_error=main.weighing.error / np.log(2),
-        weights=dict.fromkeys(SOURCES, 0.0) | dict(zip(SOURCES, weights.tolist(), strict=False)),
-    )
-    if not weights.any():
-        return _reads_alone(
-            fit, pool, scores, unguided, seed, "Looks say nothing about guides in held-out wells"
-        )
-
+    trust = main.trust
     posterior = trust.of_candidates(pool)
     for each in learnt:
         _add_looks(posterior, each, pool, trust)
-    fit.own_reads[main.wells] = main.own_reads
-    posterior *= np.nan_to_num(fit.own_reads, nan=main.own_reads.mean()).astype(np.float32)[pool.entry_well][
-        pool.candidates()[1]
-    ]
+    fit.own_reads[learnt[0].wells] = learnt[0].own_reads
+    chance = np.nan_to_num(fit.own_reads, nan=learnt[0].own_reads.mean()).astype(np.float32)
+    posterior *= np.repeat(chance[pool.well], np.diff(pool.start)[pool.well])
     return replace(fit, posterior=posterior, share_power=trust.power, unlisted_trust=trust.unlisted)
 
 
-def _reads_alone(
-    fit: Fit, pool: Pool, scores: np.ndarray | None, unguided: float, seed: int, cause: str
-) -> Fit:
-    trust = Trust(unguided)
+def _trust_by_scores(scores: np.ndarray | None, pool: Pool, unguided: float, seed: int) -> Trust:
+    """Scores are seldom blobs, so they may only lower the trust in the reads."""
+    power = Trust.power
     if scores is not None and (points := prepare(scores)).shape[1]:
         skipped = np.isnan(scores) | (np.arange(len(scores)) % (1 + len(scores) // _SCORED_CELLS) > 0)
         for group in _by_gaps(pool, skipped):
-            with one_blas_thread():
-                power = _learn(points, *group, unguided, seed, blobs_only=True).weighing.trust.power
-            trust = Trust(unguided, min(power, trust.power))
-    warning = f"{cause}, so probabilities come from the wells' shares of reads alone."
-    return replace(fit, posterior=trust.of_candidates(pool), share_power=trust.power, warnings=(warning,))
+            power = min(power, _learn(points, *group, unguided, seed, blobs_only=True).weighing.trust.power)
+    return Trust(unguided, power)
 
 
 def _by_gaps(pool: Pool, gaps: np.ndarray) -> Iterator[tuple[Pool, np.ndarray, np.ndarray]]:
@@ -135,8 +122,9 @@ def _learn(
     seed: int,
     blobs_only: bool = False,
 ) -> _Learnt:
-    folds = make_folds(points[cells], pool, unguided, seed)
-    held_out = cross_fit(folds, blobs_only)
+    with one_blas_thread():
+        folds = make_folds(points[cells], pool, unguided, seed)
+        held_out = cross_fit(folds, blobs_only)
     trials = [trial for each in held_out for trial in each.trials]
     weighing = weigh(trials, pool, unguided)
     chance = own_reads(trials, pool, weighing)
@@ -168,8 +156,7 @@ def _add_looks(posterior: np.ndarray, learnt: _Learnt, pool: Pool, trust: Trust)
 def _standing(learnt: _Learnt) -> np.ndarray:
     weights = learnt.weighing.weights
     # The partial variant's baseline is a cell without a phenotype, the plain one's only the average cell.
-    lean, variance = np.sum([fold.leanings for fold in learnt.held_out], axis=0)[
-        int(weights[1] > weights.sum() / 4)
-    ]
+    variant = int(weights[1] > weights.sum() / 4)
+    lean, variance = np.sum([fold.leanings[variant] for fold in learnt.held_out], axis=0)
     # Each pair of wells counts twice: once with either held out.
     return lean / np.sqrt(2 * variance + 1e-30)

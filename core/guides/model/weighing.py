@@ -41,7 +41,6 @@ class Weighing:
     weights: np.ndarray  # (sources,) the power to which each source's densities are raised
     trust: Trust
     information: float = 0.0  # nats a cell that looks add to the reads
-    error: float = 0.0  # its standard error
 
 
 def draw_line_ups(pool: Pool, folds: int, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -95,7 +94,7 @@ def weigh(trials: list[LineUp], pool: Pool, unguided: float, trusted: np.ndarray
     # A model that fits earns a weight of about 1. One that had to be toned down is of the wrong shape, and
     # errs more between a well's guides than between wells. The root is empirical: it is what brought claimed
     # and delivered precision together on the real cells of benchmarks/guides_accuracy.py.
-    return Weighing(weights * belief * min(1, weights.sum()) ** 0.5, trust, max(information, 0), error)
+    return Weighing(weights * belief * min(1, weights.sum()) ** 0.5, trust, max(information, 0))
 
 
 def _belief(information: float, error: float) -> float:
