@@ -115,13 +115,16 @@ def own_reads(trials: list[LineUp], pool: Pool, weighing: Weighing) -> np.ndarra
     wrong reads is estimated for each plate, by expectation maximisation.
     """
     likelihood, log_factor = _Likelihood(trials, pool, weighing.trust.unguided), np.zeros(len(pool.wells))
+    log_odds = np.full((len(pool.wells), LINE_UP), -np.inf)  # of each of the line-up's reads, against its own
     for trial, priors in zip(trials, likelihood.priors(weighing.trust), strict=True):
         densities, cells = priors @ _combined(trial, weighing.weights), np.arange(len(trial.cell_well))
         own = densities[trial.cell_well, cells].copy()
-        densities[trial.cell_well, cells] = 0
-        gains = np.log(own * (len(trial.wells) - 1) / densities.sum(axis=0))
         sizes = np.bincount(trial.cell_well)
-        log_factor[trial.wells] = np.bincount(trial.cell_well, gains) / (1 + sizes / _TELLING_CELLS)
+        by_well = (trial.cell_well == np.arange(len(sizes))[:, None]) / (1 + sizes[:, None] / _TELLING_CELLS)
+        log_odds[trial.wells, : len(sizes)] = by_well @ np.log(densities / own).T
+        densities[trial.cell_well, cells] = 0
+        log_factor[trial.wells] = by_well @ np.log(own * (len(sizes) - 1) / densities.sum(axis=0))
+    log_factor *= _tempering(log_odds[np.isfinite(log_odds[:, 0])])
     # A guide that no other well holds has no known look for its cells to lack.
     log_factor *= np.bincount(pool.entry_well, pool.share * (np.bincount(pool.guide) > 1)[pool.guide])
     factor, wells = np.exp(log_factor.clip(-50, 50)), np.bincount(pool.plate)
@@ -133,6 +136,18 @@ def own_reads(trials: list[LineUp], pool: Pool, weighing: Weighing) -> np.ndarra
             wells + 20
         )
     return 1 - doubt
+
+
+def _tempering(log_odds: np.ndarray) -> float:
+    """The power of the wells' evidence that best picks each well's own reads out of its line-up.
+
+    A well's own quirks make near misses, which call for a low power. Wrong reads come anywhere in the
+    ranking, and are allowed for by a share of wells at which the pick is blind.
+    """
+    powers, blind = np.geomspace(1, 0.03, 12), np.geomspace(0.001, 0.6, 12)[:, None, None]
+    picked = 1 / np.exp(np.minimum(powers[:, None, None] * log_odds, 50)).sum(axis=2)
+    fits = np.log((1 - blind) * picked + blind / np.isfinite(log_odds).sum(axis=1)).sum(axis=2)
+    return float(powers[fits.max(axis=0).argmax()])
 
 
 def _combined(trial: LineUp, weights: np.ndarray) -> np.ndarray:
