@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from screenroom.callbacks.repertoire.view import CloneFocus, PairFocus
 from screenroom.components.repertoire import cleaning, contamination, errors
 from screenroom.components.shared.page import Captioned, PageRun, Panel, Tab
 from screenroom.components.shared.tables import Table
@@ -14,7 +15,6 @@ from screenroom.core.repertoire.artefacts.cleaning import CONTAMINANT, ERROR, cl
 from screenroom.core.repertoire.artefacts.evidence import Cloud, cloud_around
 from screenroom.core.repertoire.artefacts.pairs import CONTAMINATED, UNJUDGED, pair_key
 from screenroom.core.repertoire.artefacts.wording import pair_sentence
-from screenroom.core.repertoire.settings import CloneFocus, PairFocus
 from screenroom.core.workspace.reviews.notes import Subject, with_decisions
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from screenroom.callbacks.repertoire import artefacts, files
+from screenroom.callbacks.repertoire.view import Focus, Histogram, PastedFocus
 from screenroom.components.repertoire import rates, residues, scores, tables
 from screenroom.components.shared.page import Adapted, Captioned, Control, Page, PageRun, Panel, Section, Tab
 from screenroom.components.shared.tables import Table
@@ -18,8 +19,6 @@ from screenroom.core.repertoire.scale.rates import Flags
 from screenroom.core.repertoire.settings import (
     Donors,
     FitCheck,
-    Focus,
-    Histogram,
     Model,
     Pasted,
     Removal,
@@ -88,7 +87,7 @@ def _chosen(run: PageRun) -> str:
 
 
 def _chosen_pasted(run: PageRun) -> str:
-    scored, chosen = pipeline.pasted(run).dropna(subset="score"), run.settings(Pasted).pasted_sequence
+    scored, chosen = pipeline.pasted(run).dropna(subset="score"), run.settings(PastedFocus).pasted_sequence
     return chosen if (scored["sequence"] == chosen).any() else ""
 
 

@@ -85,26 +85,5 @@ class View(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Histogram(Settings):
-    log_scale: bool = setting(True, "Log scale", "Makes the few high scores visible.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Focus(Settings):
-    sequence: str = setting("", "Sequence", "The sequence to explain.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class CloneFocus(Settings):
-    clone: str = setting("", "Clone", "The clone to show among its errors.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class PairFocus(Settings):
-    pair: str = setting("", "Pair of samples", "The two samples whose counts are plotted.")
-
-
-@dataclass(frozen=True, kw_only=True)
 class Pasted(Settings):
     pasted: str = setting("", "Paste sequences", "One a line, or FASTA, to score against this reference.")
-    pasted_sequence: str = setting("", "Pasted sequence", "The one to explain.")
