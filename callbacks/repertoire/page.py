@@ -63,8 +63,10 @@ def _sample_table(run: PageRun) -> Table:
 
 
 def _set_aside(run: PageRun) -> Any:
-    reasons = pipeline.ranking(run).set_aside
-    return facts({reason: counted(rows, "row") for reason, rows in reasons.items()}) if reasons else None
+    reasons = {
+        reason: counted(rows, "row") for reason, rows in pipeline.ranking(run).set_aside.items() if rows
+    }
+    return Captioned(facts(reasons), "In all samples." * bool(pipeline.sample(run))) if reasons else None
 
 
 def _flagged(run: PageRun) -> Table:

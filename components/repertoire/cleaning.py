@@ -12,15 +12,15 @@ from screenroom.components.shared.tables import Table
 CAUSES = ("Substitution", "Two substitutions", "Deletion", "Insertion", "From another sample")
 HEADERS = {
     "sample": "Sample",
-    "error_rate": "Errors a base",
+    "error_rate": "Error rate",
     "errors": "Errors",
     "contaminants": "Contaminants",
     "clones_before": "Clones",
     "clones_after": "Clones after",
     "diversity_before": "Diversity",
     "diversity_after": "Diversity after",
-    "reads_merged": "Reads merged",
-    "reads_removed": "Reads removed",
+    "reads_merged": "Merged",
+    "reads_removed": "Removed",
 }
 DIVERSITY = "How many equally large clones would be as diverse: the exponential of Shannon's entropy."
 
@@ -73,6 +73,8 @@ def cleaning_table(samples: pd.DataFrame) -> Table:
             "error_rate": "Substitutions a base that the file still holds, fitted to this sample.",
             "clones_before": "Distinct junctions, as bases where the file has them.",
             "diversity_before": DIVERSITY,
+            "reads_merged": "Reads of errors, which were added to their parents.",
+            "reads_removed": "Reads of contaminants, and of their errors.",
         },
         formats={"error_rate": ".3%"} | dict.fromkeys(list(HEADERS)[2:], ",.0f"),
     )

@@ -54,7 +54,7 @@ def relations(
             "source": pd.Categorical.from_codes(source, names),
             "sample": pd.Categorical.from_codes(sample, names),
             "share": np.select([exempt, unjudged], [0, np.nan], share)[source, sample],
-            "q": np.where(exempt, 1, q)[source, sample],
+            "q": np.where(exempt, 1, q).clip(1e-300)[source, sample],
             "relation": relation[source, sample],
         }
     )
