@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from screenroom.core.guides.model.fit import DOUBTFUL
 from screenroom.core.guides.quality.findings import FAIL, OK, SCREEN, WARN, Check, Finding, first_few, grade
 from screenroom.core.guides.screen.plates import MISFIT
 from screenroom.core.plural import counted
 
-DOUBTFUL = 0.5  # the chance that a well's reads are its own
 CORRECTIONS = {  # reading choice: what it does, and the words on its button
     "turn_plate": ("turned by 180°", "Turn {plate}"),
     "mirror_plate": ("mirrored left to right", "Mirror {plate}"),
