@@ -58,20 +58,21 @@ def test_a_circular_layer_is_flagged_and_rechecked_on_a_rebuilt_map(dashboard):
     dashboard.open(
         "/discovery", map="pca", layer="compartment", features='["r*", "protein*", "compartment_group"]'
     )
-    assert number(dashboard, "Findings") == number(dashboard, "Yield score") == 0
+    of_sets = number(dashboard, "Findings")
+    dashboard.choose("analysis", "Guilt")
     expect(dashboard.panel("cautions")).to_contain_text("compartment_group built the map")
     expect(dashboard.rows("findings").first).to_contain_text("circular")
 
     dashboard.settle(fully=True)
     expect(dashboard.panel("finding")).to_contain_text("Still there")
     dashboard.press("Use that map")
-    assert number(dashboard, "Findings") > 10
+    assert number(dashboard, "Findings") > of_sets + 10
 
     dashboard.tab("checks")
     expect(dashboard.panel("shuffles")).to_contain_text(re.compile("[0-3] of 20 shuffled runs"))
     dashboard.page.fill("#ask-family", "compartment + ribo*")
     dashboard.press("Declare family")
-    assert number(dashboard, "Findings") == 0
+    expect(dashboard.panel("independence")).to_contain_text("declared to be one experiment")
 
 
 def test_a_prediction_opens_its_gene_and_the_search_applies_a_map(dashboard):
