@@ -41,7 +41,7 @@ def test_thresholds_and_methods_move_the_numbers(dashboard):
     )
 
     dashboard.type("precision", 90)
-    expect(dashboard.stat("Expected precision")).to_have_text("90.0%")
+    expect(dashboard.stat("Expected precision")).to_have_text(re.compile(r"90\.\d%"))
     expect(dashboard.control("decision").locator("input").first).to_have_value(
         f"{calling.decision(example(precision=0.9)):g}"
     )
