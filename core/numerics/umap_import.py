@@ -1,5 +1,6 @@
 """umap-learn, imported so that a first map takes seconds and a busy machine does not stall it."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -32,7 +33,7 @@ def import_umap() -> ModuleType:
         return njit(**options) if is_signature else njit(function, **options)
 
     # numba's cache ignores these options, so our kernels are kept apart from those of other programs.
-    folder = numba.config.CACHE_DIR or platformdirs.user_cache_path("screenroom")
+    folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("screenroom")
     with (
         _importing,
         patch.multiple(numba, njit=on_use, jit=on_use),
