@@ -10,7 +10,7 @@ import pandas as pd
 from screenroom.core.errors import InputError
 from screenroom.core.readers.account import Account
 from screenroom.core.readers.choices import FileChoices
-from screenroom.core.readers.repertoires.receptors import open_sequence_table
+from screenroom.core.readers.repertoires.columns import open_sequence_table
 from screenroom.core.readers.tables.formats import beside_main, sheets_of
 from screenroom.core.readers.tables.sources import names_of
 from screenroom.core.readers.tables.values import as_series

@@ -5,7 +5,7 @@ from pathlib import Path
 from screenroom.core.readers.account import Account
 from screenroom.core.readers.choices import FileChoices
 from screenroom.core.readers.genes.sets import is_table_of_sets
-from screenroom.core.readers.repertoires.receptors import open_sequence_table, sequence_columns
+from screenroom.core.readers.repertoires.columns import open_sequence_table, sequence_columns
 from screenroom.core.readers.screens.cells import PARTS, SCORE, WHOLE_NAME
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.counts import COUNT, GENE, GUIDE

@@ -91,7 +91,8 @@ class Table(ABC):
     def limit_rows(self, most: int, what: str) -> None:
         """Refuse a table of more rows, such as "cells", now if that can be told and else while reading."""
         self.row_limit = min(self.row_limit, (most, what))
-        if most / 2 < self.rows < 2 * most:
+        # The estimate for a tightly packed file can be several times too low.
+        if most / 8 < self.rows < 2 * most:
             self.rows = self.counted_rows()
         limits.check_limit(self.rows, *self.row_limit, self.name)
 
