@@ -17,8 +17,6 @@ from screenroom.core.readers.repertoires.columns import (
     ReceptorFile,
     chain_columns,
     chains_in,
-    open_sequence_table,
-    sequence_columns,
     spelled,
 )
 from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, NUCLEOTIDES
@@ -26,8 +24,6 @@ from screenroom.core.readers.repertoires.vendors import columns_for, vendors_of
 from screenroom.core.readers.tables.names import named
 from screenroom.core.readers.tables.table import Table
 from screenroom.core.readers.tables.values import Text, as_series, as_written, looks_like_number
-
-__all__ = ["Receptors", "open_sequence_table", "read_receptors", "sequence_columns"]
 
 NOT_IN_READ = "no whole junction in the read"
 UNPRODUCTIVE = r"(?i)^(f|false|none|no|0|out|stop)$|^(unproductive|no results|no rearrangement|unknown)"
