@@ -13,7 +13,7 @@ from screenroom.core.engine.run import Run
 
 STATES = {
     "cells": {},
-    "discovery": {"map": "pca", "layer": ["compartment"]},
+    "discovery": {"map": "pca", "layer": ["compartment", "cell_cycle_phase", "fitness"]},
     "repertoire": {},
 }
 
