@@ -11,7 +11,7 @@ from screenroom.core.guides.model.gaussians import Phenotypes, densities, leanin
 from screenroom.core.guides.model.learning import learn_phenotypes
 from screenroom.core.guides.model.network import Network, train_network
 from screenroom.core.guides.model.pool import Pool
-from screenroom.core.guides.model.priors import with_unguided
+from screenroom.core.guides.model.priors import Trust, as_expected
 from screenroom.core.guides.model.weighing import LineUp, draw_line_ups, line_ups, weigh
 
 SOURCES = ("plain", "partial", "network", "network, clear cases")
@@ -30,7 +30,7 @@ class Folds:
     spreads: np.ndarray  # their standard deviations
     pool: Pool
     fold: np.ndarray  # (wells,)
-    unguided: float
+    trust: Trust  # in the reads, while learning
     seed: int
 
 
@@ -60,7 +60,7 @@ def make_folds(points: np.ndarray, pool: Pool, unguided: float, seed: int) -> Fo
     axes *= np.sign(axes.sum(axis=0) + 1e-9) / np.sqrt(variances.mean())
     spreads = np.sqrt(variances / variances.mean()).astype(np.float32)
     fold = deal_wells(pool, count, np.random.default_rng(seed))
-    return Folds(points @ axes.astype(np.float32), spreads, pool, fold, unguided, seed)
+    return Folds(points @ axes.astype(np.float32), spreads, pool, fold, Trust(unguided, power=1), seed)
 
 
 def cross_fit(folds: Folds, blobs_only: bool = False) -> list[HeldOut]:
@@ -72,11 +72,16 @@ def cross_fit(folds: Folds, blobs_only: bool = False) -> list[HeldOut]:
     network, *blobs = spread(_hold_out, [(first, "network"), *pieces], folds, step=step)
     probe = blobs[0].joined(network)
     if folds.pool.sizes[folds.fold == first].sum() >= _DECISIVE_CELLS:
-        weights = weigh(probe.trials, folds.pool, folds.unguided).weights
+        weights = weigh(probe.trials, folds.pool, folds.trust.unguided).weights
         if weights[2:].sum() < _USEFUL_WEIGHT * weights.sum():
             return blobs
     networks = spread(_hold_out, [(n, "network") for n in others], folds, step=f"{step} that are not blobs")
     return [probe, *map(HeldOut.joined, blobs[1:], networks)]
+
+
+def are_blobs(weights: np.ndarray) -> bool:
+    """Whether the blobs have earned more weight than the network."""
+    return bool(weights[:2].sum() > weights[2:].sum())
 
 
 def weighed_logs(
@@ -84,9 +89,9 @@ def weighed_logs(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A fold's cells, their candidates' log densities, and (2, cells) those of an unlisted guide and none."""
     testing, cells = select_wells(folds.pool, folds.fold == held.number)
-    points, expected = folds.points[cells], with_unguided(testing, folds.unguided)
+    points, expected = folds.points[cells], as_expected(testing, folds.trust)
     # Where looks are not blobs, what the blobs take for a well's shift is its guides' own looks.
-    shifting = weights[:2].sum() > weights[2:].sum()
+    shifting = are_blobs(weights)
     logs, others = np.zeros(len(testing.candidates()[1]), np.float32), np.zeros((2, len(cells)), np.float32)
 
     def add(source: Densities, weight: float) -> None:
@@ -113,7 +118,7 @@ def _hold_out(piece: tuple[int, str], folds: Folds) -> HeldOut:
     (training, seen), (testing, held) = (
         select_wells(pool, mask) for mask in (folds.fold != number, folds.fold == number)
     )
-    training = with_unguided(training, folds.unguided)
+    training = as_expected(training, folds.trust)
     drawn = draw_line_ups(testing, folds.fold.max() + 1, np.random.default_rng([folds.seed, number]))
     lined_up = points[held[np.concatenate([np.zeros(0, int), *(cells for _, cells in drawn)])]]
     blobs, network, leaning = [], None, []
@@ -126,7 +131,7 @@ def _hold_out(piece: tuple[int, str], folds: Folds) -> HeldOut:
         blobs = learn_phenotypes(whitened, training)
         # Correcting a cell for its well's shift uses that well's reads, which would give a line-up away.
         judged = [densities(with_shifts_as_noise(model), lined_up / folds.spreads) for model in blobs]
-        unseen, expected = points[held] / folds.spreads, with_unguided(testing, folds.unguided)
+        unseen, expected = points[held] / folds.spreads, as_expected(testing, folds.trust)
         leaning = [leanings(model, unseen, expected)[:, : len(pool.guides)] for model in blobs]
     codes = np.flatnonzero(folds.fold == number)
     trials = line_ups(drawn, judged, np.array([_others(source, pool) for source in judged]), testing)

@@ -6,7 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from screenroom.core.engine.parallel import spread
-from screenroom.core.guides.model.crossfit import SOURCES, Folds, HeldOut, cross_fit, make_folds, weighed_logs
+from screenroom.core.guides.model.crossfit import (
+    SOURCES,
+    Folds,
+    HeldOut,
+    are_blobs,
+    cross_fit,
+    make_folds,
+    weighed_logs,
+)
 from screenroom.core.guides.model.folds import exp_in_place, select_wells
 from screenroom.core.guides.model.pool import Pool, owners, ranges
 from screenroom.core.guides.model.priors import Trust
@@ -16,6 +24,8 @@ from screenroom.core.numerics.neighbours import one_blas_thread, prepare
 LEAST_WELLS = 4
 DOUBTFUL = 0.5  # a well is doubtful when its reads are less likely than this to be its own
 RECOGNISABLE = 3  # a guide has a look when its standing is above this
+_NOISY, _SHARE_STEPS = 0.8, 3
+_LOG_SHARE_VARIANCE = 0.5
 _SCORED_CELLS = 60_000
 _GAP_BANDS = 5
 _LEAST_GAPPED = 200  # cells with similar gaps, for their looks to be learnt
@@ -81,7 +91,9 @@ def _trust_by_scores(scores: np.ndarray | None, pool: Pool, unguided: float, see
     if scores is not None and (points := prepare(scores)).shape[1]:
         skipped = np.isnan(scores) | (np.arange(len(scores)) % (1 + len(scores) // _SCORED_CELLS) > 0)
         for group in _by_gaps(pool, skipped):
-            power = min(power, _learn(points, *group, unguided, seed, blobs_only=True).weighing.trust.power)
+            found = _learn(points, *group, unguided, seed, blobs_only=True).weighing
+            # The power is all that such calls rest on, so it errs on the low side.
+            power = min(power, found.trust.power - found.power_error)
     return Trust(unguided, power)
 
 
@@ -122,11 +134,16 @@ def _learn(
     seed: int,
     blobs_only: bool = False,
 ) -> _Learnt:
-    with one_blas_thread():
-        folds = make_folds(points[cells], pool, unguided, seed)
-        held_out = cross_fit(folds, blobs_only)
-    trials = [trial for each in held_out for trial in each.trials]
-    weighing = weigh(trials, pool, unguided)
+    folds = make_folds(points[cells], pool, unguided, seed)
+    for _ in range(2):
+        with one_blas_thread():
+            held_out = cross_fit(folds, blobs_only)
+        trials = [trial for each in held_out for trial in each.trials]
+        weighing = weigh(trials, pool, unguided)
+        if blobs_only or not _correctable(weighing) or folds.trust.power < 1:
+            break
+        # Learnt from noisy shares, a look seems to be missing from some of its guide's cells.
+        folds = replace(folds, trust=weighing.trust)
     chance = own_reads(trials, pool, weighing)
     if np.mean(chance < DOUBTFUL) > 0.01:
         # Wells with the wrong reads make the models seem less sure than they are of the rest.
@@ -135,9 +152,14 @@ def _learn(
     return _Learnt(cells, wells, folds, held_out, weighing, chance)
 
 
+def _correctable(weighing: Weighing) -> bool:
+    """Whether noisy shares can be corrected by the cells. With looks that are not blobs, that overclaims."""
+    return weighing.trust.power < _NOISY and are_blobs(weighing.weights)
+
+
 def _add_looks(posterior: np.ndarray, learnt: _Learnt, pool: Pool, trust: Trust) -> None:
     """Bayes' rule, in place, for the cells whose looks were learnt."""
-    start, weights = pool.candidates()[0], learnt.weighing.weights
+    (start, entry), weights = pool.candidates(), learnt.weighing.weights
     counts, others = np.diff(start), trust.priors(pool)[1].astype(np.float32)
     with one_blas_thread():
         found = spread(
@@ -150,7 +172,23 @@ def _add_looks(posterior: np.ndarray, learnt: _Learnt, pool: Pool, trust: Trust)
         top = np.maximum.reduceat(logs, bounds[:-1])
         odds = posterior[rows] * exp_in_place(logs - top[cell])
         none = (others[pool.well[cells]].T * np.exp(np.minimum(none - top, 50))).sum(axis=0)
+        factor = np.ones(len(rows), np.float32)
+        for _ in range(_SHARE_STEPS if _correctable(learnt.weighing) else 0):
+            seen = odds * factor / (np.add.reduceat(odds * factor, bounds[:-1]) + none)[cell]
+            factor = _share_factor(seen, posterior[rows], entry[rows], trust.power)
+        odds *= factor
         posterior[rows] = odds / (np.add.reduceat(odds, bounds[:-1]) + none)[cell]
+
+
+def _share_factor(seen: np.ndarray, expected: np.ndarray, entry: np.ndarray, power: float) -> np.ndarray:
+    """For each candidate, how far its well's other cells say that its guide's share is off.
+
+    This is the mean of a gamma factor on a Poisson count. Its prior variance is that of a true log share,
+    times the part that the reads leave unknown.
+    """
+    shape = 1 / (_LOG_SHARE_VARIANCE * (1 - power))
+    found, foreseen = (np.bincount(entry, each)[entry] - each for each in (seen, expected))
+    return ((shape + found) / (shape + foreseen)).astype(np.float32)
 
 
 def _standing(learnt: _Learnt) -> np.ndarray:

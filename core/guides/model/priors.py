@@ -19,10 +19,11 @@ class Trust:
 
     def priors(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
         """(entries,) chance of each listed guide, and (wells, 2) of an unlisted guide and of no guide."""
-        well, rare = pool.entry_well, self.unlisted * pool.unlisted
-        rare = (1 - self.unguided) * rare / (rare + 1 - pool.unlisted)
-        evened = pool.share**self.power
-        listed = evened / np.bincount(well, evened)[well] * (1 - self.unguided - rare)[well]
+        well, evened = pool.entry_well, ((1 - pool.unlisted)[pool.entry_well] * pool.share) ** self.power
+        # Noise also pushes common guides under the cut, so those reads are evened out as one more guide.
+        rare = self.unlisted * pool.unlisted**self.power
+        scale = (1 - self.unguided) / np.maximum(np.bincount(well, evened, len(rare)) + rare, 1e-300)
+        listed, rare = evened * scale[well], rare * scale
         return listed, np.column_stack([rare, np.full(len(rare), self.unguided)])
 
     def of_candidates(self, pool: Pool) -> np.ndarray:
@@ -30,8 +31,10 @@ class Trust:
         return self.priors(pool)[0].astype(np.float32)[pool.candidates()[1]]
 
 
-def with_unguided(pool: Pool, share: float) -> Pool:
-    """With "no guide" as one more guide, the last of every well, so that models learn its look too."""
+def as_expected(pool: Pool, trust: Trust) -> Pool:
+    """The pool that models learn from: with evened shares, and "no guide" as the last guide of every well."""
+    evened, share = pool.share**trust.power, trust.unguided
+    pool = replace(pool, share=evened / np.bincount(pool.entry_well, evened)[pool.entry_well])
     if not share:
         return pool
     ends = pool.start[1:]

@@ -41,6 +41,7 @@ class Weighing:
     weights: np.ndarray  # (sources,) the power to which each source's densities are raised
     trust: Trust
     information: float = 0.0  # nats a cell that looks add to the reads
+    power_error: float = 0.0  # the standard error of `trust.power`
 
 
 def draw_line_ups(pool: Pool, folds: int, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -87,14 +88,16 @@ def weigh(trials: list[LineUp], pool: Pool, unguided: float, trusted: np.ndarray
     )
     weights, (power, unlisted) = fitted[:sources], fitted[sources:]
     belief = _belief(information, error)
-    # When unsure, claim less: the reads are trusted one standard error less than fits best.
     errors = np.sqrt(np.linalg.inv(_curvature(gradients)).diagonal())
-    power, unlisted = max(LEAST_POWER, power - errors[-2]), min(1.0, unlisted + errors[-1])
+    # When unsure, claim less: one standard error more of the reads under the cut are taken to be in cells.
+    unlisted = min(1.0, unlisted + errors[-1])
     trust = Trust(unguided, Trust.power + belief * (power - Trust.power), 1 - belief * (1 - unlisted))
     # A model that fits earns a weight of about 1. One that had to be toned down is of the wrong shape, and
     # errs more between a well's guides than between wells. The root is empirical: it is what brought claimed
     # and delivered precision together on the real cells of benchmarks/guides_accuracy.py.
-    return Weighing(weights * belief * min(1, weights.sum()) ** 0.5, trust, max(information, 0))
+    return Weighing(
+        weights * belief * min(1, weights.sum()) ** 0.5, trust, max(information, 0), belief * errors[-2]
+    )
 
 
 def _belief(information: float, error: float) -> float:
