@@ -21,6 +21,7 @@ from screenroom.core.readers import GeneSet
 
 OVERLAP = 0.5  # of a set's genes in the cluster that a better set must share, to absorb it
 MOST_BY_CHANCE = 100  # near misses are kept down to the p at which chance alone gives this many
+WORTH_NAMING = 0.1  # the same for naming a folded set, which borrows its finding's credit
 LONGEST_NAME = 70
 
 
@@ -54,7 +55,8 @@ def gene_set_tests(clusters: Clusters, sets: Memberships, claims: Claims) -> Tes
         here, home = order[folds == fold], fold // 2
         members = clusters.members[home]
         shared = sets.matrix[chosen[here]][:, members[sets.known[members]]].toarray() > 0
-        for best, *folded in (here[group] for group in _overlapping(shared)):
+        for best, *absorbed in (here[group] for group in _overlapping(shared)):
+            folded = [each for each in absorbed if p[each] * size <= WORTH_NAMING]
             inside = sets.holds(chosen[best])
             rows.append(
                 {

@@ -61,7 +61,7 @@ def test_a_circular_layer_is_flagged_and_rechecked_on_a_rebuilt_map(dashboard):
     of_sets = number(dashboard, "Findings")
     dashboard.choose("analysis", "Guilt")
     expect(dashboard.panel("cautions")).to_contain_text("compartment_group built the map")
-    expect(dashboard.rows("findings").first).to_contain_text("circular")
+    expect(dashboard.panel("findings").locator(".ag-pinned-left-cols-container")).to_contain_text("circular")
 
     dashboard.settle(fully=True)
     expect(dashboard.panel("finding")).to_contain_text("Still there")
