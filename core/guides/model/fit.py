@@ -25,6 +25,8 @@ LEAST_WELLS = 4
 DOUBTFUL = 0.5  # a well is doubtful when its reads are less likely than this to be its own
 RECOGNISABLE = 3  # a guide has a look when its standing is above this
 _NOISY, _SHARE_STEPS = 0.8, 3
+_FAINT = 0.01  # nats a cell: such looks cannot tell how noisy the reads are
+_UNSEEN = 2  # chosen on the real cells of benchmarks/guides_troubles.py
 _LOG_SHARE_VARIANCE = 0.5
 _SCORED_CELLS = 60_000
 _GAP_BANDS = 5
@@ -55,7 +57,7 @@ def fit_guides(
     """Learn what guides look like from `points` and the wells' shares, with no true labels.
 
     `gaps` is the share of each cell's features that is missing, and `unguided` that of cells with no guide.
-    `scores` are used only where looks say nothing, to judge how noisy the reads are.
+    `scores` are used only where looks say little, to judge how noisy the reads are.
     """
     fit = Fit(np.empty(0), standing=np.zeros(len(pool.guides)), own_reads=np.full(len(pool.wells), np.nan))
     groups = _by_gaps(pool, np.zeros(len(points)) if gaps is None else gaps) if points.shape[1] else ()
@@ -76,6 +78,11 @@ def fit_guides(
         return replace(fit, posterior=trust.of_candidates(pool), share_power=trust.power, warnings=(warning,))
 
     trust = main.trust
+    if main.information < _FAINT:
+        trust = replace(trust, power=min(trust.power, _trust_by_scores(scores, pool, unguided, seed).power))
+    if not are_blobs(main.weights):
+        # The network learns unlisted cells as part of every guide's look, so line-ups see only some of them.
+        trust = replace(trust, unlisted=min(1.0, _UNSEEN * trust.unlisted))
     posterior = trust.of_candidates(pool)
     for each in learnt:
         _add_looks(posterior, each, pool, trust)
