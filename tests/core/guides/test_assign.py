@@ -105,7 +105,8 @@ def test_well_effects_do_not_pass_for_phenotypes():
 @pytest.mark.parametrize("features", [None, np.ones((2880, 3))])
 def test_without_morphology_the_reads_are_the_answer(features):
     result = replace(plant(), features=features).assign()
-    assert result.evidence.posterior == pytest.approx(result.evidence.prior, abs=0.04)
+    evened = result.evidence.prior[:3] ** 0.9
+    assert result.evidence.posterior[:3] == pytest.approx(evened / evened.sum(), rel=1e-5)
     assert "no morphology" in result.report["warnings"][0]
     assert result.quadrant.isna().all()
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from screenroom.core.guides import ABSTAIN, assign_screen, simulate_screen
+from screenroom.core.guides import ABSTAIN, assign_screen, shares_from_reads, simulate_screen
 from screenroom.core.guides.calls.evidence import NONE_OF_THESE, QUADRANTS
 from screenroom.core.guides.simulate import CARRIED_OVER, Troubles, example
 
@@ -51,7 +51,9 @@ def test_looks_tell_background_from_rare_guides():
 def test_without_looks_reads_under_the_cut_are_none_of_these():
     screen = simulate_screen(**DESIGN | {"features": 0}, troubles=Troubles(rare=0.3))
     result = assign_screen(screen)
-    assert result.none.mean() == pytest.approx(0.25, abs=0.06)
+    listed = set(shares_from_reads(screen).pairs()[["well", "guide"]].itertuples(index=False, name=None))
+    unlisted = [pair not in listed for pair in zip(screen.wells, screen.truth, strict=True)]
+    assert result.none.mean() == pytest.approx(np.mean(unlisted), abs=0.02)
     candidates = result.evidence.candidates(0)
     assert candidates.guide.iloc[-1] == NONE_OF_THESE
     assert candidates.probability.sum() == pytest.approx(1)
