@@ -20,6 +20,9 @@ THRESHOLDS = {
 }
 MOVES = 9
 FIGURE = "[data-kind=figure] .js-plotly-plot .cartesianlayer .subplot"
+SHOWS_UMAP = """() => [...document.querySelectorAll(".js-plotly-plot")].some((plot) =>
+  /UMAP/.test(plot.closest("[data-panel]").querySelector("h2").textContent + plot.textContent))"""
+TABS = {"cells": "?tab=cells"}
 TIME_A_MOVE = """([name, value]) => new Promise((done) => {
   const started = performance.now();
   const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - started)));
@@ -43,12 +46,18 @@ def visit(name: str, workspace: str, **environment: str) -> Iterator[tuple[Page,
             command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
         ) as server:
             try:
-                page.goto(re.findall(r"http://\S+", server.stdout.readline())[0] + name)
+                page.goto(re.findall(r"http://\S+", server.stdout.readline())[0] + name + TABS.get(name, ""))
                 page.wait_for_selector(FIGURE, state="attached", timeout=120_000)
                 yield page, time.perf_counter() - started
             finally:
                 server.terminate()
                 browser.close()
+
+
+def time_to_umap(page: Page) -> float:
+    started = time.perf_counter()
+    page.wait_for_function(SHOWS_UMAP, timeout=300_000, polling=200)
+    return time.perf_counter() - started
 
 
 def time_moves(page: Page, setting: str, *values: float) -> float:
@@ -63,8 +72,10 @@ def time_moves(page: Page, setting: str, *values: float) -> float:
 def measure() -> Iterator[tuple[str, str]]:
     for name, threshold in THRESHOLDS.items():
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            with visit(name, folder, NUMBA_CACHE_DIR=f"{folder}/numba") as (_, cold):
+            with visit(name, folder, NUMBA_CACHE_DIR=f"{folder}/numba") as (page, cold):
                 figures = f"first figure after {cold:.1f} s cold"
+                if name != "repertoire":
+                    figures += f", UMAP after {cold + time_to_umap(page):.1f} s"
             with visit(name, folder) as (page, _):
                 move = time_moves(page, *threshold)
             with visit(name, folder) as (_, warm):
