@@ -185,7 +185,7 @@ def screenroom(ctx: click.Context, **options: Any) -> None:
         scheduler=options["scheduler"],
         images=options["images"],
     )
-    workspace.jobs.warm_up()  # the worker loads its libraries while the server loads its own
+    workspace.warm_up()  # the workers load their libraries while the server loads its own
     from screenroom.app import serve
 
     serve(

@@ -20,8 +20,8 @@ THRESHOLDS = {
 }
 MOVES = 9
 FIGURE = "[data-kind=figure] .js-plotly-plot .cartesianlayer .subplot"
-SHOWS_UMAP = """() => [...document.querySelectorAll(".js-plotly-plot")].some((plot) =>
-  /UMAP/.test(plot.closest("[data-panel]").querySelector("h2").textContent + plot.textContent))"""
+SHOWS_UMAP = """() => [...document.querySelectorAll("[data-kind=figure] h2")].some(({textContent}) =>
+  /UMAP/.test(textContent) && !/PCA/.test(textContent))"""
 TABS = {"cells": "?tab=cells"}
 TIME_A_MOVE = """([name, value]) => new Promise((done) => {
   const started = performance.now();

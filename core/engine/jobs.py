@@ -20,7 +20,7 @@ MOST_WORKERS = {False: 3, True: 2}
 # waits for another stage, often asks for it again.
 LINGER_SECONDS = {False: 1, True: 60}
 CANCEL_GRACE_SECONDS = {False: 3, True: 5}  # after which a stage that will not stop is killed
-QUEUE_SECONDS = {False: 1, True: 10}  # how long a job waits before it is worth starting another worker
+QUEUE_SECONDS = {False: 1, True: 15}  # how long a job waits before it is worth starting another worker
 ABSENT_SECONDS = 300  # a browser that is silent for this long no longer wants anything
 TICK_SECONDS = 0.25
 

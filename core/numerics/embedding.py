@@ -12,6 +12,7 @@ from screenroom.core.numerics.neighbours import (
 from screenroom.core.numerics.umap_import import import_umap
 
 FEWEST_FOR_UMAP = 10
+FEWEST_FOR_ALL_KERNELS = 5000  # umap has other code for small maps
 MOST_LAID_OUT, LANDMARKS = 60_000, 40_000
 SPACING_NEIGHBOUR = 3
 
@@ -55,8 +56,19 @@ def umap_layout(
     return layout
 
 
+def compile_umap() -> None:
+    """Compile the kernels that a map of thousands of points needs, by starting one."""
+    points = np.random.default_rng(0).standard_normal((FEWEST_FOR_ALL_KERNELS, 3), "f4")
+    _optimised(points, find_neighbours(points), 2, 0.1, 0, epochs=25)
+
+
 def _optimised(
-    points: np.ndarray, nearest: Neighbours, dimensions: int, min_dist: float, seed: int
+    points: np.ndarray,
+    nearest: Neighbours,
+    dimensions: int,
+    min_dist: float,
+    seed: int,
+    epochs: int | None = None,
 ) -> np.ndarray:
     """The two steps of `UMAP.fit`, each by the route that has least to compile."""
     progress("Loading UMAP")
@@ -84,7 +96,7 @@ def _optimised(
             b=b,
             gamma=1.0,
             negative_sample_rate=5,
-            n_epochs=None,
+            n_epochs=epochs,
             init=umap.noisy_scale_coords(start, random, noise=0.001),
             random_state=random,
             metric="euclidean",

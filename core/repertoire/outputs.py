@@ -68,7 +68,8 @@ def in_view(run: Run) -> pd.DataFrame:
 
 def sample_rates(run: Run) -> pd.DataFrame:
     """Every sample's flags, whichever is in view."""
-    return by_sample(ranking(run), cut(run))
+    needs = stages.ranking(run), stages.reference(run), run.settings(Threshold)
+    return run.quick(task("Counting flags", _sample_rates, *needs))
 
 
 def flags(run: Run) -> Flags:
@@ -259,3 +260,7 @@ def _score_pasted(text: str, model: Reference) -> pd.DataFrame:
     ranked = rank_samples([given], model, check_fit=False)
     columns = {"sequence": given.sequences.array, "score": ranked.by_row("score"), "p": ranked.by_row("p")}
     return pd.DataFrame(columns | {"reason": given.reasons})
+
+
+def _sample_rates(ranked: Ranking, learned: Reference, threshold: Threshold) -> pd.DataFrame:
+    return by_sample(ranked, cut_at(ranked, learned.clean, *threshold.chosen))

@@ -9,6 +9,7 @@ import platformdirs
 from screenroom.core.engine.cache import Cache, cache_salt
 from screenroom.core.engine.jobs import Jobs
 from screenroom.core.engine.memory import Memory, share_of_memory
+from screenroom.core.engine.tasks import task
 from screenroom.core.workspace.datasets import Datasets
 from screenroom.core.workspace.folders import Folders
 from screenroom.core.workspace.reviews.records import Reviews
@@ -37,5 +38,16 @@ class Workspace:
         self.jobs = Jobs(Cache(self.folder / "cache", cache_gb * 1e9, cache_salt()), scheduler)
         self.quick: Memory[Any] = Memory(share_of_memory(QUICK_SHARE))
 
+    def warm_up(self) -> None:
+        """Start a worker now and, on a first start, compile UMAP at low priority before a page needs it."""
+        self.jobs.warm_up()
+        self.jobs.want("warm-up", [task("Preparing UMAP", _compile_umap, background=True)])
+
     def close(self) -> None:
         self.jobs.close()
+
+
+def _compile_umap() -> None:
+    from screenroom.core.numerics.embedding import compile_umap
+
+    compile_umap()
