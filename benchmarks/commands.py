@@ -31,7 +31,7 @@ def run(command: str, files: dict[str, list[Path]], *options: str) -> str:
 
 
 def measure() -> Iterator[tuple[str, str]]:
-    for shape in ((100_000, 32, 200, 3), (226_000, 785, 1400, 4), (1_000_000, 50, 1400, 12)):
+    for shape in ((100_000, 32, 200, 3), (1_000_000, 50, 1400, 12)):
         yield (
             "`assign`, {:,} cells, {} features, {:,} guides".format(*shape),
             run("assign", screen_files(*shape)),

@@ -115,7 +115,8 @@ def wells_figure(found: Readout) -> go.Figure:
         frame=f"{found.label} {found.effect}",  # a zoom does not outlast its guide
         xaxis={**AXIS, "tickformat": ".0%"},
         yaxis=AXIS,
-        margin={"t": 22, "l": 4, "r": 8, "b": 4},
+        # Margins that have to grow to fit the ticks make Plotly draw every point twice.
+        margin={"t": 36, "l": 46, "r": 22, "b": 26},
         legend={"traceorder": "reversed", "font": {"size": 12}},
     )
 
