@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from screenroom.core.engine.fingerprint import fingerprint
-from screenroom.core.engine.progress import progress
+from screenroom.core.engine.parallel import in_threads
 from screenroom.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,14 +64,16 @@ def write_results(
                 "Move it, or choose another folder."
             )
     written = [name for name in files if name not in read]
-    for name in written:
-        progress(f"Writing {name}")
+
+    def write(name: str) -> str:
         content = files[name]
         if isinstance(content, bytes):
             (scratch / name).write_bytes(content)
         else:
             write_csv(content, scratch / name)
-    listed = {name: fingerprint(scratch / name) for name in written}
+        return fingerprint(scratch / name)
+
+    listed = dict(zip(written, in_threads(write, written, step="Writing the results"), strict=True))
     listed |= {name: fingerprint(folder / name) for name in sorted(read & ours)}
     text = json.dumps({**record, "files": listed}, indent=2, ensure_ascii=False, default=str)
     (scratch / RECORD).write_text(text, "utf-8")
