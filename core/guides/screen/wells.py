@@ -30,7 +30,6 @@ class WellShares:
     rare: sparse.csr_array  # (wells, guides) the parts of `unlisted` that go to guides which other wells keep
     sequenced: sparse.csr_array  # (wells, rows of `by_guide`) shares of the reads as they are in the files
     by_guide: pd.DataFrame  # guide, presence, background, in_empty, carry_over, left_out
-    empty_wells: int  # wells with reads and no cells
 
     def pairs(self) -> pd.DataFrame:
         """`well`, `guide` and `share`: a row for each guide kept in a well."""
@@ -125,7 +124,6 @@ def shares_from_reads(
         rare=sparse.csr_array((rare, guide, table.indptr), table.shape)[:, present],
         sequenced=table,
         by_guide=pd.DataFrame(by_guide),
-        empty_wells=empty.shape[0],
     )
 
 
