@@ -20,7 +20,7 @@ from screenroom.core.engine.settings import Setting, describe
 from screenroom.core.errors import InputError, explain
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-SCHEDULER_HELP = "Send folds, blocks of guides and search candidates to this dask scheduler."
+SCHEDULER_HELP = "Send the pieces of slow steps to this dask scheduler."
 TERMINATED = 143
 BY_COMMAND = {analysis.command: analysis for analysis in ANALYSES.values()}
 
