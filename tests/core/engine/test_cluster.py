@@ -18,8 +18,9 @@ STATES = {
 }
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster():
+    """A new one for each test, as dask does not always replace a worker that was killed."""
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(samples.__file__).parent)
         options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -50,7 +51,6 @@ def test_results_equal_the_local_ones_when_a_worker_is_killed(cluster, name):
             killed.append(cluster.workers[0].pid)
             os.kill(killed[0], 9)
 
-    cluster.wait_for_workers(2)
     with on_cluster(cluster.scheduler_address), listening(kill_a_worker):
         remote = outputs(name)
     assert killed
