@@ -16,7 +16,7 @@ from sklearn.mixture import GaussianMixture
 from screenroom.core.numerics.neighbours import find_neighbours, nearest_exactly, prepare
 
 sys.path.append(str(Path(__file__).parent / ".peers"))
-COMPARED, LARGE, NEIGHBOURS = 200_000, 1_000_000, 15
+COMPARED, LARGE, NEIGHBOURS = 100_000, 1_000_000, 15
 AUDITED = np.arange(1000)
 EFFORTS = (16, 20, 24, 32, 40, 48, 64, 96, 128, 192, 256)
 

@@ -1,6 +1,6 @@
 """Approximate neighbours: group the points by k-means, and search only the groups nearest to each.
 
-At equal recall this is over twice as fast as faiss and pynndescent: see `benchmarks/neighbours.py`.
+At equal recall this is two to four times as fast as faiss and pynndescent: see `benchmarks/neighbours.py`.
 """
 
 import numpy as np

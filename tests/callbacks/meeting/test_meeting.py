@@ -220,10 +220,12 @@ def test_a_page_outlives_its_server_and_the_workers_do_not(browser, tmp_path):
 
 def test_a_job_can_be_cancelled_and_resumed(browser, tmp_path):
     with Server(tmp_path) as server, Dashboard(browser, server) as tab:
-        (worker,) = psutil.Process(server.process.pid).children()
-        worker.suspend()
+        workers = psutil.Process(server.process.pid).children()
+        for worker in workers:
+            worker.suspend()
         tab.page.goto(f"{server.url}/repertoire")
         tab.page.get_by_role("button", name="Cancel").click()
         expect(tab.page.locator("#jobs")).to_contain_text("cancelled")
-        worker.kill()
+        for worker in workers:
+            worker.kill()
         assert flagged(tab.press("Resume")) > 0
