@@ -16,7 +16,7 @@ from sklearn.mixture import GaussianMixture
 from screenroom.core.numerics.neighbours import find_neighbours, nearest_exactly, prepare
 
 sys.path.append(str(Path(__file__).parent / ".peers"))
-COMPARED, LARGE, NEIGHBOURS = 100_000, 1_000_000, 15
+COMPARED, LARGE, NEIGHBOURS = (100_000, 200_000), 1_000_000, 15
 AUDITED = np.arange(1000)
 EFFORTS = (16, 20, 24, 32, 40, 48, 64, 96, 128, 192, 256)
 
@@ -37,10 +37,15 @@ def timed(work, *arguments):
 
 
 def measure(table: str = "") -> Iterator[tuple[str, float, float]]:
+    for count in COMPARED:
+        yield from compare(table, count)
+
+
+def compare(table: str, count: int) -> Iterator[tuple[str, float, float]]:
     import faiss
     from pynndescent import NNDescent
 
-    points = points_like(table, COMPARED)
+    points = points_like(table, count)
     truth = nearest_exactly(points, AUDITED, NEIGHBOURS)
 
     def recall(indices: np.ndarray) -> float:
@@ -59,10 +64,10 @@ def measure(table: str = "") -> Iterator[tuple[str, float, float]]:
     find_neighbours(points[:30_000])
     found, ours = timed(find_neighbours, points)
     wanted = recall(found.indices)
-    for kind in (f"IVF{int(2 * COMPARED**0.5)},Flat", "HNSW16"):
+    for kind in (f"IVF{int(2 * count**0.5)},Flat", "HNSW16"):
         effort = next(e for e in EFFORTS if recall(by_faiss(kind, e, points[AUDITED])) > wanted - 0.01)
         yield (
-            f"Neighbours at recall {wanted:.2f}, beside faiss {kind}",
+            f"Neighbours of {count:,} points at recall {wanted:.2f}, beside faiss {kind}",
             timed(by_faiss, kind, effort, points)[1],
             ours,
         )

@@ -1,6 +1,7 @@
 """Approximate neighbours: group the points by k-means, and search only the groups nearest to each.
 
-At equal recall this is two to four times as fast as faiss and pynndescent: see `benchmarks/neighbours.py`.
+At equal recall this is about twice as fast as faiss (`benchmarks/neighbours.py`). pynndescent can come close,
+but compiles for long on first use, and runs on numba's thread pool.
 """
 
 import numpy as np
