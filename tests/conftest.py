@@ -8,6 +8,11 @@ from playwright.sync_api import Error, sync_playwright
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time they were made, and parallel workers must all give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_state(tmp_path_factory):
     """Tests leave nothing in the user's own folders, but for UMAP's compiled code."""
