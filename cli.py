@@ -104,9 +104,11 @@ def _analyse(
         raise InputError(f"{analysis.main_role.upper()} is missing. {analysis.roles[analysis.main_role]}")
     from screenroom.callbacks.notebook import save
     from screenroom.core.results.finished import finish
-    from screenroom.core.results.folder import claimed
+    from screenroom.core.results.folder import claimed, refuse_to_overwrite
 
     with claimed(out), _progress_bar(), on_cluster(scheduler):
+        expected = [*analysis.tables, *(["report.html"] if report else [])]
+        refuse_to_overwrite(out, expected, [path for paths in files.values() for path in paths])
         finished = finish(analysis, files, options)
         written = save(finished, out, report=report)
     for line in finished.remarks:

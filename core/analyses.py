@@ -56,6 +56,7 @@ class Analysis:
     command: str
     purpose: str
     roles: Mapping[str, str]  # role of a file: help. The first is the command's argument
+    tables: Sequence[str]  # the files that every run writes; some inputs and options add others
     load: Callable[[], Pipeline]  # imports on first use, so that a command loads only its own analysis
 
     @property
@@ -121,6 +122,7 @@ ANALYSES = {
                 "scores": "Classifier scores, if the cell tables lack them.",
                 "library": "A table of guides and their genes.",
             },
+            tables=("cells.csv", "guides.csv", "genes.csv", "phenotypes.csv", "wells.csv", "qc.csv"),
             load=_guides,
         ),
         Analysis(
@@ -132,6 +134,7 @@ ANALYSES = {
                 "join": "Tables to join on by gene identifier.",
                 "sets": "Gene sets: GMT, a list of genes, a gene-and-term table, or a row for each set.",
             },
+            tables=("findings.csv", "near_misses.csv", "predictions.csv", "recovery.csv", "clusters.csv"),
             load=_discovery,
         ),
         Analysis(
@@ -144,6 +147,7 @@ ANALYSES = {
                 "clean": "Sequences known to be clean, to calibrate on.",
                 "calibration": "A saved calibration, from Screenroom or LZGraphs.",
             },
+            tables=("scores.csv", "flagged.csv", "unflagged.csv", "cleaned.csv", "samples.csv"),
             load=_repertoire,
         ),
     )

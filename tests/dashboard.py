@@ -229,5 +229,14 @@ class Dashboard:
             chooser.value.set_files(files)
         return self.settle()
 
+    def drop(self, *paths):
+        """Drag files or folders from the desktop on to the page."""
+        browser = self.context.new_cdp_session(self.page)
+        dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        with self.page.expect_response("**/api/action/*"):
+            for step in ("dragEnter", "dragOver", "drop"):
+                browser.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 100, "data": dragged})
+        return self.settle()
+
     def errors(self):
         return self.page.locator("#errors").inner_text()

@@ -54,15 +54,9 @@ def write_results(
 
     scratch, ours = folder / SCRATCH, _earlier_results(folder, [*files, "report.html"])
     read = {name for name in {*files, *ours} if _is_one_of(folder / name, inputs)}
-    for name in (*files, RECORD):
-        # A saved reference that was this run's input is what the run would save again.
-        if name in read and not isinstance(files.get(name), bytes):
-            raise InputError(f"{folder / name} is an input, and would be overwritten. Choose another folder.")
-        if name not in ours | read and os.path.lexists(folder / name):
-            raise InputError(
-                f"{folder / name} is not as an earlier run left it, and would be overwritten. "
-                "Move it, or choose another folder."
-            )
+    # A saved reference that was this run's input is what the run would save again.
+    saved_again = {name for name in read if isinstance(files.get(name), bytes)}
+    refuse_to_overwrite(folder, [name for name in files if name not in saved_again], inputs, ours)
     written = [name for name in files if name not in read]
 
     def write(name: str) -> str:
@@ -84,6 +78,21 @@ def write_results(
         + [(scratch / name, folder / name) for name in (*written, RECORD)]
     )
     return [*written, RECORD]
+
+
+def refuse_to_overwrite(
+    folder: Path, names: Sequence[str], inputs: Sequence[Path], ours: set[str] | None = None
+) -> None:
+    """Raise if one of these files is an input, or is anything but `ours`, an earlier run's results."""
+    ours = _earlier_results(folder, names) if ours is None else ours
+    for path in (folder / name for name in (*names, RECORD)):
+        if _is_one_of(path, inputs):
+            raise InputError(f"{path} is an input, and would be overwritten. Choose another folder.")
+        if path.name not in ours and os.path.lexists(path):
+            raise InputError(
+                f"{path} is not as an earlier run left it, and would be overwritten. "
+                "Move it, or choose another folder."
+            )
 
 
 def _earlier_results(folder: Path, usual: Sequence[str]) -> set[str]:

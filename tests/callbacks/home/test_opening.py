@@ -138,12 +138,16 @@ def test_templates_download_from_the_home_page(dashboard):
     assert list(counts.columns) == ["plateID", "rowID", "columnID", "grna_name", "count"]
 
 
-def test_a_chosen_folder_keeps_the_plates_that_its_folders_name(dashboard, tmp_path):
+@pytest.mark.parametrize("dragged", [False, True])
+def test_a_folder_keeps_the_plates_that_its_folders_name(dashboard, tmp_path, dragged):
     for plate in ("plate1", "plate2"):
         write(tmp_path / "screen" / plate / "cells.csv", cell_table(plate).drop(columns="plateID"))
         write(tmp_path / "screen" / plate / "counts.csv", count_table())
     write(tmp_path / "screen" / "paper.pdf", "%PDF-1.7")
-    dashboard.open("/").upload("Choose a folder", tmp_path / "screen")
+    if dragged:
+        dashboard.open("/").drop(tmp_path / "screen")
+    else:
+        dashboard.open("/").upload("Choose a folder", tmp_path / "screen")
     expect(roles_shown(dashboard)).to_have_text(["Cells", "Read counts"] * 2)
     go_on(dashboard, "Open", "preview")
     expect(dashboard.page.locator("h1")).to_have_text("screen")

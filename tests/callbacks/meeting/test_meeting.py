@@ -70,7 +70,7 @@ def test_a_whole_meeting(browser, tmp_path, sequences):
         view["summary"]["Flagged"] = "3"
     review.write_text(json.dumps(saved))
     with Server(tmp_path / "home") as server, Dashboard(browser, server) as tab:
-        tab.open("/").upload("Import a review file", review).page.get_by_role("link", name=NAME).click()
+        tab.open("/").drop(review).page.get_by_role("link", name=NAME).click()
         assert "needs patient.txt" in tab.settle().errors()
         shutil.copytree(sequences, server.data, dirs_exist_ok=True)
         assert flagged(tab.press("Try again").tab("flags")) == loose
