@@ -5,22 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import expit, logit
+from scipy.special import betaincinv, expit, logit
 
 from screenroom.core.discovery.analyses.layers import Memberships
 from screenroom.core.discovery.maps.points import unit_length
+from screenroom.core.discovery.prediction.links import neighbour_links
 from screenroom.core.engine.parallel import spread
-from screenroom.core.numerics.neighbours import find_neighbours
 
 NEIGHBOURS = 20
 LEAST_LIFT = 3  # times a set's share of all genes, among a candidate's neighbours
 LEAST_SHARE = 0.03
 FEWEST_RECOVERED = 10
 MOST_EXAMPLES = 20_000  # of listed genes, and of unlisted ones
-CHECKED_TOGETHER = 20  # of the surest calls, at least
+CHECKED_TOGETHER = (5, 80)  # listed genes behind the surest odds: an eighth of all, within these bounds
 LEAST_PROBABILITY, SUREST = 0.01, 0.95
 MOST_PER_SET = 25
 SETS_AT_ONCE = 500
+MANY_SETS = 10
 
 COLUMNS = ["set", "gene_id", "probability", "n_near", "n_set"]
 
@@ -31,6 +32,7 @@ class Candidates:
 
     rows: pd.DataFrame
     why_none: str = ""
+    most_unlisted: float = 1.0  # lists that lacked more could not be so complete where the odds are best
 
 
 def candidates(points: np.ndarray, sets: Memberships, ids: np.ndarray) -> Candidates:
@@ -39,15 +41,20 @@ def candidates(points: np.ndarray, sets: Memberships, ids: np.ndarray) -> Candid
     if not points.shape[1]:
         return Candidates(nothing, "The table has no features to compare genes on.")
     blocks = [slice(first, first + SETS_AT_ONCE) for first in range(0, len(sets.names), SETS_AT_ONCE)]
-    found = spread(_pairs, blocks, sets.matrix, _links(points), step="Looking for new members")
+    links = neighbour_links(unit_length(points), NEIGHBOURS)
+    found = spread(_pairs, blocks, sets.matrix, links, step="Looking for new members")
     pairs, evidence = (np.concatenate(parts) for parts in zip(*found, strict=True))
-    chosen, gene, near, listed = pairs.T
+    listed = pairs[:, -1]
     if listed.sum() < FEWEST_RECOVERED or listed.all():
         why = f"Under {FEWEST_RECOVERED} members lie near others of their set, so no odds can be checked."
         return Candidates(nothing, why)
-    chance = _chance_listed(evidence, listed)
+    score = _score(evidence, listed)
+    order = np.argsort(-score, kind="stable")
+    score, (chosen, gene, near, listed) = score[order], pairs[order].T
+    # One complex under fifty names repeats its genes, and is no more evidence for that.
+    recovered = np.cumsum((listed == 1) & ~pd.Index(2 * gene + listed).duplicated())
+    chance = _chance_listed(score, listed, recovered)
     kept = np.flatnonzero((listed == 0) & (chance >= LEAST_PROBABILITY))
-    kept = kept[np.argsort(-chance[kept], kind="stable")]
     kept = kept[pd.Series(kept).groupby(chosen[kept]).cumcount() < MOST_PER_SET]
     rows = {
         "set": np.array(sets.names, object)[chosen[kept]],
@@ -56,26 +63,18 @@ def candidates(points: np.ndarray, sets: Memberships, ids: np.ndarray) -> Candid
         "n_set": sets.sizes[chosen[kept]],
         "odds": chance[kept] / (1 - chance[kept]),
     }
-    return Candidates(pd.DataFrame(rows))
+    return Candidates(pd.DataFrame(rows), most_unlisted=_most_unlisted(listed, recovered))
 
 
 def new_members(found: Candidates, unlisted: float) -> pd.DataFrame:
-    """The candidates, surest first, if lists lack this share of their true members, at random.
+    """The candidates, surest first, if lists lack this share of their true members, or as many as they can.
 
     Among genes that look alike there are then `unlisted / (1 - unlisted)` missing members for each listed
     one (Elkan and Noto 2008).
     """
+    unlisted = min(unlisted, found.most_unlisted)
     probability = np.minimum(found.rows["odds"].to_numpy(float) * unlisted / (1 - unlisted), SUREST)
     return found.rows.assign(probability=probability).loc[probability >= LEAST_PROBABILITY, COLUMNS]
-
-
-def _links(points: np.ndarray) -> csr_array:
-    """(genes, genes), symmetric: nearest neighbours by cosine, the nearest counting most."""
-    nearest = find_neighbours(unit_length(points), NEIGHBOURS).indices[:, 1:]
-    genes, count = nearest.shape
-    weights = np.tile(1 / np.sqrt(np.arange(1, count + 1, dtype=np.float32)), genes)
-    links = csr_array((weights, nearest.ravel(), np.arange(genes + 1) * count), shape=(genes, genes))
-    return links + links.T
 
 
 def _pairs(block: slice, matrix: csr_array, links: csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -89,30 +88,48 @@ def _pairs(block: slice, matrix: csr_array, links: csr_array) -> tuple[np.ndarra
     listed = members.toarray()[votes.row, votes.col]
     within = np.bincount(votes.row, votes.data.real * listed, len(sizes))
     chosen, gene, vote, listed = votes.row[kept], votes.col[kept], votes.data[kept], listed[kept]
-    others = sizes[chosen] - listed
-    cohesion = np.maximum(within[chosen] - 2 * vote.real * listed, 0) / (others * degrees.mean())
-    terms = np.log([vote.real, vote.imag, degrees[gene], others, cohesion + 0.005]).T
-    evidence = np.column_stack([terms, terms[:, 0] * terms[:, 4], terms[:, 3] * terms[:, 4]])
+    # Among few sets, whatever shifts with a gene's own listing gives it away, however slightly it shifts.
+    own = listed * (np.count_nonzero(np.diff(matrix.indptr) > 1) >= MANY_SETS)
+    cohesion = np.maximum(within[chosen] - 2 * vote.real * own, 0) / ((sizes[chosen] - own) * degrees.mean())
+    terms = np.log([vote.real, vote.imag, degrees[gene], sizes[chosen], cohesion + 0.005]).T
     pairs = np.column_stack([chosen + block.start, gene, vote.imag, listed])
-    return pairs.astype(np.int32), evidence.astype(np.float32)
+    return pairs.astype(np.int32), terms.astype(np.float32)
 
 
-def _chance_listed(evidence: np.ndarray, listed: np.ndarray) -> np.ndarray:
-    """A logistic score, then the share that is listed at each score. None is surer than the surest group."""
-    from sklearn.isotonic import isotonic_regression
+def _score(evidence: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """The log odds of being listed, but for a constant: the two kinds are sampled apart."""
     from sklearn.linear_model import LogisticRegression
 
-    # Sampling the two kinds apart shifts only the intercept, which the second step replaces.
-    rng, scaled = np.random.default_rng(0), (evidence - evidence.mean(axis=0)) / (evidence.std(axis=0) + 1e-6)
+    rng, centred = np.random.default_rng(0), evidence - evidence.mean(axis=0)
+    vote, _, _, size, cohesion = centred.T
+    terms = np.column_stack([centred, vote * cohesion, size * cohesion])
     sides = [np.flatnonzero(listed == side) for side in (0, 1)]
     sample = np.concatenate(
         [rng.choice(rows, min(len(rows), MOST_EXAMPLES), replace=False) for rows in sides]
     )
-    score = LogisticRegression(max_iter=300).fit(scaled[sample], listed[sample]).decision_function(scaled)
-    order = np.argsort(-score)
-    groups = np.empty(len(score), int)
-    groups[order] = np.log2(1 + np.arange(len(score)) / CHECKED_TOGETHER)  # each twice the last
+    return LogisticRegression(max_iter=300).fit(terms[sample], listed[sample]).decision_function(terms)
+
+
+def _chance_listed(score: np.ndarray, listed: np.ndarray, recovered: np.ndarray) -> np.ndarray:
+    """The share that is listed at each score, best first. None is surer than the surest group.
+
+    `recovered` counts the different listed genes so far. Each group has twice as many as the last.
+    """
+    from sklearn.isotonic import isotonic_regression
+
+    surest = np.clip(recovered[-1] / 8, *CHECKED_TOGETHER)
+    groups = np.log2(1 + recovered / surest).astype(int)
     sizes = np.bincount(groups)
     rates = (np.bincount(groups, listed) + listed.mean()) / (sizes + 2)
     rates = isotonic_regression(rates, sample_weight=sizes, increasing=False)
     return expit(np.interp(-score, -np.bincount(groups, score) / sizes, logit(rates)))
+
+
+def _most_unlisted(listed: np.ndarray, recovered: np.ndarray) -> float:
+    """If nine in ten of the best-scored genes are listed, lists cannot lack over a tenth of their members.
+
+    The least of the upper 99% bounds on the unlisted share of the best 1, 2, 3... listed genes' stretch.
+    """
+    ends = np.flatnonzero(np.diff(recovered, prepend=0))
+    unlisted = recovered[ends] * ((ends + 1) / np.cumsum(listed)[ends] - 1)
+    return float(betaincinv(unlisted + 1, recovered[ends], 0.99).min())

@@ -8,22 +8,25 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from screenroom.core.discovery.analyses.layers import Clusters
+from screenroom.core.discovery.prediction.links import neighbour_links, visits
 from screenroom.core.numerics.neighbours import nearest_exactly
 
 NEAREST_MARKERS = 3
 LOCAL_NEIGHBOURS = 10
+LINKED_NEIGHBOURS = 15
+RARE_VISIT = 1e-4  # fewer visits to a marker say no more than none
 MOST_COMPARED = 6000  # genes, in measuring how crowded a gene's surroundings are
 RANKS = np.unique(np.append(np.arange(10), np.geomspace(10, MOST_COMPARED, 30).astype(int)))
 NOISE_SAMPLE = 1000
 BLOCK = 500
 MOST_MARKERS = 1500  # of one category
 PRIOR_GENES = 3  # the weight of all categories in the usual spacing of one
-FEWEST_UNKNOWN, MOST_UNKNOWN = 0.02, 0.35
+FEWEST_UNKNOWN, MOST_UNKNOWN = 0.02, 0.5
 TELLING = 0.75  # sensitivity less false alarms, from which strangers are taken to be recognisable
-FRINGE = 0.02  # of the hidden labels: those that lie farthest from their markers
 CONFIDENT = 0.75
 FEWEST_IN_GROUP = 5
 
@@ -34,6 +37,7 @@ class Surroundings:
 
     points: np.ndarray  # (genes, dimensions), shrunk in the directions in which near neighbours differ most
     reach: np.ndarray  # (genes, ranks): the log distance to the neighbour of each of `RANKS`
+    links: csr_array  # (genes, genes)
 
     @classmethod
     def of(cls, points: np.ndarray) -> "Surroundings":
@@ -46,10 +50,10 @@ class Surroundings:
         ranks = RANKS[len(others) - 1 > RANKS]
         blocks = _blocks(np.arange(len(points)))
         reach = [np.sort(_squared_distances(points, block, others))[:, ranks] for block in blocks]
-        return cls(points, np.log(np.concatenate(reach)) / 2)
+        return cls(points, np.log(np.concatenate(reach)) / 2, neighbour_links(points, LINKED_NEIGHBOURS))
 
     def only(self, genes: np.ndarray) -> "Surroundings":
-        return Surroundings(self.points[genes], self.reach[genes])
+        return Surroundings(self.points[genes], self.reach[genes], self.links[genes][:, genes])
 
     def nearest_other(self, truth: np.ndarray) -> np.ndarray:
         """For each labelled gene, the category that it would fall to if its own had no labels."""
@@ -108,16 +112,19 @@ def none_of_these(
     from sklearn.linear_model import LogisticRegression
 
     labelled, sizes = len(truth), np.bincount(truth)
-    distance, nearer = around.from_markers(truth, calls).T
-    strangers = around.from_markers(truth, around.nearest_other(truth))[:, 1]
-    examples = np.append(nearer[:labelled], strangers)
+    # Walks get lost among the unlabelled genes of a compartment of their own, however near it lies.
+    lost = -np.log(visits(around.links, truth) / np.sqrt(np.maximum(sizes, 1)) + RARE_VISIT)
+    judged = [
+        np.column_stack([around.from_markers(truth, each), lost[np.arange(len(each)), each]])
+        for each in (calls, around.nearest_other(truth))
+    ]
+    distance, evidence = judged[0][:, 0], np.vstack(judged)[:, 1:]
+    examples = np.vstack([evidence[:labelled], evidence[len(calls) :]])
     # A compartment without markers is more like the small ones than like the largest.
     weights = np.tile(sizes[truth] ** -0.5, 2)
-    model = LogisticRegression().fit(
-        examples[:, None], np.arange(2 * labelled) >= labelled, weights / weights.mean()
-    )
-    covered = np.clip(np.append(nearer, strangers), examples.min(), examples.max())
-    log_ratio, held_out = np.split(model.decision_function(covered[:, None]), [len(calls)])
+    model = LogisticRegression().fit(examples, np.arange(2 * labelled) >= labelled, weights / weights.mean())
+    covered = np.clip(evidence, examples.min(axis=0), examples.max(axis=0))
+    log_ratio, held_out = np.split(model.decision_function(covered), [len(calls)])
     prior = logit(_share_unknown(log_ratio[:labelled], log_ratio[labelled:], held_out))
 
     # A row of noise is far from everything, so few genes may be nearer to it than the markers are.
@@ -142,16 +149,13 @@ def _share_unknown(hidden: np.ndarray, unmeasured: np.ndarray, held_out: np.ndar
 
 
 def _beyond_labels(distance: np.ndarray, labelled: int) -> np.ndarray:
-    """For genes farther out than nearly all hidden labels: the share that labels cannot account for."""
-    hidden, unmeasured = np.sort(distance[:labelled]), np.sort(distance[labelled:])
-    as_far = labelled - np.searchsorted(hidden, distance)
-    observed = len(unmeasured) - np.searchsorted(unmeasured, distance)
-    expected = (as_far + 1) / (labelled + 1) * len(unmeasured)
-    surplus = 1 - expected / np.maximum(observed, 1)
-    # Past the last hidden label nothing has been checked. Trust fades, and is gone a spread beyond it.
-    outside = (distance - hidden[-1]) / (hidden.std() + 1e-6)
-    is_fringe = (as_far <= FRINGE * labelled) & (np.arange(len(distance)) >= labelled)
-    return np.where(is_fringe, np.clip(np.maximum(surplus, outside), 0, 0.99), 0)
+    """For genes farther out than every hidden label: the share that labels cannot account for."""
+    hidden, unmeasured = distance[:labelled], np.sort(distance[labelled:])
+    as_far = len(unmeasured) - np.searchsorted(unmeasured, distance)
+    surplus = 1 - len(unmeasured) / (labelled + 1) / np.maximum(as_far, 1)
+    # Nothing has been checked out there. Trust fades, and is gone a spread beyond the last label.
+    outside = (distance - hidden.max()) / (hidden.std() + 1e-6)
+    return np.where(outside > 0, np.clip(np.maximum(surplus, outside), 0, 0.99), 0)
 
 
 def unknown_clusters(predicted: pd.DataFrame, clusters: Clusters, points: np.ndarray) -> pd.DataFrame:
