@@ -18,6 +18,7 @@ from screenroom.core.guides.calls import calling
 from screenroom.core.guides.calls.evidence import Evidence
 from screenroom.core.guides.quality import verdicts
 from screenroom.core.guides.quality.findings import SKIPPED, TITLES, VERDICTS, Check
+from screenroom.core.guides.quality.looks import CORRECTIONS
 from screenroom.core.guides.quality.trust import accuracy, only_among, reliability
 from screenroom.core.guides.screen.plates import corrected
 from screenroom.core.guides.settings import METHODS, Controls, Method, Significance
@@ -69,7 +70,7 @@ def draw_check(name: str, run: PageRun) -> Captioned | None:
 def correct_plate(run: PageRun, press: Press) -> Outcome:
     """Keep the correction that makes a plate fit with the data set, and show the corrected one."""
     plates, dataset = run.result(stages.plates(run)), run.dataset
-    if press.argument not in plates.index[plates["correction"] != ""]:
+    if press.argument not in plates.index[plates["correction"].isin(CORRECTIONS)]:
         raise InputError(f"No correction is known for {press.argument}.")
     correction, partner = plates.loc[press.argument, ["correction", "partner"]]
     changed = corrected(ScreenChoices.from_state(dataset.choices), press.argument, correction, partner)

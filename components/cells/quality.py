@@ -16,7 +16,7 @@ from screenroom.components.shared.widgets import action_button, badge, change_bu
 from screenroom.core.guides.quality import coverage
 from screenroom.core.guides.quality.findings import FAIL, OK, SKIPPED, TITLES, WARN, Check, Finding
 from screenroom.core.guides.quality.separation import NEGATIVE, POSITIVE
-from screenroom.core.guides.screen.plates import FITS, MISFIT, UNTESTED
+from screenroom.core.guides.screen.plates import FITS, MISFIT, SUSPECT, UNTESTED
 
 TONES = {FAIL: "bad", WARN: "warn", OK: "good", SKIPPED: ""}
 MOST_SENTENCES = 3
@@ -159,7 +159,7 @@ def fit_figure(plates: pd.DataFrame) -> go.Figure:
             "cliponaxis": False,
             "hovertemplate": "<b>%{x}</b><br>%{fullData.name}: %{y:.1f}<extra></extra>",
         }
-        for name, colour in ((FITS, BLUE), (UNTESTED, GREY), (MISFIT, RED))
+        for name, colour in ((FITS, BLUE), (UNTESTED, GREY), (SUSPECT, ORANGE), (MISFIT, RED))
         if len(fits := plates["fit"][plates["verdict"] == name].dropna())
     ]
     cured = plates[plates["correction"] != ""]

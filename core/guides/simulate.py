@@ -19,7 +19,7 @@ RARE_GUIDES = 30
 
 @dataclass(frozen=True)
 class Troubles:
-    """What goes wrong in a laboratory. All but the first and the last are shares."""
+    """What goes wrong in a laboratory. All but the noise and the plates, counted from 1, are shares."""
 
     read_noise: float = 0.15  # standard deviation of the log of a guide's amplification in a well
     rare: float = 0  # of cells, that carry one of 30 guides each under 2% of their well
@@ -29,7 +29,9 @@ class Troubles:
     background: float = 0  # of reads, spread over the library and in no cell
     carry_over: float = 0  # of reads, from one guide that is in no cell
     swapped: float = 0  # of wells, that have another's reads
-    turned_plate: int = 0  # the plate, from 1, that was sequenced turned by half a turn
+    turned_plate: int = 0  # was sequenced turned by half a turn
+    shifted_plate: int = 0  # has its reads one column too far right
+    swapped_plate: int = 0  # has the first plate's reads, and the first plate has its
 
 
 def example() -> Screen:
@@ -174,8 +176,14 @@ def _measure(signal: np.ndarray, plate: np.ndarray, rng: np.random.Generator) ->
 
 def _mixed_up(layout: pd.DataFrame, troubles: Troubles, rng: np.random.Generator) -> np.ndarray:
     """For each well, the well whose reads it gets."""
-    source, turned = np.arange(len(layout)), (layout["plate"] == f"plate{troubles.turned_plate}").to_numpy()
-    source[turned] = source[turned][::-1]
+    source = np.arange(len(layout))
+    plates = source.reshape(-1, layout["row"].max(), layout["column"].max())  # a view, to move wells by
+    if plate := troubles.turned_plate:
+        plates[plate - 1] = plates[plate - 1, ::-1, ::-1]
+    if plate := troubles.shifted_plate:
+        plates[plate - 1] = np.roll(plates[plate - 1], 1, axis=1)
+    if plate := troubles.swapped_plate:
+        plates[[0, plate - 1]] = plates[[plate - 1, 0]]
     moved = rng.permutation(len(layout))[: round(troubles.swapped * len(layout))]
     source[moved] = source[np.roll(moved, 1)]
     return source

@@ -170,7 +170,9 @@ def _listed(screen: Screen, shares: WellShares, plates: pd.DataFrame) -> Pool:
     pool = make_pool(screen.wells, pairs[~pairs["well"].isin(layout.index[misfit])])
     rows = layout.index.get_indexer(pool.wells)
     unlisted = shares.unlisted[rows] * (np.diff(pool.start) > 0)
-    return replace(pool, unlisted=unlisted, plate=pd.factorize(layout["plate"])[0][rows], misfit=misfit[rows])
+    plate = pd.factorize(layout["plate"])[0][rows]
+    chance = plates["chance"].to_numpy()[plate]
+    return replace(pool, unlisted=unlisted, plate=plate, plate_fits=chance, misfit=misfit[rows])
 
 
 def _with_rare(pool: Pool, shares: WellShares, first: Fit) -> Pool:

@@ -263,5 +263,5 @@ def leaders(start: np.ndarray, posterior: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def reads_only(pool: Pool, trust: Trust) -> Evidence:
     """The baseline that never looks at a cell: each guide is as likely as its share of the well's reads."""
-    prior, cells = trust.of_candidates(pool), len(pool.well)
+    prior, cells = trust.of_candidates(pool) * pool.by_candidate(pool.plate_fits), len(pool.well)
     return gather_evidence(pool, prior, np.zeros(len(prior)), np.zeros(cells), np.full(cells, -1))

@@ -75,7 +75,8 @@ def fit_guides(
         trust = _trust_by_scores(scores, pool, unguided, seed)
         cause = cause if points.shape[1] else "This screen has no morphology"
         warning = f"{cause}, so probabilities come from the wells' shares of reads alone."
-        return replace(fit, posterior=trust.of_candidates(pool), share_power=trust.power, warnings=(warning,))
+        posterior = trust.of_candidates(pool) * pool.by_candidate(pool.plate_fits)
+        return replace(fit, posterior=posterior, share_power=trust.power, warnings=(warning,))
 
     trust = main.trust
     if main.information < _FAINT:
@@ -87,8 +88,8 @@ def fit_guides(
     for each in learnt:
         _add_looks(posterior, each, pool, trust)
     fit.own_reads[learnt[0].wells] = learnt[0].own_reads
-    chance = np.nan_to_num(fit.own_reads, nan=learnt[0].own_reads.mean()).astype(np.float32)
-    posterior *= np.repeat(chance[pool.well], np.diff(pool.start)[pool.well])
+    usual = np.minimum(learnt[0].own_reads.mean(), pool.plate_fits)
+    posterior *= pool.by_candidate(np.where(np.isnan(fit.own_reads), usual, fit.own_reads))
     return replace(fit, posterior=posterior, share_power=trust.power, unlisted_trust=trust.unlisted)
 
 

@@ -39,6 +39,7 @@ def select_wells(pool: Pool, chosen: np.ndarray) -> tuple[Pool, np.ndarray]:
         share=pool.share[entries],
         unlisted=pool.unlisted[chosen],
         plate=pool.plate[chosen],
+        plate_fits=pool.plate_fits[chosen],
         misfit=pool.misfit[chosen],
     )
     return part, cells

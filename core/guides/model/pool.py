@@ -27,6 +27,7 @@ class Pool:
     share: np.ndarray  # (entries,) float
     unlisted: np.ndarray  # (wells,) share of the reads that go to guides too rare to be listed
     plate: np.ndarray  # (wells,) code
+    plate_fits: np.ndarray  # (wells,) chance that its plate's reads are that plate's own
     misfit: np.ndarray  # (wells,) true where the plate does not fit its reads; such a well lists no guide
     unlisted_mix: np.ndarray | None = (
         None  # (guides,) their parts of the unlisted cells; else as of all cells
@@ -51,6 +52,10 @@ class Pool:
                 f"{MAX_CANDIDATES:,} pairs: raise the smallest share of reads that counts."
             )
         return np.r_[0, np.cumsum(counts)], ranges(self.start[self.well], counts)
+
+    def by_candidate(self, values: np.ndarray) -> np.ndarray:
+        """(wells,) values as float32, laid out as `candidates()`."""
+        return np.repeat(values.astype(np.float32)[self.well], np.diff(self.start)[self.well])
 
 
 def make_pool(wells: Any, fractions: Fractions | pd.DataFrame) -> Pool:
@@ -77,6 +82,7 @@ def make_pool(wells: Any, fractions: Fractions | pd.DataFrame) -> Pool:
         share=share / np.bincount(where, share)[where],
         unlisted=np.zeros(len(well_names)),
         plate=np.zeros(len(well_names), int),
+        plate_fits=np.ones(len(well_names)),
         misfit=np.zeros(len(well_names), bool),
     )
 

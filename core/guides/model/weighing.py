@@ -8,6 +8,7 @@ should be (Gneiting and Raftery, 2007). The same holds for the priors that the w
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from screenroom.core.guides.model.densities import Densities
 from screenroom.core.guides.model.folds import exp_in_place
@@ -19,6 +20,7 @@ COMPARISONS = 1_500_000  # of a cell with a guide, that the weights are fitted t
 MOST_WEIGHT = 2.5
 LEAST_POWER = 0.3
 LUCK = 1.7  # standard errors of information that wells with nothing to say can reach
+_USUALLY_OWN = 0.95  # of a plate's wells have their own reads
 _WELL_COMPARISONS = 2000  # at least these are made for each well, so that its own reads can be judged
 _TELLING_CELLS = 100  # a well's cells err together, so however many they are, they count as fewer than this
 
@@ -103,10 +105,10 @@ def weigh(trials: list[LineUp], pool: Pool, unguided: float, trusted: np.ndarray
 def _belief(information: float, error: float) -> float:
     """From 0 for a gain that luck could give, to 1 for one far beyond it.
 
-    The weights were chosen to maximise the gain, so under no signal it is a half-normal's worth above zero,
-    and the weights are all noise. This is the shrinkage `1 - (λ / z)^k` of an estimate with z score z: k = 1
-    is soft thresholding, k = 2 the non-negative garrote (Breiman, 1995), and large k a hard threshold. All
-    give 0 up to λ, here about the one-sided 5% point. k = 3 costs a clear gain, z = 5, only 4%.
+    The weights were chosen to maximise the gain, so with no signal it is still a standard error or so above
+    zero, and the weights are all noise. With z the gain over its error, `1 - (LUCK / z)³` is 0 up to about
+    the one-sided 5% point, and then rises without a jump, so that a borderline screen's calls do not flip
+    with the seed. The cube leaves a clear gain nearly whole: z = 5 loses 4%, where a first power takes 34%.
     """
     return max(0.0, 1 - (LUCK * error / information) ** 3) if information > 0 else 0.0
 
@@ -115,7 +117,8 @@ def own_reads(trials: list[LineUp], pool: Pool, weighing: Weighing) -> np.ndarra
     """(wells,) chance that a well's reads are its own.
 
     The Bayes factor sets a well's reads against those of the rest of its line-up. How many wells have the
-    wrong reads is estimated for each plate, by expectation maximisation.
+    wrong reads is estimated for each plate, by expectation maximisation. Together, a plate's wells also
+    update the chance that the plate as a whole has its own.
     """
     likelihood, log_factor = _Likelihood(trials, pool, weighing.trust.unguided), np.zeros(len(pool.wells))
     log_odds = np.full((len(pool.wells), LINE_UP), -np.inf)  # of each of the line-up's reads, against its own
@@ -131,14 +134,15 @@ def own_reads(trials: list[LineUp], pool: Pool, weighing: Weighing) -> np.ndarra
     # A guide that no other well holds has no known look for its cells to lack.
     log_factor *= np.bincount(pool.entry_well, pool.share * (np.bincount(pool.guide) > 1)[pool.guide])
     factor, wells = np.exp(log_factor.clip(-50, 50)), np.bincount(pool.plate)
-    wrong = np.full(len(wells), 0.05)
+    wrong = np.full(len(wells), 1 - _USUALLY_OWN)
     for _ in range(100):
         doubt = 1 / (1 + factor * (1 / wrong - 1)[pool.plate])
         # Each plate starts from 20 wells like the whole screen's, and that from 20 that are nearly all right.
         wrong = (np.bincount(pool.plate, doubt) + 20 * (doubt.sum() + 0.05) / (len(doubt) + 20)) / (
             wells + 20
         )
-    return 1 - doubt
+    for_plate = np.bincount(pool.plate, np.log(_USUALLY_OWN * factor + 1 - _USUALLY_OWN))[pool.plate]
+    return (1 - doubt) * special.expit(special.logit(pool.plate_fits) + for_plate)
 
 
 def _tempering(log_odds: np.ndarray) -> float:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from screenroom.core.guides.model.fit import DOUBTFUL
 from screenroom.core.guides.quality.findings import FAIL, OK, SCREEN, WARN, Check, Finding, first_few, grade
-from screenroom.core.guides.screen.plates import MISFIT
+from screenroom.core.guides.screen.plates import FITS, MISFIT, SUSPECT
 from screenroom.core.plural import counted
 
 CORRECTIONS = {  # reading choice: what it does, and the words on its button
@@ -14,24 +14,14 @@ CORRECTIONS = {  # reading choice: what it does, and the words on its button
     "flip_plate": ("flipped top to bottom", "Flip {plate}"),
     "swap_plates": ("swapped with {partner}'s", "Swap {plate} and {partner}"),
 }
+SHIFTED = {"left": "column to the left", "right": "column to the right", "up": "row up", "down": "row down"}
 
 
 def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -> Check:
     """Plates and wells whose cells do not fit their reads. `measured` is `plates`."""
-    findings = []
-    for plate, row in plates[plates["verdict"] == MISFIT].iterrows():
-        sentence = f"{plate}'s cells do not fit its reads, so it gets no calls and leaves the guide table"
-        cure = ""
-        if row["correction"]:
-            how, cure = (words.format(plate=plate, **row) for words in CORRECTIONS[row["correction"]])
-            flag = f"--{row['correction'].replace('_', '-')}"
-            option = " ".join(f"{flag} {name}" for name in (plate, row["partner"]) if name)
-            sentence += f", but they fit with the reads {how}: correct that ({option})."
-        else:
-            sentence += ": no turn, mirror or swap helps, so check its barcodes and plate map."
-        names = tuple(wells.index[wells["plate"] == plate])
-        findings.append(Finding(str(plate), FAIL, sentence, wells=names, cure=cure))
-    chance = own_reads[~wells["misfit"]].dropna().sort_values()
+    accused = plates[plates["verdict"].isin([MISFIT, SUSPECT])]
+    findings = [_about_plate(str(plate), row, wells) for plate, row in accused.iterrows()]
+    chance = own_reads[~wells["plate"].isin(accused.index)].dropna().sort_values()
     doubtful = chance.index[chance < DOUBTFUL]
     if (verdict := grade(len(doubtful) / max(len(chance), 1), warn=0.01, fail=0.25)) != OK:
         sentence = (
@@ -41,7 +31,7 @@ def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -
         findings.append(Finding(SCREEN, verdict, sentence, wells=tuple(doubtful)))
     if findings:
         return Check.of(findings, plates)
-    fitting = int((plates["verdict"] == "fits").sum())
+    fitting = int((plates["verdict"] == FITS).sum())
     if not fitting and chance.empty:
         return Check.skipped("Neither looks nor scores follow the guides closely enough to tell.")
     sentence = f"Cells fit their own reads on {fitting:,} of {counted(len(plates), 'plate')}"
@@ -50,6 +40,30 @@ def check_fit(wells: pd.DataFrame, plates: pd.DataFrame, own_reads: pd.Series) -
     if len(chance):
         sentence += f", and in {len(chance) - len(doubtful):,} of {counted(len(chance), 'well')}"
     return Check.passed(f"{sentence}.", plates)
+
+
+def _about_plate(plate: str, row: pd.Series, wells: pd.DataFrame) -> Finding:
+    verdict, cure, correction = FAIL, "", row["correction"]
+    found = f"{plate}'s cells do not fit its reads, so it gets no calls and leaves the guide table"
+    if row["verdict"] == SUSPECT:
+        verdict = WARN
+        found = f"{plate}'s cells may not fit its reads, so its probabilities are lowered"
+    if correction in CORRECTIONS:
+        how, cure = (words.format(plate=plate, **row) for words in CORRECTIONS[correction])
+        option = " ".join(
+            f"--{correction.replace('_', '-')} {name}" for name in (plate, row["partner"]) if name
+        )
+        advice = (
+            f"; they fit better with the reads {how}: if the plate's records agree, correct that ({option})"
+        )
+        if verdict == FAIL:
+            advice = f", but they fit with the reads {how}: correct that ({option})"
+    elif correction:
+        advice = f"; they fit better with the reads moved one {SHIFTED[correction]}: check its plate map"
+    else:
+        advice = ": no turn, mirror, shift or swap helps, so check its barcodes and plate map"
+    names = tuple(wells.index[wells["plate"] == plate])
+    return Finding(plate, verdict, f"{found}{advice}.", wells=names, cure=cure)
 
 
 def check_morphology(

@@ -106,7 +106,9 @@ def test_well_effects_do_not_pass_for_phenotypes():
 def test_without_morphology_the_reads_are_the_answer(features):
     result = replace(plant(), features=features).assign()
     evened = result.evidence.prior[:3] ** 0.9
-    assert result.evidence.posterior[:3] == pytest.approx(evened / evened.sum(), rel=1e-5)
+    assert result.evidence.posterior[:3] == pytest.approx(evened / evened.sum(), rel=0.02)
+    assert result.evidence.posterior[:3] / evened == pytest.approx(result.evidence.posterior[0] / evened[0])
+    assert result.none.min() > 0  # the plate may have the wrong reads
     assert "no morphology" in result.report["warnings"][0]
     assert result.quadrant.isna().all()
 

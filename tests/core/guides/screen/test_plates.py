@@ -1,11 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from screenroom.core.guides import shares_from_reads, simulate_screen
 from screenroom.core.guides.propagation.graph import cell_points
-from screenroom.core.guides.screen.plates import FITS, MISFIT, corrected, fit_plates
+from screenroom.core.guides.screen.plates import FITS, MISFIT, UNTESTED, corrected, fit_plates
+from screenroom.core.guides.simulate import Troubles
 from screenroom.core.readers import ScreenChoices
 
 SCREEN = simulate_screen(plates=4, cells_per_well=20)
@@ -32,6 +34,8 @@ def on_plate2(change):
         ("turn_plate", lambda row, column: (9 - row, 13 - column)),
         ("mirror_plate", lambda row, column: (row, 13 - column)),
         ("flip_plate", lambda row, column: (9 - row, column)),
+        ("left", lambda row, column: (row, column % 12 + 1)),
+        ("down", lambda row, column: ((row - 2) % 8 + 1, column)),
         ("", lambda row, column: np.add(divmod(SHUFFLED[12 * row + column - 13], 12), 1)),
     ],
 )
@@ -64,6 +68,61 @@ def test_no_plate_is_accused_where_guides_do_nothing(design):
     for seed in range(3):
         screen = simulate_screen(**design, phenotypes=0, hits=0, cells_per_well=8, seed=seed)
         assert MISFIT not in verdicts(screen).verdict.tolist()
+
+
+def test_a_few_hits_expose_a_plate_among_many_features_that_say_nothing():
+    design = {"genes": 30, "guides_per_well": 4, "features": 16, "phenotypes": 0, "controls": False}
+    table = verdicts(simulate_screen(plates=4, hits=2, **design, troubles=Troubles(turned_plate=3)))
+    assert (table.verdict == MISFIT).tolist() == [False, False, True, False]
+
+
+def silent(**design):
+    return simulate_screen(**{"features": 0, "hits": 0, "cells_per_well": 20, "controls": False} | design)
+
+
+def turned(row, column):
+    return 9 - row, 13 - column
+
+
+def test_plates_that_cannot_be_tested_keep_about_the_prior_however_many_they_are():
+    table = verdicts(silent(plates=12))
+    assert set(table.verdict) == {UNTESTED}
+    assert 0.95 < table.chance.mean() < 0.99
+
+
+def test_read_depth_that_follows_cell_counts_exposes_a_plate():
+    screen = silent()
+    depth = screen.reads.groupby("well")["count"].transform("sum")
+    cells = screen.reads.well.map(screen.wells.value_counts()).astype(float)
+    screen = replace(screen, reads=screen.reads.assign(count=screen.reads["count"] * cells / depth**0.5))
+    table = verdicts(moved(screen, on_plate2(turned)))
+    assert table.verdict.tolist() == [FITS, MISFIT, FITS]
+    assert table.correction["plate2"] == "turn_plate"
+
+
+def test_controls_out_of_place_raise_a_doubt_but_prove_nothing():
+    screen = silent(controls=True, plates=4)
+    chance = verdicts(moved(screen, on_plate2(turned))).chance
+    assert 0.02 < chance["plate2"] < 0.9 < chance.drop("plate2").min()
+
+
+def test_replicate_plates_are_not_taken_for_swapped():
+    first, second = (SCREEN.layout.index[SCREEN.layout.plate == name] for name in ("plate1", "plate2"))
+    cells, reads = SCREEN.wells.isin(first), SCREEN.reads[SCREEN.reads.well.isin(first)]
+    halves = np.where(np.arange(cells.sum()) % 2, 0, 96)
+    noise = np.random.default_rng(0).lognormal(0, 0.7, len(reads))
+    copied = reads.assign(
+        well=reads.well.map(dict(zip(first, second, strict=True))), count=reads["count"] * noise
+    )
+    screen = replace(
+        SCREEN,
+        features=SCREEN.features[cells],
+        scores=SCREEN.scores[cells],
+        wells=pd.Categorical.from_codes(SCREEN.wells.codes[cells] + halves, first.append(second)),
+        layout=SCREEN.layout[:192],
+        reads=pd.concat([reads, copied]),
+    )
+    assert verdicts(screen).verdict.tolist() == [FITS, FITS]
 
 
 def test_corrections_add_to_those_already_made():
