@@ -195,6 +195,7 @@ class Page:
     downloads: Mapping[str, Callable[[PageRun, Press], tuple[str, bytes]]] = field(default_factory=dict)
     subject: Callable[[PageRun], Subject | None] | None = None  # what is in focus, and can be marked
     subject_settings: Sequence[str] = ()  # the settings that put it in focus
+    in_words: Mapping[str, Callable[[PageRun], str]] = field(default_factory=dict)  # for values that are keys
     lasso: Callable[[PageRun, str], np.ndarray] | None = None  # which rows lie in an outline just drawn
     report_sections: Sequence[Callable[[PageRun], Iterable[ReportSection]]] = ()
     # Added to the analysis pages by `callbacks.meeting.meetings`.

@@ -48,7 +48,7 @@ def view_of(page: Page, run: PageRun) -> list[tuple[Control, Any]]:
     results = ANALYSES[page.name].pipeline.COMMAND_SETTINGS if page.name in ANALYSES else ()
     groups = [group for group in run.trail.groups if group not in results]
     return [
-        (page.control(group, name), value)
+        (page.control(group, name), page.in_words[name](run.traced()) if name in page.in_words else value)
         for group in groups
         for name, value in changed(run.settings(group)).items()
     ]
