@@ -16,15 +16,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
-import psutil
-
 from screenroom.core.engine.cache import Cache
 from screenroom.core.engine.parallel import on_cluster
 from screenroom.core.engine.progress import Cancelled, listening
 from screenroom.core.engine.tasks import Task, compute
 from screenroom.core.errors import InputError, explain
 
-LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 PROGRESS_SECONDS = 0.1
 
 
@@ -34,7 +31,7 @@ class Worker:
     def __init__(
         self, cache: Cache, scheduler: str, background: bool, ended: Callable[["Worker", str, str], None]
     ) -> None:
-        self.background = background
+        self.background = background  # its priority stays normal, or a busy machine would starve it
         self.job: Task[Any] | None = None
         self.step: str = ""
         self.fraction: float | None = None
@@ -46,7 +43,7 @@ class Worker:
         )
         # A thread does the writing, so that a busy or starting worker never holds up the server.
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._outbox.put(pickle.dumps((cache, scheduler, background)))
+        self._outbox.put(pickle.dumps((cache, scheduler)))
         threading.Thread(target=self._write, args=[self.process.stdin], daemon=True).start()
         threading.Thread(target=self._listen, args=[self.process.stdout], daemon=True).start()
 
@@ -84,10 +81,7 @@ def _serve() -> None:
     # On Windows, importing numpy hangs while a thread reads standard input (numpy issue 24290).
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must stay out of the messages
-    cache, scheduler, background = pickle.load(inbox)
-    if background:
-        with suppress(psutil.AccessDenied):  # it is lower already
-            psutil.Process().nice(LOW_PRIORITY)
+    cache, scheduler = pickle.load(inbox)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     cancelled = threading.Event()
     last_step, last_time = "", 0.0

@@ -39,7 +39,7 @@ class Workspace:
         self.quick: Memory[Any] = Memory(share_of_memory(QUICK_SHARE))
 
     def warm_up(self) -> None:
-        """Start a worker now and, on a first start, compile UMAP at low priority before a page needs it."""
+        """Start a worker now and, on a first start, compile UMAP before a page needs it."""
         self.jobs.warm_up()
         self.jobs.want("warm-up", [task("Preparing UMAP", _compile_umap, background=True)])
 
