@@ -14,7 +14,7 @@ from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import task
 from screenroom.core.readers import GeneTable, read_genes
 
-SPLITS, SEEDS = 5, 5
+SPLITS, SEEDS, SUREST = 20, 5, 100
 
 
 def without_some_members(table: GeneTable, seed: int) -> GeneTable:
@@ -44,9 +44,11 @@ if __name__ == "__main__":
     table = run.result(data)
     truth = {(each.name, gene) for each in table.sets for gene in table.genes["gene_id"].iloc[each.genes]}
     splits = [Run(task("Hiding", without_some_members, data, n), {}, run.results) for n in range(SPLITS)]
-    calls = pd.concat(map(outputs.new_members, splits))
+    calls = pd.concat(outputs.new_members(each).reset_index(drop=True) for each in splits)
     calls["right"] = [pair in truth for pair in zip(calls["set"], calls["gene_id"], strict=True)]
     bands = calls.groupby(pd.cut(calls["probability"], [0, 0.05, 0.2, 0.5, 1]))
     print(
         bands.agg(calls=("right", "size"), stated=("probability", "mean"), right=("right", "mean")).round(3)
     )
+    stated, right = calls.loc[calls.index < SUREST, ["probability", "right"]].mean()
+    print(f"The {SUREST} surest of each split: stated {stated:.3f}, right {right:.3f}")

@@ -10,7 +10,7 @@ from screenroom.core.discovery.analyses.layers import matching, read_layer
 from screenroom.core.discovery.prediction.predictions import predict
 from screenroom.core.readers import read_genes
 
-SPLITS, NOISE_ROWS = 20, 50
+SPLITS, NOISE_ROWS = 40, 50
 
 
 def hide_and_predict(profiles: pd.DataFrame, markers: pd.Series, seed: int) -> pd.DataFrame:
@@ -43,3 +43,5 @@ if __name__ == "__main__":
     print(f"Of marked compartments, right at 0.5 or more: {(marker['named'] & marker['right']).mean():.0%}")
     print(f"Both together: stated {hidden['probability'].mean():.2f}, right {hidden['right'].mean():.2f}")
     print(f"Rows of noise: mean probability {noise['probability'].mean():.0%}")
+    bands = hidden.groupby(pd.cut(hidden["probability"], [0, 0.2, 0.5, 0.8, 1]))
+    print(bands[["probability", "right"]].mean().round(2))

@@ -49,7 +49,7 @@ def cautions(run: PageRun) -> Any:
         found.append(cards.caution(text, default, tone="info"))
     circular = [name for name, each in run.result(mapped.questions).circles.items() if each.reason]
     if len(circular) > 1:
-        named = " and ".join(circular) if len(circular) == 2 else f"{len(circular)} layers"
+        named = " and ".join(circular) if len(circular) == 2 else f"{len(circular)} layers or sets"
         text = f"Circular or suspected: {named}. {_recheck(run, *circular)}"
         found.append(cards.caution(text, change_button("See why", {"tab": "checks"}), _adopt(run)))
     else:
@@ -64,22 +64,24 @@ def _circular(run: PageRun, name: str) -> Any:
     return cards.caution(f"{verdict}: {circle.reason} {_recheck(run, name)}", clear, _adopt(run))
 
 
-def _recheck(run: PageRun, *layers: str) -> str:
-    """How far the rebuild without these layers' inputs has got."""
+def _recheck(run: PageRun, *names: str) -> str:
+    """How far the rebuild without the inputs of these layers or sets has got."""
     mapped, findings = view.shown(run), view.judged(run)
     circles, dropped = run.result(mapped.questions).circles, set(stages.left_out(run, mapped))
-    if not any(dropped.issuperset(circles[name].columns) for name in layers):
+    if not any(dropped.issuperset(circles[name].columns) for name in names):
         return "No other feature is left to build a map from."
     wanted = stages.rebuilt(run, mapped)
     if wanted is None:
         return ""
     if "rechecked" in findings:
-        return wording.recheck(findings[findings["q"] <= outputs.alpha(run)], *layers)
+        return wording.recheck(findings[findings["q"] <= outputs.alpha(run)], *names)
     return "The rebuild was stopped." if run.is_stopped(wanted) else "Rebuilding the map without them…"
 
 
 def _clear(run: PageRun, name: str) -> Any:
-    cleared = {"independent": [*run.settings(Layers).independent, name]}
+    is_layer = name in run.result(view.shown(run).questions).everything
+    setting = "independent" if is_layer else "independent_sets"
+    cleared = {setting: [*getattr(run.settings(Layers), setting), name]}
     return change_button("It is independent", cleared, help=f"{name} was not computed from these inputs.")
 
 
@@ -132,7 +134,7 @@ def family_of_tests(run: PageRun) -> Any:
 
 
 def independence(run: PageRun) -> Any:
-    questions, cleared = run.result(view.shown(run).questions), run.settings(Layers).independent
+    questions, asked = run.result(view.shown(run).questions), run.settings(Layers)
     lines: dict[str, list[Any]] = {}
     for name, circle in questions.circles.items():
         if circle.is_suspected:
@@ -143,13 +145,17 @@ def independence(run: PageRun) -> Any:
             ]
         elif circle.reason:
             lines[name] = [badge("circular", "bad"), f" {circle.reason} {_recheck(run, name)}"]
-        elif name in cleared:
-            undo = change_button(
-                "Undo", {"independent": [each for each in cleared if each != name]}, look="link"
-            )
-            lines[name] = [badge("independent", "good"), " On your word. ", undo]
         else:
             lines[name] = [badge("independent", "good")]
+    for setting, cleared in (
+        ("independent", asked.independent),
+        ("independent_sets", asked.independent_sets),
+    ):
+        for name in (name for name in cleared if not questions.circle(name).reason):
+            undo = change_button("Undo", {setting: [each for each in cleared if each != name]}, look="link")
+            lines[name] = [badge("independent", "good"), " On your word. ", undo]
+    if questions.sets and (others := sum(name not in lines for name in questions.sets.names)):
+        lines[counted(others, "gene set")] = [badge("independent", "good")]
     for pair, why in questions.repeats.items():
         names = " with ".join(name for name in questions.everything if name in pair)
         lines[names] = [badge("circular", "bad"), f" {why}"]

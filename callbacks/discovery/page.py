@@ -85,7 +85,13 @@ PAGE = Page(
                 Control(Layers, "layer"),
                 Control(Layers, "against", placeholder="Each other"),
                 Control(Threshold, "alpha", live=True, percent=True),
-                Control(Pasted, "gene_list", lines=2, placeholder="Paste a hit list"),
+                Control(
+                    Pasted,
+                    "gene_list",
+                    lines=2,
+                    also={"independent_sets": None},
+                    placeholder="Paste a hit list",
+                ),
                 Panel("pasted", predictions.pasted),
             ],
         ),
@@ -243,7 +249,11 @@ PAGE = Page(
                 Panel("tests", checks.family_of_tests, "One family of tests", width=5),
                 Panel("by-chance", checks.by_chance, "What the shuffles found", height=160, slow=True),
                 Panel(
-                    "independence", checks.independence, "Did a layer build the map?", width=6, report=True
+                    "independence",
+                    checks.independence,
+                    "Did a layer or a set build the map?",
+                    width=6,
+                    report=True,
                 ),
                 Panel(
                     "families",

@@ -75,8 +75,10 @@ def sets(run: PageRun) -> Any:
     given = run.result(stages.sets(run)).given
     if not given:
         return None if run.reporting else empty("No gene sets yet.", GENE_SETS.needs)
-    caption = "Provisional, on PCA. " * view.shown(run).provisional + f"{wording.sets_matched(run)}."
-    return Captioned(tables.sets_table(set_table(given, view.counted(run))), caption)
+    mapped = view.shown(run)
+    rows = set_table(given, view.counted(run), run.result(mapped.questions))
+    caption = "Provisional, on PCA. " * mapped.provisional + f"{wording.sets_matched(run)}."
+    return Captioned(tables.sets_table(rows), caption)
 
 
 def new_members(run: PageRun) -> Captioned | None:
@@ -88,9 +90,9 @@ def new_members(run: PageRun) -> Captioned | None:
     rows, descriptions = view.described(run, rows[rows["set"] == chosen] if chosen else rows)
     rows = with_decisions(rows, run.notes(), "gene", rows["gene_id"])
     why_empty = run.result(stages.members(run)).why_none or "No unlisted gene has a 1% chance of belonging."
-    caption = (
-        f"The probabilities hold if a list lacks {run.settings(Completeness).unlisted:.0%} of its members."
-    )
+    unlisted = stages.unlisted(run)
+    caption = f"The probabilities hold if a list lacks {unlisted:.0%} of its members."
+    caption += " These lists cannot lack more." * (unlisted < run.settings(Completeness).unlisted)
     title = f"Likely new members of {chosen or 'any set'}"
     return Captioned(
         tables.members_table(rows, descriptions, why_empty, is_one_set=bool(chosen)), caption, title

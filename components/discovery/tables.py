@@ -16,7 +16,7 @@ FINDING_COLUMNS = COLUMNS | {
     "flag": Column(
         str,
         "Flag",
-        "Circular: the layer built the map. Suspected: it seems to have. Neither counts. "
+        "Circular: the layer or set built the map. Suspected: it seems to have. Neither counts. "
         "Cleared: a map without those inputs makes the same claim.",
     ),
     "stability": Column(float, "Stable", "The share of reseeded maps that make the same claim.", ".0%"),
@@ -125,6 +125,7 @@ def sets_table(rows: pd.DataFrame) -> Table:
         "cluster": "Cluster",
         "q": "q",
         "folded_into": "Folded into",
+        **({"circular_reason": "Circular or suspected"} if rows["circular_reason"].any() else {}),
     }
     return Table(
         rows,
@@ -145,10 +146,27 @@ def members_table(
         select="gene",
         key="gene_id",
         also={"finding": None},
-        shown=["gene_id", "probability", *([] if is_one_set else ["set"]), "n_near", *descriptions],
-        headers={"gene_id": "Gene", "probability": "Probability", "set": "Set", "n_near": "Members near"},
-        help={"n_near": "The set's members among the gene's nearest neighbours."},
-        formats={"probability": ".0%"},
+        shown=[
+            "gene_id",
+            "probability",
+            *([] if is_one_set else ["set"]),
+            "listed_alike",
+            "n_near",
+            *descriptions,
+        ],
+        headers={
+            "gene_id": "Gene",
+            "probability": "Probability",
+            "set": "Set",
+            "listed_alike": "Listed alike",
+            "n_near": "Members near",
+        },
+        help={
+            "probability": "That the gene is a member which the list lacks.",
+            "listed_alike": "The share of genes with as good a score that are listed. It assumes nothing.",
+            "n_near": "The set's members among the gene's nearest neighbours.",
+        },
+        formats={"probability": ".0%", "listed_alike": ".0%"},
         empty=why_empty,
     )
 

@@ -19,7 +19,6 @@ returned, ranked by `q`: keep those with `q <= 0.05` that are not `circular`.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,7 @@ from screenroom.core.discovery.analyses.layers import (
     gene_ids,
     read_clusters,
 )
-from screenroom.core.discovery.analyses.questions import Questions, ask
+from screenroom.core.discovery.analyses.questions import Questions, ask, with_sets
 from screenroom.core.discovery.analyses.rules import MIN_PREDICTIONS
 from screenroom.core.discovery.settings import Claims, Threshold
 from screenroom.core.discovery.validation.circularity import Families
@@ -58,6 +57,7 @@ def discover(
     used_columns: Iterable[str] = (),
     families: Families = (),
     independent: Iterable[str] = (),
+    independent_sets: Iterable[str] = (),
     claims: Claims | None = None,
 ) -> Survey:
     """Every analysis that suits these layers, their pairs and these sets, as one family of tests.
@@ -72,6 +72,8 @@ def discover(
         Columns to pair with each layer. Without any, the layers pair with each other.
     sets
         Each gene set's name, and the identifiers of its members.
+    independent_sets
+        Sets that are known not to be cut from `used_columns`, though they fill much of the top of one.
     claims
         What a claim needs, if not the defaults.
 
@@ -81,7 +83,8 @@ def discover(
     """
     clusters = read_clusters(nodes, labels)
     asked = ask(nodes, layers, against, used_columns=used_columns, families=families, independent=independent)
-    asked = replace(asked, sets=None if sets is None else _memberships(nodes, sets))
+    if sets is not None:
+        asked = with_sets(nodes, asked, _memberships(nodes, sets), independent_sets)
     if not asked.layers and not asked.sets:
         raise InputError("There is nothing to test: give layers, sets or both.")
     return survey(clusters, asked, claims or Claims())

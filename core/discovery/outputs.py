@@ -111,7 +111,7 @@ def _backed(found: Survey, predicted: Mapping[str, Predictions]) -> pd.DataFrame
 
 
 def new_members(run: Run) -> pd.DataFrame:
-    return members.new_members(run.result(stages.members(run)), run.settings(Completeness).unlisted)
+    return members.new_members(run.result(stages.members(run)), stages.unlisted(run))
 
 
 def outputs(run: Run) -> dict[str, pd.DataFrame]:
@@ -132,7 +132,8 @@ def outputs(run: Run) -> dict[str, pd.DataFrame]:
     }
     if sets:
         genes["best_set"] = genes["cluster"].map(best_sets(counted)).fillna("")
-        tables |= {"sets.csv": set_table(sets, counted), "new_members.csv": new_members(run)}
+        tables["sets.csv"] = set_table(sets, counted, run.result(mapped.questions))
+        tables["new_members.csv"] = new_members(run)
     if run.settings(Search).search:
         board = run.result(stages.search(run))
         best = recommended(board, run.result(stages.score_to_beat(run))[0])
@@ -185,7 +186,7 @@ def in_force(run: Run) -> dict[str, Any]:
     else:
         placed = np.isfinite(run.result(mapped.layout)).all(axis=1).sum()
         values["cluster_size"] = run.settings(Clustering).cluster_size or usual_cluster_size(int(placed))
-    values |= {} if has_sets else {"min_members": None, "unlisted": None}
+    values |= {"unlisted": stages.unlisted(run)} if has_sets else {"min_members": None, "unlisted": None}
     return values | ({"reseeds": None} if embedding.map == PCA else {})
 
 

@@ -28,6 +28,9 @@ class Layers(Settings):
     independent: tuple[str, ...] = setting(
         (), "Known to be independent", "Layers that only look as if they were computed from the features."
     )
+    independent_sets: tuple[str, ...] = setting(
+        (), "Sets known to be independent", "Gene sets that only look as if they were cut from a feature."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,7 @@ class Completeness(Settings):
     unlisted: float = setting(
         0.2,
         "Members not listed",
-        "The share of a set's true members that you believe its list to lack. New members' odds assume it.",
+        "The share of its true members that you believe a list to lack, unless the data rule it out.",
         low=0.01,
         high=0.9,
         step=0.01,

@@ -16,7 +16,7 @@ from screenroom.core.discovery.analyses.layers import (
     read_clusters,
     read_layer,
 )
-from screenroom.core.discovery.analyses.questions import Questions
+from screenroom.core.discovery.analyses.questions import Questions, with_sets
 from screenroom.core.discovery.maps import clustering as maps
 from screenroom.core.discovery.maps.points import points_of
 from screenroom.core.discovery.maps.search import held_out, held_out_score, search_maps
@@ -31,6 +31,7 @@ from screenroom.core.discovery.settings import (
     UMAP,
     Claims,
     Clustering,
+    Completeness,
     Embedding,
     HeldOut,
     Inputs,
@@ -40,6 +41,7 @@ from screenroom.core.discovery.settings import (
     Shuffle,
 )
 from screenroom.core.discovery.validation import trials
+from screenroom.core.discovery.validation.circularity import CERTAIN
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.tasks import Task, task
 from screenroom.core.readers import GeneSet, GeneTable, with_pasted_sets
@@ -98,7 +100,8 @@ def points(run: Run, features: Sequence[str]) -> Task[np.ndarray]:
 
 def questions(run: Run, inputs: Sequence[str]) -> Task[Questions]:
     """With every label, and with circularity judged against these inputs."""
-    return task("Gathering the questions", _with_sets, _layers(run, inputs), sets(run))
+    arguments = (_layers(run, inputs), sets(run), run.settings(Layers).independent_sets)
+    return task("Checking the sets for circularity", _with_sets, run.data, *arguments)
 
 
 def final(run: Run) -> Mapped:
@@ -137,9 +140,9 @@ def picture(run: Run, mapped: Mapped) -> tuple[str, np.ndarray | None]:
 
 
 def left_out(run: Run, mapped: Mapped) -> tuple[str, ...]:
-    """The inputs that a rebuilt map lacks: those of each circular layer, as long as others remain.
+    """The inputs that a rebuilt map lacks: those of each circular layer or set, as long as others remain.
 
-    Suspected layers come first, since only their findings can be cleared.
+    Suspected ones come first, since only their findings can be cleared.
     """
     features, dropped = set(planned(run).features), dict[str, None]()
     for circle in sorted(
@@ -214,8 +217,16 @@ def unknown_clusters(run: Run, mapped: Mapped) -> Task[pd.DataFrame]:
 
 
 def members(run: Run) -> Task[Candidates]:
-    scaled = points(run, _measurements(planned(run)))
-    return task("Looking for new members", _candidates, run.data, scaled, sets(run))
+    """A set that is just the top of a feature has no members to find."""
+    features = _measurements(planned(run))
+    circles = run.result(questions(run, features)).circles
+    cut = [name for name, each in circles.items() if each.state == CERTAIN]
+    return task("Looking for new members", _candidates, run.data, points(run, features), sets(run), cut)
+
+
+def unlisted(run: Run) -> float:
+    """The share of their members that lists are taken to lack."""
+    return min(run.settings(Completeness).unlisted, run.result(members(run)).most_unlisted)
 
 
 def _measurements(chosen: plan.Plan) -> tuple[str, ...]:
@@ -259,8 +270,8 @@ def _sets(table: GeneTable, text: str) -> Sets:
     return Sets(table.sets, memberships, table.reading.notes[-1] if text else "")
 
 
-def _with_sets(asked: Questions, given: Sets) -> Questions:
-    return replace(asked, sets=given.memberships)
+def _with_sets(table: GeneTable, asked: Questions, given: Sets, independent: Sequence[str]) -> Questions:
+    return with_sets(table.genes, asked, given.memberships, independent) if given.memberships else asked
 
 
 def _scale(table: GeneTable, features: Sequence[str], alike_by: str) -> np.ndarray:
@@ -304,6 +315,7 @@ def _unknown_clusters(
     return unknowns.unknown_clusters(surest_first(predicted), clusters, scaled)
 
 
-def _candidates(table: GeneTable, scaled: np.ndarray, given: Sets) -> Candidates:
+def _candidates(table: GeneTable, scaled: np.ndarray, given: Sets, cut: Sequence[str]) -> Candidates:
     assert given.memberships
-    return candidates(scaled, given.memberships, gene_ids(table.genes))
+    others = given.memberships.some(~pd.Index(given.memberships.names).isin(cut))
+    return candidates(scaled, others, gene_ids(table.genes))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from screenroom.core.discovery import stages
 from screenroom.core.discovery.analyses.family import ANALYSES
+from screenroom.core.discovery.analyses.layers import SETS
 from screenroom.core.discovery.maps.clustering import usual_cluster_size
 from screenroom.core.discovery.maps.search import recommended
 from screenroom.core.discovery.prediction.predictions import INTERVAL
@@ -14,7 +15,6 @@ from screenroom.core.discovery.settings import (
     PCA,
     Claims,
     Clustering,
-    Completeness,
     Embedding,
     HeldOut,
     Threshold,
@@ -50,11 +50,12 @@ def sets_matched(run: Run) -> str:
     )
 
 
-def recheck(significant: pd.DataFrame, *layers: str) -> str:
-    """What a rebuilt map made of these layers' findings; "" if there is none."""
+def recheck(significant: pd.DataFrame, *names: str) -> str:
+    """What a rebuilt map made of the findings on these layers or sets; "" if there is none."""
     if "rechecked" not in significant:
         return ""
-    rows = significant[significant["rechecked"] & significant[["layer", "other"]].isin(layers).any(axis=1)]
+    subject = significant["layer"].mask(significant["layer"] == SETS, significant["category"])
+    rows = significant[significant["rechecked"] & (subject.isin(names) | significant["other"].isin(names))]
     if rows.empty:
         return ""
     cleared = (rows["circularity"] == CLEARED).sum()
@@ -161,7 +162,8 @@ def methods(run: Run, mapped: stages.Mapped) -> str:
         )
     if questions.sets:
         parts.append(
+            "A set that fills half or more of one tail of an input was treated as circular in the same way. "
             "New members of sets were ranked by their neighbours' memberships, taking lists to lack "
-            f"{run.settings(Completeness).unlisted:.0%} of their true members."
+            f"{stages.unlisted(run):.0%} of their true members."
         )
     return " ".join(parts)

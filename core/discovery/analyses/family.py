@@ -79,7 +79,7 @@ def run_tests(
         "circular_columns": circle.columns,
         "used_columns": questions.inputs,
     }
-    return replace(tests, rows=[row | marks for row in tests.rows], circular=bool(circle.reason))
+    return replace(tests, rows=[marks | row for row in tests.rows], circular=bool(circle.reason))
 
 
 def q_values(family: Sequence[Tests]) -> np.ndarray:

@@ -12,10 +12,11 @@ from screenroom.core.discovery.analyses.chance import hypergeometric_tail
 from screenroom.core.discovery.analyses.evidence import Evidence, against_background
 from screenroom.core.discovery.analyses.findings import Analysis, Column, Row, Tests
 from screenroom.core.discovery.analyses.guilt import about, enrichment
-from screenroom.core.discovery.analyses.layers import DISCRETE, Clusters, Layer, Memberships
+from screenroom.core.discovery.analyses.layers import DISCRETE, SETS, Clusters, Layer, Memberships
 from screenroom.core.discovery.analyses.questions import Questions
 from screenroom.core.discovery.analyses.rules import NOISE
 from screenroom.core.discovery.settings import Claims
+from screenroom.core.discovery.validation.circularity import Circle
 from screenroom.core.plural import counted
 from screenroom.core.readers import GeneSet
 
@@ -60,6 +61,7 @@ def gene_set_tests(clusters: Clusters, sets: Memberships, claims: Claims) -> Tes
             inside = sets.holds(chosen[best])
             rows.append(
                 {
+                    "layer": SETS,
                     "category": sets.names[chosen[best]],
                     "p": p[best],
                     "n_set": sets.sizes[chosen[best]],
@@ -71,6 +73,16 @@ def gene_set_tests(clusters: Clusters, sets: Memberships, claims: Claims) -> Tes
                 | {"n_genes": hits[best]}
             )
     return Tests(rows, size=size)
+
+
+def _subjects(questions: Questions) -> list[tuple[Memberships]]:
+    """The independent sets together; each circular one alone, under its own name, so that it absorbs none."""
+    if not (sets := questions.sets):
+        return []
+    is_circular = pd.Index(sets.names).isin([name for name, each in questions.circles.items() if each.reason])
+    places = np.arange(len(sets.names))
+    alone = [replace(sets.some(places == each), name=sets.names[each]) for each in places[is_circular]]
+    return [(each,) for each in (sets.some(~is_circular), *alone)]
 
 
 def _overlapping(shared: np.ndarray) -> list[np.ndarray]:
@@ -89,7 +101,7 @@ def best_sets(findings: pd.DataFrame) -> dict[int | str, str]:
     return dict(zip(rows["cluster"], rows["category"], strict=True))
 
 
-def set_table(sets: Sequence[GeneSet], findings: pd.DataFrame) -> pd.DataFrame:
+def set_table(sets: Sequence[GeneSet], findings: pd.DataFrame, questions: Questions) -> pd.DataFrame:
     """A row for each set: what matched, and the first of these findings that is about it or absorbed it."""
     best = {
         name: (row.cluster, row.q, "" if name == row.category else row.category)
@@ -104,6 +116,7 @@ def set_table(sets: Sequence[GeneSet], findings: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=columns, dtype=object).astype(
         {"n_listed": int, "n_set": int, "q": float}
     )
+    table["circular_reason"] = [questions.circles.get(each.name, Circle()).reason for each in sets]
     return table.sort_values(["q", "folded_into"], kind="stable", ignore_index=True)
 
 
@@ -134,7 +147,7 @@ GENE_SETS = Analysis(
     method="Gene sets were tested by one-sided hypergeometric tests against the table's genes; a set that "
     "shared half of its genes in a cluster with a better one was folded into it.",
     needs="Gene sets needs a list of genes: paste one on the left, or add a file of sets to the data set.",
-    subjects=lambda questions: [(questions.sets,)] if questions.sets else [],
+    subjects=_subjects,
     test=gene_set_tests,
     sentence=_sentence,
     roles=lambda finding: {"in the set": finding.supporting_genes},

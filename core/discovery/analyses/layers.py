@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ DISCRETE, CONTINUOUS = "discrete", "continuous"
 MOST_NUMBERED_CATEGORIES = 20
 
 _ABSENT_KEYS = {word.replace(" ", "") for word in ABSENT}
+SETS = "gene sets"  # stands for the layer in a finding about a set
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ class Memberships:
     matrix: csr_array  # (sets, genes) of 0 and 1
     known: np.ndarray  # (genes,) bool: genes that a test may use
     pasted: int = 0  # the last sets, which were typed just now and are never folded into the others
-    name: str = "gene sets"
+    name: str = SETS
 
     @classmethod
     def of(
@@ -97,6 +99,11 @@ class Memberships:
         inside = np.zeros(len(self.known), bool)
         inside[self.matrix.indices[slice(*self.matrix.indptr[position : position + 2])]] = True
         return inside
+
+    def some(self, wanted: np.ndarray) -> "Memberships":
+        """The sets of this mask."""
+        names, pasted = tuple(compress(self.names, wanted)), int(wanted[len(wanted) - self.pasted :].sum())
+        return replace(self, names=names, matrix=self.matrix[np.flatnonzero(wanted)], pasted=pasted)
 
     def only(self, genes: np.ndarray) -> "Memberships":
         return replace(self, known=self.known & genes)

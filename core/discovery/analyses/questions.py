@@ -11,6 +11,7 @@ import pandas as pd
 from screenroom.core.discovery.analyses.layers import Layer, Memberships, column, labelled_layer, matching
 from screenroom.core.discovery.validation.circularity import Circle, Families, circles, related
 from screenroom.core.discovery.validation.suspicion import suspicions
+from screenroom.core.discovery.validation.thresholds import cut_from_inputs
 from screenroom.core.errors import InputError
 
 
@@ -19,7 +20,7 @@ class Questions:
     layers: tuple[Layer, ...]
     against: tuple[Layer, ...] = ()  # each layer is paired with these; without any, with the other layers
     inputs: tuple[str, ...] = ()
-    circles: Mapping[str, Circle] = field(default_factory=dict)  # by layer
+    circles: Mapping[str, Circle] = field(default_factory=dict)  # by layer, and by circular set
     repeats: Mapping[frozenset[str], str] = field(default_factory=dict)  # pairs that are one thing twice
     sets: Memberships | None = None
 
@@ -94,6 +95,15 @@ def ask(
         layer for name, layer in asked.everything.items() if not found[name].reason and name not in cleared
     ]
     return replace(asked, circles=found | suspicions(nodes, open_to_doubt, asked.inputs), repeats=repeats)
+
+
+def with_sets(
+    nodes: pd.DataFrame, asked: Questions, sets: Memberships, independent: Iterable[str]
+) -> Questions:
+    """Adds the sets, and which of them were cut from inputs. `independent` clears suspicions, by name."""
+    cleared, found = _distinct(independent), cut_from_inputs(nodes, sets, asked.inputs)
+    found = {name: each for name, each in found.items() if not (each.is_suspected and name in cleared)}
+    return replace(asked, sets=sets, circles={**asked.circles, **found})
 
 
 def _inputs(nodes: pd.DataFrame, used_columns: Iterable[str]) -> tuple[str, ...]:

@@ -21,14 +21,14 @@ CHECKED_TOGETHER = (5, 80)  # listed genes behind the surest odds: an eighth of 
 LEAST_PROBABILITY, SUREST = 0.01, 0.95
 MOST_PER_SET = 25
 SETS_AT_ONCE = 500
-MANY_SETS = 10
+MANY_SETS, MANY_SIZES = 10, 5
 
-COLUMNS = ["set", "gene_id", "probability", "n_near", "n_set"]
+COLUMNS = ["set", "gene_id", "probability", "listed_alike", "n_near", "n_set"]
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """`rows` has the unlisted genes near a set's members, with the odds that such a gene is listed."""
+    """`rows` has the unlisted genes near a set's members, with the share of such genes that is listed."""
 
     rows: pd.DataFrame
     why_none: str = ""
@@ -37,12 +37,18 @@ class Candidates:
 
 def candidates(points: np.ndarray, sets: Memberships, ids: np.ndarray) -> Candidates:
     """Score genes by their neighbours' memberships, never their own; learn how often a score is listed."""
-    nothing = pd.DataFrame(columns=[*COLUMNS, "odds"])
+    nothing = pd.DataFrame(columns=COLUMNS)
+    if not sets.names:
+        return Candidates(nothing, "A list that was cut from a feature has no members left to find.")
     if not points.shape[1]:
         return Candidates(nothing, "The table has no features to compare genes on.")
     blocks = [slice(first, first + SETS_AT_ONCE) for first in range(0, len(sets.names), SETS_AT_ONCE)]
     links = neighbour_links(unit_length(points), NEIGHBOURS)
-    found = spread(_pairs, blocks, sets.matrix, links, step="Looking for new members")
+    # A set's size and cohesion should leave the gene out. But where sets are few or all of one size, that
+    # slight shift would be all that varies, and would give its listing away.
+    sizes = sets.sizes[sets.sizes > 1]
+    leave_out = len(sizes) >= MANY_SETS and len(set(sizes)) >= MANY_SIZES
+    found = spread(_pairs, blocks, sets.matrix, links, leave_out, step="Looking for new members")
     pairs, evidence = (np.concatenate(parts) for parts in zip(*found, strict=True))
     listed = pairs[:, -1]
     if listed.sum() < FEWEST_RECOVERED or listed.all():
@@ -61,23 +67,25 @@ def candidates(points: np.ndarray, sets: Memberships, ids: np.ndarray) -> Candid
         "gene_id": ids[gene[kept]],
         "n_near": near[kept],
         "n_set": sets.sizes[chosen[kept]],
-        "odds": chance[kept] / (1 - chance[kept]),
+        "listed_alike": chance[kept],
     }
     return Candidates(pd.DataFrame(rows), most_unlisted=_most_unlisted(listed, recovered))
 
 
 def new_members(found: Candidates, unlisted: float) -> pd.DataFrame:
-    """The candidates, surest first, if lists lack this share of their true members, or as many as they can.
+    """The candidates, surest first, if lists lack this share of their true members, at random.
 
     Among genes that look alike there are then `unlisted / (1 - unlisted)` missing members for each listed
     one (Elkan and Noto 2008).
     """
-    unlisted = min(unlisted, found.most_unlisted)
-    probability = np.minimum(found.rows["odds"].to_numpy(float) * unlisted / (1 - unlisted), SUREST)
+    listed = found.rows["listed_alike"].to_numpy(float)
+    probability = np.minimum(listed / (1 - listed) * unlisted / (1 - unlisted), SUREST)
     return found.rows.assign(probability=probability).loc[probability >= LEAST_PROBABILITY, COLUMNS]
 
 
-def _pairs(block: slice, matrix: csr_array, links: csr_array) -> tuple[np.ndarray, np.ndarray]:
+def _pairs(
+    block: slice, matrix: csr_array, links: csr_array, leave_out: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (set, gene, neighbours in the set, is listed), and evidence that ignores whether it is."""
     members = matrix[block].astype(np.float32)
     # One product gives the links' weight and, as its imaginary part, their number.
@@ -88,10 +96,10 @@ def _pairs(block: slice, matrix: csr_array, links: csr_array) -> tuple[np.ndarra
     listed = members.toarray()[votes.row, votes.col]
     within = np.bincount(votes.row, votes.data.real * listed, len(sizes))
     chosen, gene, vote, listed = votes.row[kept], votes.col[kept], votes.data[kept], listed[kept]
-    # Among few sets, whatever shifts with a gene's own listing gives it away, however slightly it shifts.
-    own = listed * (np.count_nonzero(np.diff(matrix.indptr) > 1) >= MANY_SETS)
-    cohesion = np.maximum(within[chosen] - 2 * vote.real * own, 0) / ((sizes[chosen] - own) * degrees.mean())
-    terms = np.log([vote.real, vote.imag, degrees[gene], sizes[chosen], cohesion + 0.005]).T
+    own = listed * leave_out
+    others = sizes[chosen] - own
+    cohesion = np.maximum(within[chosen] - 2 * vote.real * own, 0) / (others * degrees.mean())
+    terms = np.log([vote.real, vote.imag, degrees[gene], others, cohesion + 0.005]).T
     pairs = np.column_stack([chosen + block.start, gene, vote.imag, listed])
     return pairs.astype(np.int32), terms.astype(np.float32)
 
@@ -113,12 +121,12 @@ def _score(evidence: np.ndarray, listed: np.ndarray) -> np.ndarray:
 def _chance_listed(score: np.ndarray, listed: np.ndarray, recovered: np.ndarray) -> np.ndarray:
     """The share that is listed at each score, best first. None is surer than the surest group.
 
-    `recovered` counts the different listed genes so far. Each group has twice as many as the last.
+    `recovered` counts the different listed genes so far.
     """
     from sklearn.isotonic import isotonic_regression
 
-    surest = np.clip(recovered[-1] / 8, *CHECKED_TOGETHER)
-    groups = np.log2(1 + recovered / surest).astype(int)
+    surest = 1 + np.searchsorted(recovered, np.clip(recovered[-1] / 8, *CHECKED_TOGETHER))
+    groups = np.log2(1 + np.arange(len(score)) / surest).astype(int)  # each twice the last
     sizes = np.bincount(groups)
     rates = (np.bincount(groups, listed) + listed.mean()) / (sizes + 2)
     rates = isotonic_regression(rates, sample_weight=sizes, increasing=False)
@@ -128,7 +136,7 @@ def _chance_listed(score: np.ndarray, listed: np.ndarray, recovered: np.ndarray)
 def _most_unlisted(listed: np.ndarray, recovered: np.ndarray) -> float:
     """If nine in ten of the best-scored genes are listed, lists cannot lack over a tenth of their members.
 
-    The least of the upper 99% bounds on the unlisted share of the best 1, 2, 3... listed genes' stretch.
+    This is the least upper 99% bound on the unlisted share, down to the first, second... listed gene.
     """
     ends = np.flatnonzero(np.diff(recovered, prepend=0))
     unlisted = recovered[ends] * ((ends + 1) / np.cumsum(listed)[ends] - 1)

@@ -77,6 +77,22 @@ def test_every_gene_stays_on_a_searched_map_and_its_misuse_is_flagged(visitor):
     assert "too good" in str(visitor.content("cautions").content)
 
 
+def test_a_pasted_list_that_was_cut_from_a_feature_is_flagged_until_the_user_clears_it(visitor):
+    genes = visitor.run.result(visitor.run.data).genes
+    top = genes.nlargest(90, "rna_stage_01")["gene_id"]
+    visitor.change(layer=[], gene_list=" ".join(top[::3].tolist() + top[1::3].tolist()), rebuild=False)
+    (name,) = visitor.content("sets").content.rows.query("circular_reason != ''")["set"]
+    assert set(rows(visitor).query("category == @name")["flag"]) == {"⚠ suspected"}
+    assert "highest in rna_stage_01" in str(visitor.content("cautions").content)
+    assert "independent_sets" in str(visitor.content("independence").content)
+    assert set(rows(visitor.change(independent_sets=[name])).query("category == @name")["flag"]) == {""}
+
+    visitor.change(gene_list=" ".join(top), rebuild=None)
+    assert f"Circular: {name}" in visitor.report()
+    assert name not in set(visitor.content("members").content.rows["set"])
+    assert "Found again without them" in str(visitor.content("cautions").content)
+
+
 def test_a_cancelled_rebuild_says_so(visitor, monkeypatch):
     visitor.change(components=3)
     assert "Rebuilding" in str(visitor.content("cautions").content)

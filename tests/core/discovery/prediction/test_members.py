@@ -35,3 +35,25 @@ def test_unlisted_members_are_found_as_often_as_stated(hidden):
 
 def test_sets_that_the_features_know_nothing_of_get_no_likely_members():
     assert not (found_and_truth(0.2, strength=0)[0]["probability"] > 0.05).any()
+
+
+def test_the_odds_hold_for_a_lone_list():
+    stated = right = 0
+    for seed in range(30):
+        rng, is_member = np.random.default_rng(seed), np.arange(600) < 60
+        points = (rng.normal(size=(600, 8)) + is_member[:, None]).astype(np.float32)
+        listed = np.flatnonzero(is_member & (rng.random(600) > 0.2))
+        rows = new_members(candidates(points, Memberships.of(["hits"], [listed], 600), np.arange(600)), 0.2)
+        stated, right = stated + rows["probability"].sum(), right + (rows["gene_id"] < 60).sum()
+    assert right > 40
+    assert stated == pytest.approx(right, rel=0.25)
+
+
+@pytest.mark.parametrize(("hidden", "low", "high"), [(0.05, 0.03, 0.1), (0.3, 0.24, 0.4)])
+def test_tight_complexes_bound_the_share_that_lists_can_lack(hidden, low, high):
+    rng, home = np.random.default_rng(0), np.arange(900) // 30
+    points = (5 * rng.normal(size=(30, 16))[home] + rng.normal(size=(900, 16))).astype(np.float32)
+    listed = rng.random(900) >= hidden
+    members = [np.flatnonzero(listed & (home == n)) for n in range(30)]
+    sets = Memberships.of(map(str, range(30)), members, 900)
+    assert low < candidates(points, sets, np.arange(900)).most_unlisted < high
