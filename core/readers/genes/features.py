@@ -34,10 +34,11 @@ def reasons_left_out(frame: pd.DataFrame, own: list[str], known: dict[str, str])
     """
     numeric = list(frame.select_dtypes("number"))
     labels = [key(column) for column in frame.select_dtypes(exclude="number")]
-    reasons, evidence = {}, []
+    reasons, evidence, filled = {}, [], {}
     for column in numeric:
         values = frame[column].to_numpy(float)
         values, spaced = values[~np.isnan(values)], " ".join(words(column))
+        filled[column] = len(values)
         if not len(values) or values.min() == values.max():
             reasons[column] = "constant or empty"
         elif column in known:
@@ -50,7 +51,7 @@ def reasons_left_out(frame: pd.DataFrame, own: list[str], known: dict[str, str])
             re.search(_COUNT_OF_EVIDENCE, spaced) and not (values % 1).any()
         ):
             evidence.append(column)
-    coverage = frame[[column for column in numeric if column not in reasons]].count()
+    coverage = pd.Series(filled, dtype=int).drop(list(reasons))
     reasons |= dict.fromkeys(coverage.index[coverage < coverage.median() / 2], "mostly empty")
     # Supplements put a few facts, such as mass and length, among the annotations, and then the data.
     runs = [

@@ -16,7 +16,14 @@ from screenroom.core.readers.data import GeneSet
 from screenroom.core.readers.genes.identifiers import GENE, GeneIndex
 from screenroom.core.readers.tables.formats import open_table
 from screenroom.core.readers.tables.names import distinct, find, pick, words
-from screenroom.core.readers.tables.sources import Source, kind_of, stem, text_blocks
+from screenroom.core.readers.tables.sources import (
+    START_BYTES,
+    Source,
+    encoding_of,
+    stem,
+    text_blocks,
+    text_start,
+)
 from screenroom.core.readers.tables.table import Table, as_frame
 
 SET_NAME = (
@@ -43,15 +50,14 @@ def members_in_lines(
     source: Source, name: str, index: GeneIndex, choices: GeneChoices
 ) -> pd.DataFrame | None:
     """The members of a GMT or GAF file or a plain list. None for any other file."""
-    if not isinstance(source, Path) or kind_of(source, name) != "text":
+    if not isinstance(source, Path) or not (start := text_start(source, name, choices.encoding)):
         return None
-    start = next(text_blocks(source, name, choices.encoding), (b"", 1))[0]
     first, is_gaf = _lines(start)[:LINES_JUDGED], start.startswith(b"!gaf-version")
     is_gmt = ".gmt" in name.lower() or _is_gmt([line.split("\t") for line in first], index)
     if not (is_gaf or is_gmt or _is_list(list(map(_words, first)), index)):
         return None
     lines, size, count = [], 0, 0
-    for block, _ in text_blocks(source, name, choices.encoding):
+    for block, _ in text_blocks(source, name, encoding_of(source, name, choices.encoding), START_BYTES):
         size, count = size + len(block), count + block.count(b"\n")
         limits.check_limit(size, limits.SETS_BYTES, "bytes", name)
         limits.check_limit(count, limits.SETS_LINES, "lines", name)

@@ -1,5 +1,7 @@
 """Which chain to score, from what the files say and how their sequences end."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -98,14 +100,11 @@ def _are_unlike(sequences: Text, known: Text, alphabet: str) -> bool:
 
 
 def _chain_counts(group: Ready) -> dict[str, int]:
-    counts = np.zeros(len(CHAINS) + 1, int)
+    counts: Counter[str] = Counter()
     for each, reasons in group:
-        counts += np.bincount(each.chains[reasons.codes == 0] + 1, minlength=len(counts))
-    return {
-        CHAINS[index]: int(counts[index + 1])
-        for index in np.argsort(-counts[1:], kind="stable")
-        if counts[index + 1]
-    }
+        scored = each.chains[reasons.codes == 0]
+        counts.update({chain: int(np.count_nonzero(scored == at)) for at, chain in enumerate(CHAINS)})
+    return dict((+counts).most_common())
 
 
 def _main_chain(counts: dict[str, int]) -> str:

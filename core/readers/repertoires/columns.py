@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -32,9 +31,9 @@ from screenroom.core.readers.repertoires.vendors import (
 from screenroom.core.readers.tables.formats import open_table
 from screenroom.core.readers.tables.headers import LaidOutTable, Row
 from screenroom.core.readers.tables.names import find, find_all, key, named
-from screenroom.core.readers.tables.sources import Source, kind_of, text_blocks
+from screenroom.core.readers.tables.sources import Source, text_start
 from screenroom.core.readers.tables.table import Table
-from screenroom.core.readers.tables.values import Text, looks_like_number, to_numbers
+from screenroom.core.readers.tables.values import Text, as_series, looks_like_number, to_numbers
 
 _CHAIN_WORDS = dict(zip(("ALPHA", "BETA", "GAMMA", "DELTA", "HEAVY", "KAPPA", "LAMBDA"), CHAINS, strict=True))
 _CHAIN_OR_GENE = rf"^(\w+ )?(TC?R[ABGD]|IG[HKL])([VDJ]\d.*)?$|^({'|'.join(_CHAIN_WORDS)})$"
@@ -116,12 +115,11 @@ def open_receptors(source: Source, name: str, choices: RepertoireChoices, accoun
 
 
 def open_sequence_table(source: Source, name: str, choices: FileChoices, account: Account) -> Table:
-    if isinstance(source, Path) and kind_of(source, name) == "text":
-        start = next(text_blocks(source, name, choices.encoding, 100_000), (b"", 1))[0]
-        if re.match(rb"(\s*;.*)*\s*>", start):
-            return FastaTable(source, name, choices, account)
-        if re.match(rb"@.*\r?\n[A-Z]+\r?\n\+", start):
-            raise InputError(f"{name} is FASTQ: raw reads. Call CDR3s first, with MiXCR or TRUST4.")
+    start = text_start(source, name, choices.encoding)
+    if re.match(rb"(\s*;.*)*\s*>", start):
+        return FastaTable(source, name, choices, account)
+    if re.match(rb"@.*\n[A-Z]+\n\+", start):
+        raise InputError(f"{name} is FASTQ: raw reads. Call CDR3s first, with MiXCR or TRUST4.")
     table = open_table(source, name, choices, account, _is_listed_sequence)
     if isinstance(table, LaidOutTable) and not table.has_header:
         table.rename(_names_without_header(table))
@@ -195,9 +193,11 @@ def _chain_of_column(column: str) -> int:
 
 
 def _chains_named(labels: Text) -> np.ndarray:
-    labels = pc.utf8_slice_codeunits(labels, 0, 16)  # enough for a species and a gene, but not a sequence
     distinct = pc.unique(labels)
-    told = np.array([_chain_of(label) for label in distinct.to_pylist()], np.int8)
+    starts, named = as_series(distinct).str[:16].factorize()  # a species and a gene, but not a sequence
+    told = np.array(list(map(_chain_of, named)), np.int8)[starts]
+    if len(set(told)) == 1:
+        return np.full(len(labels), told[0])
     return told[np.asarray(pc.index_in(labels, distinct))]
 
 

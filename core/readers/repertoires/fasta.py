@@ -14,15 +14,14 @@ class FastaTable(DelimitedTable):
 
     separator = "\t"
 
-    def blocks(self, size: int | None) -> Iterator[tuple[bytes, float]]:
+    def blocks(self, size: int) -> Iterator[tuple[bytes, float]]:
         rest, header = b"\n", b"name\tcount\tsequence\n"
         for block, done in super().blocks(size):
-            whole, mark, rest = (rest + block.replace(b"\r", b"\n")).rpartition(b"\n>")
+            whole, mark, rest = (rest + block + b"\n>" * (done == 1)).rpartition(b"\n>")
             rest = mark + rest
             limits.check_limit(len(rest), limits.LINE_BYTES, "letters in one record", self.name)
             yield header + _fasta_rows(whole), done
             header = b""
-        yield _fasta_rows(rest), 1.0
 
 
 def _fasta_rows(text: bytes) -> bytes:

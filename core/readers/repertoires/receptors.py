@@ -102,7 +102,7 @@ def read_receptors(
         rows=pd.DataFrame(kept, copy=False),
         sequences=sequences,
         bases=bases,
-        counts=np.nan_to_num(amounts[count], nan=1) if count else np.ones(len(rows)),
+        counts=np.where(np.isnan(amounts[count]), 1, amounts[count]) if count else np.ones(len(rows)),
         amounts=amounts,
         shares=shares,
         chains=chains,

@@ -270,9 +270,9 @@ def _pooled(parts: list[Sample]) -> Sample:
 
 def _account_for(samples: list[Sample], column: str, files: list[str], role: str, account: Account) -> None:
     """Count the rows set aside, and refuse a role that is left with none."""
-    tally = pd.concat([sample.reasons.value_counts() for sample in samples]).groupby(level=0).sum()
-    aside = {reason: int(rows) for reason, rows in tally.items() if reason and rows}
-    if not tally[""]:
+    tallies = [each.reasons[each.reasons.codes > 0].value_counts() for each in samples]
+    aside = {reason: int(rows) for reason, rows in pd.concat(tallies).groupby(level=0).sum().items() if rows}
+    if all(each.reasons.codes.all() for each in samples):
         raise InputError(
             f"{files_named(files)}: no sequence in column {column} can be scored "
             f"({'; '.join(f'{reason}: {rows:,}' for reason, rows in aside.items())})."

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from screenroom.core import limits
-from screenroom.core.readers.tables.values import NUMBER_GAPS, Text, as_arrow, as_series
+from screenroom.core.readers.tables.values import NUMBER_GAPS, Text, as_arrow, as_series, only_between
 
 AMINO_ACIDS, NUCLEOTIDES = "amino acids", "nucleotides"
 LETTERS = {AMINO_ACIDS: "ACDEFGHIKLMNPQRSTVWY", NUCLEOTIDES: "ACGT"}
@@ -26,8 +26,8 @@ def tidy(values: Text | pd.Series | Iterable[str]) -> pa.ChunkedArray:
     elif not isinstance(values, pa.Array | pa.ChunkedArray):
         values = pa.array(values, pa.large_string())
     text = (pc.fill_null(values, "") if values.null_count else values).cast(pa.large_string())
-    tidied = pc.ascii_upper(pc.utf8_trim_whitespace(text))
-    text = text if tidied.equals(text) else tidied  # most are tidy already, and need no second copy
+    if not only_between(text, "!", "_"):  # most are tidy already, and need no second copy
+        text = pc.ascii_upper(pc.utf8_trim_whitespace(text))
     return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 
 
@@ -78,8 +78,8 @@ def reasons_for(sequences: Text, alphabet: str) -> pd.Categorical:
     lengths = pc.binary_length(sequences).to_numpy(zero_copy_only=False)
     others = pc.binary_length(pc.ascii_ltrim(sequences, LETTERS[alphabet])).to_numpy(zero_copy_only=False)
     # NA, MISSING and PARTIAL are made of amino acids' letters.
-    doubtful = np.flatnonzero((others > 0) | (lengths < 8) | (lengths > limits.SEQUENCE_LETTERS))
-    text = sequences.take(doubtful)
+    doubtful = (others > 0) | (lengths < 8) | (lengths > limits.SEQUENCE_LETTERS)
+    text = sequences.filter(doubtful)
     tests = {
         NO_SEQUENCE: pc.is_in(text, pa.array(_NOTHING)),
         "frameshift": pc.match_substring_regex(text, "[_~]"),

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from screenroom.core.readers.tables.values import Text
+from screenroom.core.readers.tables.values import Text, letters_of
 
 GENETIC_CODE = dict(
     zip(
@@ -19,7 +19,7 @@ GENETIC_CODE = dict(
 
 def translate(bases: Text, frame: int = 0) -> pa.LargeStringArray:
     """The whole codons of upper-case sequences, from this offset. One with a letter beyond ACGT gives X."""
-    text, starts = _buffers(bases)
+    text, starts = letters_of(bases)
     codons = np.maximum(np.diff(starts) - frame, 0) // 3
     offsets = np.concatenate([[0], np.cumsum(codons)])
     at = 3 * np.arange(offsets[-1]) + np.repeat(starts[:-1] + frame - 3 * offsets[:-1], codons)
@@ -60,7 +60,7 @@ def junctions_within(reads: Text, residues: Text, starts: np.ndarray, lengths: n
         starts, lengths, residues = starts + 3, lengths - 6, pc.utf8_slice_codeunits(residues, 1, -1)
     there = (starts >= 0) & (lengths > 0) & (starts + lengths <= size)
     starts, lengths = (np.where(there, each, 0).astype(np.int64) for each in (starts, lengths))
-    text, offsets = _buffers(reads)
+    text, offsets = letters_of(reads)
     # With what lies between junctions as entries of their own, every second entry is a junction.
     bounds = np.stack([offsets[:-1] + starts, offsets[:-1] + starts + lengths], axis=1).ravel()
     pieces = pa.LargeStringArray.from_buffers(2 * len(size) - 1, pa.py_buffer(bounds), pa.py_buffer(text))
@@ -75,12 +75,3 @@ def _search(reads: Text, residues: Text) -> np.ndarray:
         found = np.array(list(map(str.find, translate(reads, frame).to_pylist(), wanted)))
         starts[found >= 0] = 3 * found[found >= 0] + frame
     return starts
-
-
-def _buffers(text: Text) -> tuple[np.ndarray, np.ndarray]:
-    """The letters of all the entries as bytes, and where each starts."""
-    whole = (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(pa.large_string())
-    _, offsets, letters = whole.buffers()
-    return np.frombuffer(letters or b"", np.uint8), np.frombuffer(
-        offsets, np.int64, len(whole) + 1, 8 * whole.offset
-    )

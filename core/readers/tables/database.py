@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 from typing import Any
@@ -70,7 +70,7 @@ class DatabaseTable(Table):
             )
         return found
 
-    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         with _database(self.path, self.name) as database:
             found = database.execute(f"SELECT {','.join(map(_sql, columns))} FROM {_sql(self.table)}")
             while rows := found.fetchmany(max(BATCH_VALUES // 4 // len(columns), 1)):

@@ -1,7 +1,7 @@
 """Tables whose columns have types: DataFrames, Parquet files and AnnData."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ class FrameTable(Table):
         limits.check_limit(len(self.columns), limits.COLUMNS, "columns", self.name)
         self.head = _from_frame(self.frame.iloc[:HEAD_ROWS])
 
-    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         frame = self.frame[list(columns)]
         return (_from_frame(frame.iloc[rows]) for rows in _steps(self.rows, len(columns)))
 
@@ -56,7 +56,7 @@ class ParquetTable(Table):
         with refusing_damage(self.name, pa.ArrowException), open(self.path, "rb") as file:
             yield ParquetFile(file, pre_buffer=False, buffer_size=65536)
 
-    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         wanted = [self.stored_as[name] for name in columns]
         with self._opened() as file:
             for batch in file.iter_batches(max(2 * BATCH_VALUES // len(wanted), 1), columns=wanted):
@@ -95,7 +95,7 @@ class AnnDataTable(Table):
             self.variables = {each: place for place, each in enumerate(self.columns[obs.shape[1] :])}
             self.head = self._rows(matrix if self.matrix else None, self.columns, slice(0, HEAD_ROWS))
 
-    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         with _anndata(self.source, self.name) as data:
             matrix = _sliceable(_matrices(data)[self.matrix]) if self.variables.keys() & columns else None
             for rows in _steps(self.rows, len(self.columns)):

@@ -2,10 +2,11 @@
 
 import io
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -22,9 +23,10 @@ if TYPE_CHECKING:
 Source: TypeAlias = Union[Path, pd.DataFrame, "AnnData"]
 Sources: TypeAlias = Source | str | os.PathLike[str] | Sequence[Source | str | os.PathLike[str]]
 
-BLOCK_BYTES = 500_000  # larger blocks leave the processor's cache, and take twice as long
+STEP = 100_000  # letters decoded at once; more would leave the processor's cache
+START_BYTES = 1_000_000
 JUDGED_BYTES = 16_000_000
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 _KINDS = {
     b"PAR1": "parquet",
@@ -32,15 +34,7 @@ _KINDS = {
     b"\x89HDF": "anndata",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
-# What people pick or download by mistake.
-_MISTAKES = {
-    "a PDF document": (b"%PDF",),
-    "an image": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"),
-    "an R data file": (b"X\n\0\0", b"RDX"),
-    "a web page or XML document": (b"<!doctype", b"<!DOCTYPE", b"<html", b"<?xml"),
-    "JSON": (b"{", b"[{"),
-    "a Git LFS pointer": (b"version https://git-lfs",),
-}
+_OTHER_TEXT = re.compile(rb"<!doctype|<html|<\?xml|\[?\{|version https://git-lfs", re.IGNORECASE)
 
 
 def named_sources(given: Sources | None, role: str = "") -> list[tuple[Source, str]]:
@@ -120,27 +114,48 @@ def refusing_damage(name: str, *errors: type[Exception]) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short ({cause}). Copy or export it again.") from None
 
 
-def text_blocks(
-    path: Path, name: str, encoding: str | None, size: int | None = None
-) -> Iterator[tuple[bytes, float]]:
+def encoding_of(path: Path, name: str, chosen: str | None, judged: int = JUDGED_BYTES) -> str:
+    """The user's encoding, or else the one that chardet finds. What is no table of text is refused."""
+    import chardet
+
+    with _unpacked(path, name) as (stream, _):
+        start = stream.read(judged).replace(b"\x1b", b"")  # chardet takes colour codes for binary data
+    found = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=ENCODINGS)
+    kind = found["mime_type"] or ""
+    if _OTHER_TEXT.match(start) or not (kind.startswith("text/") or kind.endswith("/octet-stream")):
+        what = "a web page, JSON or a Git LFS pointer" if found["encoding"] else f"a file of type {kind}"
+        raise InputError(f"{name} is {what}, not a table of text. If it is packed, unpack it first.")
+    if not (encoding := chosen or found["encoding"]):
+        raise _unreadable(name)
+    return "utf-8" if encoding == "ascii" else encoding
+
+
+def text_start(source: Source, name: str, encoding: str | None) -> bytes:
+    """The first lines of a file of text; nothing for any other source."""
+    if not isinstance(source, Path) or kind_of(source, name) != "text":
+        return b""
+    encoding = encoding_of(source, name, encoding, START_BYTES)
+    return next(text_blocks(source, name, encoding, START_BYTES // 2), (b"", 1))[0]
+
+
+def text_blocks(path: Path, name: str, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:
     """The file's lines as UTF-8 with Unix line ends, a block at a time, each with the part of the file read.
 
     Only the last block has 1 as its part.
     """
-    judged, size, letters = size or JUDGED_BYTES, size or BLOCK_BYTES, 0
-    with refusing_damage(name, Exception), _File(path) as file, ExitStack() as opened:
-        stream = opened.enter_context(_unpacked(file, name))
-        encoding = _encoding(stream.read(judged), name, encoding)
-        stream.seek(0)
+    letters = 0
+    with _unpacked(path, name) as (stream, file):
         try:
             text = io.TextIOWrapper(stream, encoding)
-            while block := text.read(size):
-                block += (rest := text.readline(limits.LINE_BYTES + 1))
-                limits.check_limit(len(rest), limits.LINE_BYTES, "letters on one line", name)
-                done = min(file.tell() / path.stat().st_size, 0.999) if rest else 1.0
-                letters += len(block)
+            first = text.read(2).removeprefix("\ufeff")
+            while first:
+                steps = (text.read(min(STEP, size - at)).encode() for at in range(0, size, STEP))
+                parts = [first.encode(), *steps, text.readline(limits.LINE_BYTES + 1).encode()]
+                limits.check_limit(len(parts[-1]), limits.LINE_BYTES, "letters on one line", name)
+                first, letters = text.read(1), letters + sum(map(len, parts))
+                done = min(file.tell() / path.stat().st_size, 0.999) if first else 1.0
                 limits.check_limit(letters / done, limits.UNPACKED_BYTES, "bytes unpacked", name)
-                yield block.removeprefix("\ufeff").encode(), done
+                yield b"".join(parts), done
         except LookupError:
             raise InputError(f"“{encoding}” is not a known {ask('encoding')}. Try utf-8 or cp1252.") from None
         except UnicodeError:
@@ -158,33 +173,23 @@ class _File(io.FileIO):
         return super().readinto(memoryview(buffer)[:16_384])
 
 
-def _unpacked(file: IO[bytes], name: str) -> IO[bytes]:
+@contextmanager
+def _unpacked(path: Path, name: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The file's contents, and the file as it is stored."""
     from xopen import xopen
 
-    zipped = zipfile.is_zipfile(file)
-    file.seek(0)
-    if not zipped:
-        return xopen(file, "rb", threads=0)
+    with refusing_damage(name, Exception), _File(path) as file:
+        stream = _only_member(file, name) if zipfile.is_zipfile(path) else xopen(file, "rb", threads=0)
+        with stream:
+            yield stream, file
+
+
+def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
     archive = zipfile.ZipFile(file)
     members = [each for each in archive.infolist() if not (each.is_dir() or "__MACOSX" in each.filename)]
     if len(members) != 1 or members[0].flag_bits & 1:
         raise InputError(f"{name} is a document, or a zip with several files or a password. Give one table.")
     return archive.open(members[0])
-
-
-def _encoding(start: bytes, name: str, chosen: str | None) -> str:
-    import chardet
-
-    for what, marks in _MISTAKES.items():
-        if start.startswith(marks):
-            raise InputError(f"{name} is {what}, not a table. Use CSV, TSV, Excel or Parquet.")
-    if start.startswith((*_KINDS, b"PK\3\4")) or start[257:262] == b"ustar":
-        raise InputError(f"{name} is packed, and holds something other than text. Unpack it first.")
-    start = start.replace(b"\x1b", b"")  # chardet takes a terminal's colour codes for binary data
-    found = chosen or chardet.detect(start, max_bytes=len(start) + 1, include_encodings=ENCODINGS)["encoding"]
-    if not found:
-        raise _unreadable(name)
-    return found
 
 
 def _unreadable(name: str) -> InputError:

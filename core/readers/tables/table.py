@@ -20,7 +20,6 @@ from screenroom.core.readers.choices import FileChoices, ask
 from screenroom.core.readers.tables.names import named
 from screenroom.core.readers.tables.sources import Source
 from screenroom.core.readers.tables.values import (
-    NUMBER_GAPS,
     Text,
     as_series,
     as_text,
@@ -28,7 +27,6 @@ from screenroom.core.readers.tables.values import (
     holds_numbers,
     is_number,
     only_digits,
-    plain_numbers,
     reads_either_way,
     to_numbers,
     without_gaps,
@@ -48,7 +46,6 @@ class Table(ABC):
     head: pa.Table  # the first rows, as the format stores them
     rows: int  # exact where the format knows it, and otherwise an estimate
     has_header = True
-    has_gaps = False  # whether any has been seen among the numbers
     separator = ""
 
     def __init__(
@@ -60,7 +57,6 @@ class Table(ABC):
         self.preamble: dict[str, str] = {}  # lines above the header that name a value: Plate Name, SCR001
         self.strays: Counter[str] = Counter()  # column of numbers: values of other text found in it
         self.stray_example = ""
-        self.untidy: set[str] = set()  # columns of numbers in which Arrow could not read some value
         self.row_limit = limits.ROWS, "rows"
         self.open()
         limits.check_limit(len(self.columns), limits.COLUMNS, "columns", name)
@@ -71,8 +67,8 @@ class Table(ABC):
     def open(self) -> None: ...
 
     @abstractmethod
-    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        """Batches of these columns, in any types."""
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
+        """Batches of these columns, in any types. The `numeric` ones are wanted as numbers."""
 
     def counted_rows(self) -> int:
         """The rows, counted without keeping them."""
@@ -102,14 +98,12 @@ class Table(ABC):
         self.strays, self.stray_example = Counter(), ""
         limits.check_limit(self.rows, *self.row_limit, self.name)
         progress(f"Reading {self.name}", 0)
-        for batch in self.stored(columns):
-            stored = dict(zip(columns, batch.columns, strict=True))
-            stored |= self._plain_numbers({name: stored[name] for name in columns if name in numeric})
+        for batch in self.stored(columns, numeric.intersection(columns)):
             converted = [
                 self.numbers_or_gaps(column, name) if name in numeric else as_text(column)
-                for name, column in stored.items()
+                for name, column in zip(columns, batch.columns, strict=True)
             ]
-            batch = without_empty_rows(pa.table(converted, names=list(stored)))
+            batch = without_empty_rows(pa.table(converted, names=list(columns)))
             rows += len(batch)
             if rows > 2 * self.rows + BATCH_VALUES:  # the first rows misled the estimate
                 self.rows = self.counted_rows()
@@ -120,27 +114,6 @@ class Table(ABC):
         if not rows:
             raise InputError(f"{self.name} has column names but no rows.")
         progress(f"Reading {self.name}", 1)
-
-    def _plain_numbers(self, columns: dict[str, Text]) -> dict[str, Text]:
-        """The columns that Arrow can read as they are. One call for them all saves wide tables much time."""
-        plain = {
-            name: column
-            for name, column in columns.items()
-            if column.type == pa.large_string() and name not in self.untidy and self.decimal != ","
-        }
-        text = pa.chunked_array([part for each in plain.values() for part in each.chunks], pa.large_string())
-        numbers = plain_numbers(without_gaps(text, NUMBER_GAPS) if self.has_gaps else text)
-        if numbers is None:
-            if self.has_gaps:
-                self.untidy |= {
-                    name for name in plain if plain_numbers(without_gaps(plain[name], NUMBER_GAPS)) is None
-                }
-            self.has_gaps = True
-            return self._plain_numbers(plain)
-        return {
-            name: numbers.slice(place * len(each), len(each))
-            for place, (name, each) in enumerate(plain.items())
-        }
 
     def read(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> pa.Table:
         columns = list(dict.fromkeys(self.columns if columns is None else columns))
@@ -181,9 +154,8 @@ class Table(ABC):
             return {"point": ".", "comma": ","}[self.choices.decimal]
         head = self.head[: max(20_000 // len(self.columns), 20)]
         columns = [each.cast(pa.large_string()) for each in head.columns if "string" in str(each.type)]
-        proven = decimal_mark(
-            pa.chunked_array([part for each in columns for part in each.chunks], pa.large_string())
-        )
+        chunks = [chunk for each in columns for chunk in each.chunks]
+        proven = decimal_mark(pa.concat_arrays(chunks)) if chunks else None
         if proven == "." and self.separator != "," and (open_to_doubt := sum(map(reads_either_way, columns))):
             # Semicolons go with decimal commas, and a version such as 1.0 proves nothing of other columns.
             with_points = sum(decimal_mark(each) == "." for each in columns)
@@ -227,7 +199,7 @@ class Table(ABC):
     def numbers_or_gaps(self, values: Text, column: str) -> Text:
         """Numbers, with a gap at any other text, which `report_strays` then tells of."""
         if is_number(values.type):
-            return values if values.type == pa.float64() else values.cast(pa.float64(), safe=False)
+            return values if pa.types.is_float64(values.type) else values.cast(pa.float64(), safe=False)
         numbers, others = self.numbers(as_text(values), column)
         if len(others):
             self.strays[column] += len(others)
@@ -260,7 +232,7 @@ def as_frame(table: pa.Table) -> pd.DataFrame:
 
 def without_empty_rows(batch: pa.Table) -> pa.Table:
     empty = None
-    for column in batch.columns:
+    for column in batch.itercolumns():
         gaps = column.is_null(nan_is_null=True) if is_number(column.type) else pc.equal(column, "")
         empty = gaps if empty is None else pc.and_(empty, gaps)
         if not pc.any(empty).as_py():

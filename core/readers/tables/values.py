@@ -1,6 +1,7 @@
 """Text as people and spreadsheets write it, turned into numbers, gaps and tidy labels."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -12,26 +13,8 @@ import pyarrow.compute as pc
 Text: TypeAlias = pa.Array | pa.ChunkedArray
 
 _GAPS = ["NA", "N/A", "NaN", "null", "<NA>", "#N/A"]
-_NUMBER_GAPS = [
-    *_GAPS,
-    *[
-        "None",
-        "ND",
-        "n.d.",
-        "n.a.",
-        "no data",
-        "unknown",
-        "missing",
-        "Filtered",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "?",
-    ],
-    *["#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"],
-]
+_UNMEASURED = ["None", "ND", "n.d.", "n.a.", "no data", "unknown", "missing", "Filtered", "--", *"-–—.?"]
+_SPREADSHEET_ERRORS = ["#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"]
 
 
 def _spellings(marks: list[str]) -> tuple[str, ...]:
@@ -39,7 +22,7 @@ def _spellings(marks: list[str]) -> tuple[str, ...]:
 
 
 TEXT_GAPS = _spellings(_GAPS)
-NUMBER_GAPS = _spellings(_NUMBER_GAPS)
+NUMBER_GAPS = _spellings(_GAPS + _UNMEASURED + _SPREADSHEET_ERRORS)
 
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _NUMBER_LIKE = re.compile(r"[-+−–(]?[.,]?\d[\d.,]*([eE][-+−]?\d+)?[-%)]?")
@@ -102,26 +85,50 @@ def as_text(column: Text) -> Text:
     return tidy_text(pc.fill_null(column, "") if column.null_count else column)
 
 
-def plain_numbers(text: Text) -> Text | None:
-    """The values as floats, or None unless Arrow reads every one as a number."""
+def plain_numbers(text: Text, decimal: str) -> Text | None:
+    """The values as floats, or None unless each is a gap or a number that Arrow reads."""
+    text = without_gaps(text, NUMBER_GAPS)
+    if decimal == "," and pc.any(pc.match_substring(text, ".")).as_py():
+        return None
     try:
-        return text.cast(pa.float64())
+        return (text if decimal == "." else pc.replace_substring(text, ",", ".")).cast(pa.float64())
     except pa.ArrowInvalid:
         return None
 
 
+def letters_of(text: Text) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all the entries, and the offsets at which each starts and the last ends."""
+    if isinstance(text, pa.ChunkedArray):
+        text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+    whole = text.cast(pa.large_string())
+    _, offsets, letters = whole.buffers()
+    offsets = np.frombuffer(offsets, np.int64, len(whole) + 1, 8 * whole.offset)
+    return np.frombuffer(letters or b"", np.uint8), offsets
+
+
+def only_between(text: Text, first: str, last: str) -> bool:
+    """Whether every letter is in this range of ASCII: a far quicker test than any that looks at entries."""
+    for chunk in filter(len, getattr(text, "chunks", [text])):
+        letters, offsets = letters_of(chunk)
+        used = letters[offsets[0] : offsets[-1]]
+        if len(used) and (used.min() < ord(first) or used.max() > ord(last)):
+            return False
+    return True
+
+
 def only_digits(text: Text) -> bool:
     """Whether every value is a whole number that a float holds exactly, as counts nearly always are."""
-    return bool(pc.all(pc.ascii_is_decimal(text)).as_py() and pc.max(pc.binary_length(text)).as_py() < 16)
+    if not len(text) or text.null_count or not only_between(text, "0", "9"):
+        return False
+    lengths = pc.min_max(pc.binary_length(text)).as_py()
+    return bool(lengths["min"] > 0 and lengths["max"] < 16)
 
 
 def to_numbers(text: Text, decimal: str) -> tuple[Text, Text]:
     """The numbers, null at gaps and at other text; and that other text."""
+    if (numbers := plain_numbers(text, decimal)) is not None:
+        return numbers, text[:0]
     text = without_gaps(text, NUMBER_GAPS)
-    if decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
-        numbers = plain_numbers(text if decimal == "." else pc.replace_substring(text, ",", "."))
-        if numbers is not None:
-            return numbers, text[:0]
     plain = _respelled(text, decimal)
     valid = pc.match_substring_regex(plain, _PLAIN)
     return pc.if_else(valid, plain, None).cast(pa.float64()), text.filter(pc.invert(valid))
@@ -141,7 +148,8 @@ def holds_numbers(text: Text, decimal: str) -> bool:
     """Whether a column is one of numbers, allowing for a stray word, and not codes such as 007."""
     if pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py():
         return False
-    if plain_numbers(text) is not None:
+    with suppress(pa.ArrowInvalid):
+        text.cast(pa.float64())
         return True
     text = tidy_text(text)
     numbers, others = to_numbers(text, decimal)
@@ -156,7 +164,8 @@ def holds_numbers(text: Text, decimal: str) -> bool:
 
 
 def without_gaps(text: Text, gaps: tuple[str, ...] = TEXT_GAPS) -> Text:
-    return pc.if_else(pc.is_in(text, _as_array(gaps)), None, text)
+    found = pc.is_in(text, _as_array(gaps))
+    return pc.if_else(found, None, text) if pc.any(found).as_py() else text
 
 
 _as_array = cache(lambda words: pa.array(words, pa.large_string()))
@@ -164,6 +173,8 @@ _as_array = cache(lambda words: pa.array(words, pa.large_string()))
 
 def tidy_text(text: Text) -> Text:
     """Without surrounding space, with accents in one form, and without the apostrophe that exports add."""
+    if only_between(text, "(", "~"):
+        return text
     text = pc.utf8_trim(text, " \t\r\n\0\xa0\u200b\u3000\ufeff")
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         text = as_arrow(as_series(text).str.normalize("NFC")).cast(text.type)
@@ -177,9 +188,9 @@ def as_series(column: Text) -> pd.Series:
     if not pa.types.is_floating(column.type):
         return pd.Series(pd.array(column.cast(pa.large_string()), dtype="str"))
     numbers = column.to_numpy(zero_copy_only=False)
-    numbers = np.where(np.isinf(numbers), np.nan, numbers)
-    whole = (np.abs(numbers) < 2**53).all() and (numbers == np.rint(numbers)).all()
-    return pd.Series(numbers.astype(np.int64) if whole else numbers)
+    whole = (numbers == np.rint(numbers)).all() and (np.abs(numbers) < 2**53).all()
+    numbers = numbers.astype(np.int64) if whole else np.where(np.isinf(numbers), np.nan, numbers)
+    return pd.Series(numbers, copy=False)
 
 
 def as_written(text: Text) -> pd.Series:

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -59,7 +59,7 @@ class SheetTable(LaidOutTable):
         super().rename(names)
         self.body = self.body.rename_columns(self.names)
 
-    def stored(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         self.report_skipped(self.below)
         yield self.body.select(columns)
 

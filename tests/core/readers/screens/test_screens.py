@@ -8,9 +8,10 @@ import pytest
 from made_up_files import cell_table, count_table, write, write_anndata, write_database
 from scipy import sparse
 
+from screenroom.core import limits
 from screenroom.core.errors import InputError
 from screenroom.core.readers import ScreenChoices, read_screen
-from screenroom.core.readers.tables import database, frames, sources
+from screenroom.core.readers.tables import database, frames
 
 AREAS = [1200.5, 980.25, 1500.0, 1111.75, 870.5, 1320.0]
 SCORES = [0.1, 0.9, 0.2, 0.8, 0.3, 0.7]
@@ -245,7 +246,7 @@ def test_a_database_for_each_plate(tmp_path):
 def test_a_table_of_many_batches(tmp_path, counts, monkeypatch, kind):
     for module in (database, frames):
         monkeypatch.setattr(module, "BATCH_VALUES", 5000)
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(limits, "LINE_BYTES", 10_000)
     table = pd.concat([cell_table()] * 400).assign(object_label=range(2400), cell_area=np.arange(2400) / 4)
     path = tmp_path / f"cells.{kind}"
     if kind == "parquet":

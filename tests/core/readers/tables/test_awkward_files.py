@@ -26,7 +26,6 @@ def opened(path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(delimited, "HEAD_BYTES", 2000)
     monkeypatch.setattr(limits, "LINE_BYTES", 2000)
 
@@ -65,6 +64,22 @@ def test_separators(tmp_path, text, columns):
 def test_utf_8_is_never_taken_for_windows_text(tmp_path):
     path = write(tmp_path / "a.csv", "gene,a\n" + "x,1\n" * 300 + "冲酱樊黑,1\n")
     assert opened(path).read()["gene"][-1].as_py() == "冲酱樊黑"
+
+
+def test_utf_8_may_begin_after_the_part_that_is_judged(tmp_path):
+    path = write(tmp_path / "a.csv", "gene,a\n" + "CASSLGQETQYF,1\n" * 300 + "µ,1\n")
+    assert sources.encoding_of(path, "a.csv", None, judged=2000) == "utf-8"
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,"])
+def test_blocks_of_plain_and_of_odd_numbers_agree(tmp_path, small_blocks, separator, mark):
+    odd = {700: ("#N/A", None), 1500: ("oops", None), 2200: ("−7", -7), 2900: ("1 234", 1234)}
+    values = [odd.get(row, (str(row / 4).replace(".", mark), row / 4)) for row in range(3000)]
+    rows = [("gene", "a"), *((f"{row:04d}", text) for row, (text, _) in enumerate(values))]
+    table = opened(write(tmp_path / "a.csv", "\n".join(map(separator.join, rows))))
+    read = table.read(numeric=table.numeric)
+    assert read["a"].to_pylist() == [number for _, number in values]
+    assert read["gene"][1].as_py() == "0001" and table.strays == {"a": 1}
 
 
 def test_lines_above_the_header_are_kept_by_name(tmp_path):

@@ -19,7 +19,7 @@ from screenroom.core import limits
 from screenroom.core.engine.progress import listening
 from screenroom.core.errors import InputError
 from screenroom.core.readers import GeneChoices, read_genes, read_repertoires, read_screen
-from screenroom.core.readers.tables import delimited, sources
+from screenroom.core.readers.tables import delimited
 
 TABLES = {
     "cells": cell_table(),
@@ -138,7 +138,6 @@ def test_encoding_and_header_row_can_be_given(tmp_path):
 def test_a_file_read_in_many_blocks(tmp_path, monkeypatch, ending, encoding):
     table = gene_table(3000, 2).assign(Description=['two\nlines, é "quoted"', "β", "plain"] * 1000)
     path = write(tmp_path / "genes.csv", text(table, lineterminator=ending).encode(encoding))
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(delimited, "HEAD_BYTES", 1500)
     monkeypatch.setattr(limits, "LINE_BYTES", 1500)
     steps = []
@@ -157,7 +156,8 @@ def test_what_first_appears_late_in_a_file(tmp_path, monkeypatch):
 
 
 def test_fasta_in_many_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 64)
+    monkeypatch.setattr(delimited, "COLUMN_BYTES", 1)
     path = write(
         tmp_path / "a.fa", "".join(f">{n}\n{each[:5]}\n{each[5:]}\n" for n, each in enumerate(BETA * 9))
     )
@@ -185,8 +185,8 @@ def test_truncated_files(tmp_path, way):
         (b"\n \n,,\n", "is empty"),
         (gzip.compress(b""), "is empty"),
         (b"gene,a,b\n", "no rows"),
-        (b"%PDF-1.7 ...", "PDF document"),
-        (b"\x89PNG\r\n", "an image"),
+        (b"%PDF-1.7 ...", "pdf"),
+        (b"\x89PNG\r\n\x1a\n", "image"),
         (b'{"a": [1, 2]}', "JSON"),
         (bytes(range(256)) * 9, "not a table"),
         (b'gene,a\nx,1\n"y,2\nz,3\n', "quote opened near line 3"),
