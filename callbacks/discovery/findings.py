@@ -13,6 +13,7 @@ from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import change_button, empty
 from screenroom.core.discovery import outputs, stages, wording
 from screenroom.core.discovery.analyses.family import ANALYSES, rows_by_role
+from screenroom.core.discovery.analyses.findings import homes
 from screenroom.core.discovery.analyses.gene_sets import best_sets
 from screenroom.core.discovery.analyses.layers import read_layer
 from screenroom.core.discovery.settings import PCA, HeldOut
@@ -176,6 +177,16 @@ def _with_predictions(run: PageRun, genes: pd.DataFrame, finding: Any) -> pd.Dat
     calls = calls.set_index("gene_id").rename(columns={"category": "prediction"})
     genes = genes.join(calls.drop(columns=list(genes), errors="ignore"), on="gene_id")
     return genes.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+
+
+def chosen_in_words(run: PageRun) -> str:
+    """Such as "nucleus in cluster 4"."""
+    chosen = _chosen(run, run.result(view.shown(run).survey).findings)
+    if chosen.empty:
+        return "one that is gone"
+    finding = next(chosen.itertuples())
+    places = ", ".join(map(str, homes(finding)))
+    return f"{cards.claim_name(finding)} in cluster{'s' * (len(homes(finding)) > 1)} {places}"
 
 
 def subject(run: PageRun) -> Subject | None:

@@ -284,4 +284,5 @@ PAGE = Page(
     actions={"declare": checks.declare, "apply_map": checks.apply_map},
     subject=found.subject,
     subject_settings=["finding", "gene"],
+    in_words={"finding": found.chosen_in_words},
 )

@@ -18,6 +18,7 @@ from screenroom.components.shared.widgets import (
 )
 from screenroom.core.discovery.analyses.family import ANALYSES
 from screenroom.core.discovery.analyses.findings import surviving, yield_score
+from screenroom.core.discovery.analyses.guilt import GUILT
 from screenroom.core.discovery.analyses.layers import Clusters
 from screenroom.core.discovery.prediction.predictions import INTERVAL
 from screenroom.core.discovery.validation.circularity import CERTAIN
@@ -90,12 +91,19 @@ def finding_card(finding: Any, alpha: float) -> html.Div:
     return html.Div(parts, className="stack")
 
 
+def claim_name(finding: Any) -> str:
+    """A few words for what a row of the findings is about: "nucleus", "low fitness", "nucleus by phase"."""
+    if finding.kind == GUILT.kind and pd.notna(finding.mean_in):
+        return f"{finding.category} {finding.layer}"
+    return (finding.category or finding.layer) + f" by {finding.other}" * bool(finding.other)
+
+
 def gene_card(
     gene: str, description: str, labels: Mapping[str, Any], findings: pd.DataFrame, links: Mapping[str, str]
 ) -> html.Div:
     found = [
         change_button(
-            f"{ANALYSES[each.kind].title}: {each.category or each.layer}" + " (circular)" * each.circular,
+            f"{ANALYSES[each.kind].title}: {claim_name(each)}" + " (circular)" * each.circular,
             {"finding": each.link, "tab": None},
             look="link",
             help=each.sentence,

@@ -17,7 +17,7 @@ LEAST_LIFT = 3  # times a set's share of all genes, among a candidate's neighbou
 LEAST_SHARE = 0.03
 FEWEST_RECOVERED = 10
 MOST_EXAMPLES = 20_000  # of listed genes, and of unlisted ones
-CHECKED_TOGETHER = (5, 80)  # listed genes behind the surest odds: an eighth of all, within these bounds
+CHECKED_TOGETHER = (5, 80)  # listed genes behind the surest odds: a quarter of all, within these bounds
 LEAST_PROBABILITY, SUREST = 0.01, 0.95
 MOST_PER_SET = 25
 SETS_AT_ONCE = 500
@@ -125,7 +125,7 @@ def _chance_listed(score: np.ndarray, listed: np.ndarray, recovered: np.ndarray)
     """
     from sklearn.isotonic import isotonic_regression
 
-    surest = 1 + np.searchsorted(recovered, np.clip(recovered[-1] / 8, *CHECKED_TOGETHER))
+    surest = 1 + np.searchsorted(recovered, np.clip(recovered[-1] / 4, *CHECKED_TOGETHER))
     groups = np.log2(1 + np.arange(len(score)) / surest).astype(int)  # each twice the last
     sizes = np.bincount(groups)
     rates = (np.bincount(groups, listed) + listed.mean()) / (sizes + 2)

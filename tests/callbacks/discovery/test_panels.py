@@ -51,6 +51,9 @@ def test_a_chosen_finding_is_followed_to_a_new_map_or_said_to_be_gone(visitor):
     evidence = visitor.change(finding=chosen["link"], components=4).content("evidence")
     assert "The map has changed" in evidence.caption
     assert f"are {chosen['category']}" in str(visitor.content("finding").content)
+    report = visitor.report()
+    assert f"Finding: {chosen['category']} in cluster " in report
+    assert chosen["finding"] not in report.split("To reproduce")[0]
     assert "is gone" in str(visitor.change(layer="fitness").content("evidence").content)
     assert visitor.content("finding").content is None
 
