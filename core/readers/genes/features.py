@@ -69,5 +69,7 @@ def reasons_left_out(frame: pd.DataFrame, own: list[str], known: dict[str, str])
 
 def _by_name(column: str, labels: Sequence[str]) -> str:
     """`labels` are the keys of the columns of text: beside `svm`, `svm.scores` is no measurement."""
+    if re.match(r"(\w:)?[\\/]", column):  # a run named by its path, whose folders may be called anything
+        return ""
     scored = re.fullmatch(r"(.+?)scores?", key(column))
     return "prediction" if scored and scored[1] in labels else first_reason(_NOT_FEATURES, column)

@@ -15,6 +15,7 @@ from screenroom.core.readers.account import Account, some
 from screenroom.core.readers.tables.names import find_all
 
 _TICKED = r"(?i)^(\+|true|1|1\.0|x)$"
+_SPECTRAL_COUNT = r"^(?!combined|summarized).+(?<!unique)(?<!total) spectral count$"
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ SOFTWARE = (
     Software(
         "MaxQuant",
         r"^(majority protein ids|only identified by site|potential contaminant)$|^(lfq|reporter) intensity ",
-        "protein_ids majority_protein_ids",
+        "protein_ids majority_protein_ids t_protein_ids t_majority_protein_ids",  # Perseus writes T: and C:
         (
             r"^reporter intensity corrected \d+ .",
             r"^reporter intensity corrected \d",
@@ -43,35 +44,54 @@ SOFTWARE = (
             r"^intensity .",
         ),
         marks={
-            "decoy": ("reverse decoy", _TICKED),
-            "contaminant": ("potential_contaminant contaminant", _TICKED),
-            "only identified by a modified site": ("only_identified_by_site", _TICKED),
+            "decoy": ("reverse decoy c_reverse", _TICKED),
+            "contaminant": ("potential_contaminant contaminant c_potential_contaminant", _TICKED),
+            "only identified by a modified site": (
+                "only_identified_by_site c_only_identified_by_site",
+                _TICKED,
+            ),
         },
-    ),
-    Software(
-        "FragPipe",
-        r"^(top peptide probability|combined total peptides|indistinguishable proteins)$| maxlfq intensity$",
-        "protein_id protein",
-        (r". maxlfq intensity$", r"^(?!combined).+(?<!unique)(?<!total) intensity$"),
-        (r"^(?!combined).+(?<!unique)(?<!total) spectral count$",),
     ),
     Software(
         "FragPipe's TMT-Integrator",
         r"^referenceintensity$",
         "index protein_id",
-        other_quantities=(r"^(?!(numberpsm|maxpepprob|referenceintensity)$)",),
+        other_quantities=(r"^(?!(numberpsm|maxpepprob|referenceintensity)$|refd?int )",),
+    ),
+    Software(  # protein.tsv, of one labelled sample: its channels have any names
+        "FragPipe",
+        r"^razor intensity$",
+        "protein_id protein",
+        (r"^(?!.*\b(peptides|ions|count|intensity|length|coverage|probability|qvalue|group)$)",),
+        marks={"decoy": ("is_decoy", _TICKED), "contaminant": ("is_contaminant", _TICKED)},
+    ),
+    Software(  # earlier versions give each quantity for razor, unique and all peptides
+        "FragPipe",
+        r". (razor|unique) intensity$",
+        "protein_id protein",
+        (r"(?<!unique) maxlfq (razor )?intensity$", r"^(?!.* maxlfq ).+(?<!unique)(?<!total) intensity$"),
+        (_SPECTRAL_COUNT,),
+    ),
+    Software(
+        "FragPipe",
+        r"^(top peptide probability|combined total peptides|indistinguishable proteins)$| maxlfq intensity$",
+        "protein_id protein",
+        (r". maxlfq intensity$", r". intensity$"),
+        (_SPECTRAL_COUNT,),
     ),
     Software(
         "Proteome Discoverer",
-        r"^abundances? (normalized|scaled|grouped|f\d)|^sum pep score$|^protein fdr confidence",
+        r"^abundances? (normalized|scaled|grouped|by bio rep|f\d)|^sum pep score$|^protein fdr confidence",
         "accession",
         (
             r"^abundances normalized (?!count|cv)",
             r"^abundance (?!ratio)",
             r"^abundances scaled ",
+            r"^abundances by bio rep (?!count|cv|standard)",
             r"^abundances grouped (?!count|cv|standard)",
             r"^abundance ratio (?!log2|p value|adj|variability|weight)",
         ),
+        (r"^abundance ratio log2 ",),
         marks={
             "contaminant": ("contaminant", _TICKED),
             "not its group's master protein": ("master", r"(?i)candidate|rejected|^none$"),
@@ -81,13 +101,13 @@ SOFTWARE = (
         "DIA-NN",
         r"^(first protein description|n proteotypic sequences)$",
         "protein_group genes",
-        (r" (raw|mzml|d|wiff|dia)$", r"^(?!n (proteotypic )?sequences$)"),
+        (r"^(?!n (proteotypic )?sequences$)",),
     ),
     Software(
         "Spectronaut",
         r"^pg protein(groups|accessions)$",
         "pg_protein_groups pg_protein_accessions",
-        (r" pg quantity$",),
+        (r" pg quantity$", r" pg ms2quantity$", r" pg ms1quantity$"),
     ),
 )
 # Search databases mark their added entries in the identifier, whichever software is used.

@@ -133,7 +133,8 @@ def sequence_columns(table: Table) -> list[str]:
         return [each for each in columns if len(sampled(_first(table, each)))]
 
     def lettered(columns: list[str], pattern: str) -> list[str]:
-        return [each for each in columns if share_matching(_first(table, each), pattern) > 0.5]
+        untagged = (each for each in columns if not re.search("barcode|^umi$|^cell(id)?$", key(each)))
+        return [each for each in untagged if share_matching(_first(table, each), pattern) > 0.5]
 
     reads = [each for each in columns_for(table.columns, "reads") if not find([each], PLAIN_SEQUENCES)]
     usual = columns_for(table.columns, "sequences") + reads

@@ -16,7 +16,7 @@ CONSERVED_START = {AMINO_ACIDS: "^C", NUCLEOTIDES: "^TG[CT]"}
 NO_SEQUENCE = "no sequence"
 SAMPLED = 5000
 
-_NOTHING = sorted({each.upper() for each in NUMBER_GAPS} | {"UNRESOLVED", "PARTIAL"})
+_NOTHING = sorted({each.upper() for each in NUMBER_GAPS} | {"UNRESOLVED", "PARTIAL", "REGION_NOT_COVERED"})
 
 
 def tidy(values: Text | pd.Series | Iterable[str]) -> pa.ChunkedArray:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from screenroom.core.readers.tables.names import find, find_all, key
 
 SAVED_MODEL_KEY = b"screenroom"  # in the Parquet metadata of a reference that Screenroom saved
+_PACKED = "cdr3s_aa cdr3s_nt t_cdr3s_aa b_cdr3s_aa"  # the last two as they are added to a table of cells
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,10 @@ VENDORS = (
     ),
     Vendor(
         "10x clonotypes",
-        signature="cdr3s_aa cdr3s_nt",
-        sequences="cdr3s_aa cdr3s_nt",
+        signature=_PACKED,
+        sequences=_PACKED,
         molecules="frequency",
-        chains="cdr3s_aa cdr3s_nt",
+        chains=_PACKED,
         respelling=((r"^\w+:|;.*", ""),),
         packed=True,
     ),
@@ -108,6 +109,8 @@ VENDORS = (
     ),
     Vendor("tcrdist, GLIPH and McPAS", "cdr3_b_aa cdr3b cdr3_beta cdr3_beta_aa cdr3_b_nucseq", chain="TRB"),
     Vendor("tcrdist, GLIPH and McPAS", "cdr3_a_aa cdr3a cdr3_alpha cdr3_alpha_aa cdr3_a_nucseq", chain="TRA"),
+    Vendor("Change-O", molecules="dupcount", read_counts="conscount", productive="functional"),
+    Vendor("scirpy", "IR_VDJ_1_junction_aa IR_VDJ_1_junction", chains="IR_VDJ_1_locus"),
     Vendor("10x contigs", "cdr3", molecules="umis", chains="chain j_gene v_gene c_gene"),
     Vendor("VDJdb", signature="v.segm j.segm vdjdb.score antigen.epitope", chains="gene j.segm v.segm"),
     Vendor(

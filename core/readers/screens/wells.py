@@ -28,7 +28,9 @@ MOST_LAST_WORDS = 7  # after a well in a sample's name: _S1_L001_R1_001.fastq.gz
 NO_PLATE = ("sample", "well", "counts", "count", "reads")
 
 _JOINED = re.compile(r"(?:(.+)[_ :-])?r(\d{1,2})[_ -]?c(\d{1,2})(?:_f\d+.*)?", re.IGNORECASE)
-_LETTERED = re.compile(r"(?:(.+)[_ :-])??([a-z]|a[a-v])[ -]?(\d{1,2}|0\d\d)", re.IGNORECASE)
+_LETTERED = re.compile(
+    r"(?:(.+(?=[_ :.-])|p(?:late)?\d+)[_ :.-]?)??([a-z]|a[a-v])(?: - |[ -])?(\d{1,2}|0\d\d)", re.IGNORECASE
+)
 _NUMBERED_PLATE = re.compile(r"(?:p*plate|p)?[ _-]?(\d{1,9})(?:\.0)?", re.IGNORECASE)
 
 
@@ -174,10 +176,15 @@ def wells_in(names: Sequence[str], known: Collection[Well]) -> list[Well]:
 
     def shortened_by(words: int) -> list[Well]:
         ending = re.compile(rf"(?:[\W_]+[^\W_]+){{{words}}}$")
-        return [parse_well(ending.sub("", name)) for name in names]
+        wells = [parse_well(ending.sub("", name)) for name in names]
+        # The plate may follow the well: A01_P1.
+        return [
+            well if well.plate else well.on(plate_in_name("".join(ending.findall(name)), plates))
+            for well, name in zip(wells, names, strict=True)
+        ]
 
     wells = shortened_by(0)
-    if not places or not all(well.place in places for well in wells):
+    if not places or not all(well.place in places and well.plate_key in {"", *plates} for well in wells):
         wells = max(map(shortened_by, range(MOST_LAST_WORDS + 1)), key=fit)
     unknown = (
         {well.plate for well in wells if well.plate and well.plate_key not in plates} if plates else set()

@@ -4,7 +4,10 @@ from screenroom.core.readers.tables.names import find
 from screenroom.core.readers.tables.table import Table
 
 PLATE_COLUMN = "Plate Name"
-NOT_FEATURES = {"identifier": r"\bobject no\b|^plane$", "describes a whole image or well": r"^cell count$"}
+NOT_FEATURES = {
+    "identifier": r"\b(object|roi) no\b|^plane$",
+    "describes a whole image or well": r"^cell count$",
+}
 
 
 def plate_above(table: Table) -> str:

@@ -29,6 +29,8 @@ def last_prefixed(names, first, second):
     return [*names[:10], first + names[10], second + names[11]]
 
 
+FRAGPIPE = {"Protein": last_prefixed(PROTEINS, "rev_", "contam_"), "Protein ID": PROTEINS}
+FRAGPIPE |= facts("Top Peptide Probability")
 # The columns of each, and the pattern of its quantities. The last two rows are no proteins of the sample.
 TABLES = {
     "MaxQuant": (
@@ -48,11 +50,33 @@ TABLES = {
         "Reporter intensity corrected {} A",
     ),
     "FragPipe": (
-        {"Protein": last_prefixed([f"sp|{each}|A_HUMAN" for each in PROTEINS], "rev_", "contam_")}
-        | {"Protein ID": PROTEINS, "Gene": GENES}
-        | facts("Protein Length", "Top Peptide Probability", "Combined Spectral Count")
+        FRAGPIPE
+        | {"Gene": GENES}
+        | facts("Protein Length", "Combined Spectral Count")
         | each_sample("f_{} Spectral Count", "f_{} Intensity", "f_{} MaxLFQ Unique Intensity"),
         "f_{} MaxLFQ Intensity",
+    ),
+    "FragPipe with samples called total": (
+        FRAGPIPE | each_sample("f_{} Total Spectral Count"),
+        "f{}_total Intensity",
+    ),
+    "FragPipe with razor peptides": (
+        FRAGPIPE | each_sample("f_{} Razor Intensity", "f_{} MaxLFQ Total Intensity"),
+        "f_{} MaxLFQ Razor Intensity",
+    ),
+    "FragPipe with channels": (
+        FRAGPIPE | facts("Length", "Total Peptides", "Total Intensity", "Razor Intensity", "Protein Qvalue"),
+        "sample-0{}",
+    ),
+    "Perseus": (
+        {"T: Protein IDs": PROTEINS, "C: Reverse": last_two("+", None)}
+        | {"C: Potential contaminant": last_two(None, "+")},
+        "LFQ intensity F{}",
+    ),
+    "Spectronaut": (
+        {"PG.ProteinGroups": last_prefixed(PROTEINS, "Cont_", "CON__")}
+        | each_sample("[{}] a.raw.PG.NrOfPrecursorsIdentified"),
+        "[{}] a.raw.PG.MS2Quantity",
     ),
     "Proteome Discoverer": (
         {"Master": last_two("IsMasterProteinCandidate", "IsMasterProtein", "IsMasterProtein")}
@@ -94,9 +118,20 @@ def test_another_quantity_can_be_chosen_and_a_joined_table_is_read_alike():
     assert np.isnan(genes.genes.loc[0, ["iBAQ F1", "f_1 MaxLFQ Intensity"]].to_numpy(float)).all()
 
 
+@pytest.mark.parametrize(
+    ("signature", "runs"),
+    [({"First.Protein.Description": "x"}, ["wt_c", "wt_d", "ko_d"]), ({}, ["/cluster/a.d", r"D:\svm\b.raw"])],
+)
+def test_every_run_of_dia_nn_is_a_feature(signature, runs):
+    assert read_genes(pd.DataFrame({"Genes": PROTEINS} | signature | facts(*runs))).features == tuple(runs)
+
+
 def test_log_ratios_keep_their_zeros():
     ratios = {"a": np.arange(12) / 4 - 1, "b": np.arange(12) / -4}
-    genes = read_genes(pd.DataFrame({"Index": PROTEINS} | facts("NumberPSM", "ReferenceIntensity") | ratios))
+    references = facts("NumberPSM", "ReferenceIntensity", "RefInt_plex1")
+    genes = read_genes(
+        pd.DataFrame({"Index": PROTEINS, "Indistinguishable Proteins": ""} | references | ratios)
+    )
     assert genes.features == ("a", "b") and genes.genes["b"][0] == 0
 
 

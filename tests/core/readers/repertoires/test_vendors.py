@@ -21,6 +21,25 @@ def usable(sample):
     return sample.sequences[sample.reasons == ""].tolist()
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"t_cdr3s_aa": [f"TRA:{ALPHA[0]};TRB:{each}" for each in BETA]},
+        {"IR_VJ_1_junction_aa": ALPHA[0], "IR_VDJ_1_junction_aa": BETA, "IR_VDJ_1_locus": "TRB"},
+    ],
+)
+def test_a_table_of_cells_gives_its_beta_chains_and_never_its_barcodes(columns):
+    cells = pd.DataFrame({"barcode": ["AAACCTGAGAAACCAT"] * len(BETA), "cluster": 1})
+    assert usable(read_repertoires(cells.assign(**columns)).queries[0]) == BETA
+    with pytest.raises(InputError, match="no column of CDR3"):
+        read_repertoires(cells)
+
+
+def test_change_o_counts_are_used():
+    table = pd.DataFrame({"JUNCTION": BASES, "CONSCOUNT": 9, "DUPCOUNT": 4})
+    assert set(read_repertoires(table).queries[0].counts) == {4}
+
+
 def test_translation_follows_the_genetic_code():
     assert translate(as_text(["TGTGCCTAATGGA", "", "ATNTTT"])).to_pylist() == ["CA*W", "", "XF"]
     assert translate(as_text(["ATGTGCC", "A"]), 1).to_pylist() == ["CA", ""]

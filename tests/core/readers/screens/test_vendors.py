@@ -40,6 +40,19 @@ def test_wells_are_found_in_samples_names(tmp_path, spelling, wide):
     assert screen.reads["count"].tolist() == list(range(1, 9))
 
 
+@pytest.mark.parametrize(
+    "spelling", ["P{0}{1}", "plate{0}.{1}", "{1}_P{0}", "{1}_plate{0}_S3", "P{0}_{2} - {3}"]
+)
+def test_plates_are_found_in_samples_names(spelling):
+    table = counts(["1", "2"])
+    table["well"] = [
+        spelling.format(p, w, w[0], w[2]) for p, w in zip(table.pop("plate"), table["well"], strict=True)
+    ]
+    screen = read_screen(pd.concat([cells("P1"), cells("P2")]), table)
+    assert screen.reads["well"].tolist() == [f"P{p}_{well}" for p in "12" for well in np.repeat(WELLS, 2)]
+    assert screen.reads["count"].tolist() == list(range(1, 17))
+
+
 def test_samples_of_another_plate_are_not_joined_and_a_gap_is_noted(tmp_path):
     table = "sgRNA\tGene\tP{0}_A01_S1\tP{0}_A02_S2\ns1\tA\tNA\t5\ns2\tB\t3\t4\n"
     path = write(tmp_path / "a.csv", cells())
