@@ -50,7 +50,7 @@ def cautions(run: PageRun) -> Any:
     circular = [name for name, each in run.result(mapped.questions).circles.items() if each.reason]
     if len(circular) > 1:
         named = " and ".join(circular) if len(circular) == 2 else f"{len(circular)} layers or sets"
-        text = f"Circular or suspected: {named}. {_recheck(run, *circular)}"
+        text = f"{named} may come from the map's inputs. {_recheck(run, *circular)}"
         found.append(cards.caution(text, change_button("See why", {"tab": "checks"}), _adopt(run)))
     else:
         found += [_circular(run, name) for name in circular]
@@ -121,6 +121,7 @@ def family_of_tests(run: PageRun) -> Any:
     lines = {
         ANALYSES[kind].title: f"{counted((kinds == kind).sum(), 'finding')} in {counted(count, 'test')}"
         for kind, count in tests.items()
+        if count
     }
     again = change_button("Shuffle again", {"shuffle": run.settings(Shuffle).shuffle + 1})
     return html.Div(

@@ -99,7 +99,7 @@ def genes_map(run: PageRun) -> Any:
     if len(chosen):
         groups = gene_map.lit(rows_by_role(next(chosen.itertuples()), clusters), len(layout))
     elif name == BY_CLUSTER:
-        groups = gene_map.by_cluster(clusters)
+        groups = gene_map.by_cluster(clusters, counting)
     else:
         # With every label, also while half are set aside from the tests.
         asked = run.result(stages.questions(run, stages.planned(run).built_by)).everything

@@ -15,7 +15,7 @@ from screenroom.core.discovery.prediction import profiles
 from screenroom.core.discovery.validation.matching import handles, members_of
 
 MOST_MATCHES = 8
-MOST_SETS = 5
+MOST_SETS, MOST_CANDIDATES = 5, 2
 
 
 def card(run: PageRun) -> Any:
@@ -33,6 +33,10 @@ def card(run: PageRun) -> Any:
     if sets := [each.name for each in run.result(stages.sets(run)).given if row in each.genes]:
         more = f", and {len(sets) - MOST_SETS:,} more" if len(sets) > MOST_SETS else ""
         facts["Gene sets"] = "; ".join(sets[:MOST_SETS]) + more
+    if run.result(stages.sets(run)).given and run.if_ready(stages.members(run)):
+        calls = outputs.new_members(run)
+        if len(calls := calls[calls["gene_id"] == gene][:MOST_CANDIDATES]):
+            facts["May belong to"] = "; ".join(f"{c.set} ({c.probability:.0%})" for c in calls.itertuples())
     layer, features = _banded_layer(run), stages.planned(run).features
     if layer and features:
         nearest = profiles.nearest_labelled(run.result(stages.points(run, features)), row, layer)

@@ -136,12 +136,12 @@ PAGE = Page(
                     found.genes_map,
                     "Map",
                     width=7,
-                    height=250,
+                    height=258,
                     controls=[Control(Colour, "colour", also={"finding": None}, placeholder="Layer")],
                     slow=True,
                     report=True,
                 ),
-                Panel("evidence", found.evidence, "Evidence", width=5, height=250, slow=True, report=True),
+                Panel("evidence", found.evidence, "Evidence", width=5, height=258, slow=True, report=True),
                 Panel(
                     "findings",
                     found.findings,
@@ -175,9 +175,13 @@ PAGE = Page(
                     predictions.unknown_clusters,
                     "Possible new compartments or complexes",
                     "Clusters in which most genes fit no labelled category.",
-                    height=170,
+                    width=6,
+                    height=190,
                     slow=True,
                     report=True,
+                ),
+                Panel(
+                    "unknown-genes", predictions.unknown_genes, "Its genes", width=6, height=230, slow=True
                 ),
                 Panel(
                     "precision",
@@ -211,10 +215,17 @@ PAGE = Page(
             "Gene sets",
             [
                 Panel(
+                    "sets",
+                    predictions.sets,
+                    "Sets",
+                    height=160,
+                    slow=True,
+                    report=True,
+                ),
+                Panel(
                     "members",
                     predictions.new_members,
                     "Likely new members",
-                    "Unlisted genes whose nearest neighbours are in a set.",
                     width=7,
                     height=280,
                     controls=[Control(Completeness, "unlisted", percent=True)],
@@ -222,21 +233,27 @@ PAGE = Page(
                     report=True,
                 ),
                 Panel("member", gene.profile_beside_set, "Profile", width=5, height=280, slow=True),
-                Panel(
-                    "sets",
-                    predictions.sets,
-                    "Sets",
-                    "Click a set for its likely new members.",
-                    height=280,
-                    slow=True,
-                    report=True,
-                ),
             ],
         ),
         Tab(
             "checks",
             "Checks",
             [
+                Panel(
+                    "independence",
+                    checks.independence,
+                    "Did a layer or a set build the map?",
+                    width=4,
+                    report=True,
+                ),
+                Panel(
+                    "families",
+                    checks.families,
+                    "Families of columns",
+                    "Columns from one experiment are no evidence for each other.",
+                    width=4,
+                ),
+                Panel("declare", checks.family_form),
                 Panel(
                     "shuffles",
                     checks.shuffles,
@@ -248,21 +265,6 @@ PAGE = Page(
                 ),
                 Panel("tests", checks.family_of_tests, "One family of tests", width=5),
                 Panel("by-chance", checks.by_chance, "What the shuffles found", height=160, slow=True),
-                Panel(
-                    "independence",
-                    checks.independence,
-                    "Did a layer or a set build the map?",
-                    width=6,
-                    report=True,
-                ),
-                Panel(
-                    "families",
-                    checks.families,
-                    "Families of columns",
-                    "Columns from one experiment are no evidence for each other.",
-                    width=6,
-                ),
-                Panel("declare", checks.family_form),
             ],
         ),
         Tab(

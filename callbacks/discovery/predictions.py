@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from screenroom.callbacks.discovery import view
@@ -37,16 +38,35 @@ def to_test_next(run: PageRun) -> Captioned:
     return Captioned(table, caption * bool(len(rows)), f"What to test next: {predicted.layer}".rstrip(": "))
 
 
+def _unknown_clusters(run: PageRun) -> pd.DataFrame:
+    rows = run.result(stages.unknown_clusters(run, view.shown(run)))
+    return rows[rows["layer"] == view.predicted_layer(run)]
+
+
 def unknown_clusters(run: PageRun) -> Captioned | None:
-    predicted, mapped = _predictions(run), view.shown(run)
+    predicted = _predictions(run)
     if not (predicted.unmeasured["none_of_these"] > 0).any():
         return None
-    rows = run.result(stages.unknown_clusters(run, mapped))
-    rows = rows[rows["layer"] == predicted.layer]
-    caption = "Provisional, on PCA. " * mapped.provisional + "Click a row for its surest gene." * bool(
-        len(rows)
-    )
+    rows = _unknown_clusters(run)
+    caption = "Provisional, on PCA. " * view.shown(run).provisional
+    caption += "Click a row for its genes." * bool(len(rows))
     return Captioned(tables.unknown_clusters_table(rows, predicted.layer), caption)
+
+
+def unknown_genes(run: PageRun) -> Captioned | None:
+    """Those of the listed cluster that holds the gene in focus."""
+    if (row := view.gene_row(run)) is None:
+        return None
+    gene = run.result(run.data).genes["gene_id"].iloc[row]
+    cluster = next((each for each in _unknown_clusters(run).itertuples() if gene in each.genes), None)
+    if cluster is None:
+        return None
+    calls = _predictions(run).unmeasured.set_index("gene_id").loc[cluster.genes, ["none_of_these"]]
+    rows, descriptions = view.described(run, calls.reset_index())
+    table = tables.unknown_genes_table(
+        with_decisions(rows, run.notes(), "gene", rows["gene_id"]), descriptions
+    )
+    return Captioned(table, title=f"Unknown genes of cluster {cluster.cluster}")
 
 
 def precision(run: PageRun) -> Any:
@@ -78,6 +98,7 @@ def sets(run: PageRun) -> Any:
     mapped = view.shown(run)
     rows = set_table(given, view.counted(run), run.result(mapped.questions))
     caption = "Provisional, on PCA. " * mapped.provisional + f"{wording.sets_matched(run)}."
+    caption += " Click a set for its likely new members." * (len(rows) > 1 and not run.reporting)
     return Captioned(tables.sets_table(rows), caption)
 
 
@@ -91,7 +112,8 @@ def new_members(run: PageRun) -> Captioned | None:
     rows = with_decisions(rows, run.notes(), "gene", rows["gene_id"])
     why_empty = run.result(stages.members(run)).why_none or "No unlisted gene has a 1% chance of belonging."
     unlisted = stages.unlisted(run)
-    caption = f"The probabilities hold if a list lacks {unlisted:.0%} of its members."
+    caption = "Unlisted genes near a set's members. "
+    caption += f"The probabilities hold if a list lacks {unlisted:.0%} of its members."
     caption += " These lists cannot lack more." * (unlisted < run.settings(Completeness).unlisted)
     title = f"Likely new members of {chosen or 'any set'}"
     return Captioned(

@@ -89,7 +89,11 @@ def descriptions(run: PageRun) -> pd.DataFrame:
     """The column that best describes each gene in words, or no column."""
     table = run.result(run.data)
     prose = [name for name in stages.catalogue(run).descriptions if name not in table.symbols]
-    return table.genes[[*prose, *table.symbols][:1]]
+    return run.quick(task("Reading the descriptions", _in_brief, run.data, [*prose, *table.symbols][:1]))
+
+
+def _in_brief(table: GeneTable, names: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: lookup.in_brief(table.genes[name]) for name in names}, table.genes.index)
 
 
 def described(run: PageRun, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -44,12 +44,22 @@ def coloured(layer: Layer) -> list[Group]:
     ]
 
 
-def by_cluster(clusters: Clusters) -> list[Group]:
-    shade = np.where(clusters.codes < 0, -1, clusters.codes % len(CATEGORIES))
-    groups: list[Group] = [("no cluster", np.flatnonzero(shade < 0), {"color": FAINT})]
+def by_cluster(clusters: Clusters, findings: pd.DataFrame) -> list[Group]:
+    """If there are findings, only their clusters are coloured, so that each label finds its own."""
+    chosen = _homes(findings) or clusters.names
+    places = np.append(pd.Index(chosen, dtype=object).get_indexer(clusters.names), -1)[clusters.codes]
+    groups: list[Group] = [
+        ("no cluster", np.flatnonzero(clusters.codes < 0), {"color": FAINT}),
+        ("no finding", np.flatnonzero((clusters.codes >= 0) & (places < 0)), {"color": GREY}),
+    ]
+    shade = np.where(places < 0, -1, places % len(CATEGORIES))
     return groups + [
         ("", np.flatnonzero(shade == n), {"color": colour}) for n, colour in enumerate(CATEGORIES)
     ]
+
+
+def _homes(findings: pd.DataFrame) -> list[int | str]:
+    return list(dict.fromkeys(home for each in findings.itertuples() for home in homes(each)))
 
 
 def lit(roles: Mapping[str, np.ndarray], genes: int) -> list[Group]:
@@ -119,12 +129,11 @@ def _labels(
     layout: np.ndarray, clusters: Clusters, findings: pd.DataFrame, names: Mapping[int | str, str]
 ) -> list[dict[str, Any]]:
     """Named clusters first, then the best finding. A label that would overprint another is left out."""
-    wanted = dict.fromkeys(home for each in findings.itertuples() for home in homes(each))
     low, high = np.nanmin(layout[:, :2], axis=0), np.nanmax(layout[:, :2], axis=0)
     letter = LETTER_ROOM * (high - low)
     labels, taken = [], list[tuple[np.ndarray, int]]()
-    for name in sorted(wanted, key=lambda each: each not in names)[:MOST_LABELS]:
-        text = _shortened(f"{name} {names.get(name, '')}".strip())
+    for name in sorted(_homes(findings), key=lambda each: each not in names)[:MOST_LABELS]:
+        text = _shortened(f"{name}: {names[name]}" if name in names else str(name))
         x, y = layout[clusters.members[clusters.names.index(name)], :2].T
         place, half = np.array([np.nanmedian(x), np.nanquantile(y, 0.9)]), len(text) / 2 * letter[0]
         # Near an edge, a label runs inwards from its cluster.

@@ -19,6 +19,7 @@ FINDING_COLUMNS = COLUMNS | {
         "Circular: the layer or set built the map. Suspected: it seems to have. Neither counts. "
         "Cleared: a map without those inputs makes the same claim.",
     ),
+    "kind": Column(str, "Analysis", " ".join(f"{each.title}: {each.purpose}" for each in ANALYSES.values())),
     "stability": Column(float, "Stable", "The share of reseeded maps that make the same claim.", ".0%"),
 }
 
@@ -99,21 +100,30 @@ def unknown_clusters_table(rows: pd.DataFrame, layer: str) -> Table:
         select="gene",
         key="surest",
         also={"finding": None},
-        shown=["cluster", "n_unknown", "n_cluster", "none_of_these", "apart", "nearest_category", "genes"],
+        shown=["cluster", "n_unknown", "n_cluster", "apart", "nearest_category"],
         headers={
             "cluster": "Cluster",
             "n_unknown": "Unknown",
             "n_cluster": "Of",
-            "none_of_these": "None of these",
             "apart": "Apart",
             "nearest_category": "Nearest category",
-            "genes": "Genes",
         },
         help={
             "apart": "The share of its genes' nearest neighbours that are inside it. High for a true group."
         },
-        formats={"none_of_these": ".0%", "apart": ".0%"},
+        formats={"apart": ".0%"},
         empty=f"No cluster is mostly made of genes that fit no category of {layer}.",
+    )
+
+
+def unknown_genes_table(rows: pd.DataFrame, descriptions: Sequence[str]) -> Table:
+    return Table(
+        rows,
+        select="gene",
+        key="gene_id",
+        shown=["gene_id", *descriptions, "none_of_these"],
+        headers={"gene_id": "Gene", "none_of_these": "None of these"},
+        formats={"none_of_these": ".0%"},
     )
 
 
@@ -128,7 +138,7 @@ def sets_table(rows: pd.DataFrame) -> Table:
         **({"circular_reason": "Circular or suspected"} if rows["circular_reason"].any() else {}),
     }
     return Table(
-        rows,
+        rows.sort_values("folded_into", key=lambda names: names != "", kind="stable"),
         select="gene_set",
         key="set",
         shown=list(headers),

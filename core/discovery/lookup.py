@@ -20,6 +20,15 @@ SEARCHES = {
     "NCBI Gene": "https://www.ncbi.nlm.nih.gov/gene/?term={}",
 }
 
+# A FASTA header, as proteomics tables describe a protein: its name, its organism, and perhaps its gene.
+UNIPROT_HEADER = r"^(.*?) OS=(?:.* GN=(\S+))?.*$"
+
+
+def in_brief(descriptions: pd.Series) -> pd.Series:
+    """Of a UniProt header, the gene's symbol and the protein's name. Other texts stay as they are."""
+    name, symbol = (part for _, part in descriptions.astype("str").str.extract(UNIPROT_HEADER).items())
+    return (symbol + ": " + name).fillna(name).fillna(descriptions).rename(descriptions.name)
+
 
 def links(gene: str) -> dict[str, str]:
     """By database, the address of a gene's page or of a search for it. A protein group gives its first."""
@@ -52,4 +61,4 @@ def search_genes(
             if grade < best.get(row, (4,))[0]:
                 best[row] = (grade, "" if name == "gene_id" else value)
     rows = sorted(best, key=lambda row: (best[row][0], row))
-    return np.array(rows, int), [best[row][1] for row in rows]
+    return np.array(rows, int), in_brief(pd.Series([best[row][1] for row in rows], dtype="str")).tolist()

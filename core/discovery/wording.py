@@ -59,7 +59,9 @@ def recheck(significant: pd.DataFrame, *names: str) -> str:
     if rows.empty:
         return ""
     cleared = (rows["circularity"] == CLEARED).sum()
-    verdict = f"Found again without them: {rows['still_there'].sum():,} of {len(rows):,}"
+    verdict = (
+        f"A map without those inputs repeats {rows['still_there'].sum():,} of {counted(len(rows), 'finding')}"
+    )
     return verdict + (f" ({cleared:,} cleared)." if cleared else ".")
 
 

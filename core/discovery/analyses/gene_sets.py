@@ -120,9 +120,12 @@ def set_table(sets: Sequence[GeneSet], findings: pd.DataFrame, questions: Questi
     return table.sort_values(["q", "folded_into"], kind="stable", ignore_index=True)
 
 
+def _shortened(name: str, longest: int) -> str:
+    return name if len(name) <= longest else name[: longest - 1] + "…"
+
+
 def _sentence(row: Row) -> str:
-    name = row["category"]
-    name = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    name = _shortened(row["category"], LONGEST_NAME)
     folded = f" Folded in: {counted(row['n_folded'], 'overlapping set')}." if row["n_folded"] else ""
     return (
         f"Cluster {row['cluster']} holds {row['n_hits']:,} of the {row['n_set']:,} genes of {name} "
@@ -133,7 +136,8 @@ def _sentence(row: Row) -> str:
 def _evidence(finding: Any, clusters: Clusters, questions: Questions) -> Evidence:
     assert questions.sets
     inside, known = questions.sets.holds(questions.sets.names.index(finding.category)), questions.sets.known
-    layer = Layer("Share of genes", DISCRETE, (~inside).astype(int), ("in the set", "others"), known, ~known)
+    axis = f"Share of genes in {_shortened(finding.category, LONGEST_NAME // 2)}"
+    layer = Layer(axis, DISCRETE, (~inside).astype(int), ("in the set", "others"), known, ~known)
     seen = against_background(layer, finding.cluster, clusters.holds(finding.cluster))
     assert seen.shares is not None
     return replace(seen, shares=seen.shares[:1])
@@ -146,7 +150,7 @@ GENE_SETS = Analysis(
     null="the set is a random draw from the table's genes",
     method="Gene sets were tested by one-sided hypergeometric tests against the table's genes; a set that "
     "shared half of its genes in a cluster with a better one was folded into it.",
-    needs="Gene sets needs a list of genes: paste one on the left, or add a file of sets to the data set.",
+    needs="Paste a list under Gene list, or add a file of sets when you open the data on the home page.",
     subjects=_subjects,
     test=gene_set_tests,
     sentence=_sentence,

@@ -43,7 +43,7 @@ def test_every_kind_of_finding_can_be_shown_and_the_example_has_a_circular_one(v
 def test_clusters_are_named_on_the_map_by_their_best_set(visitor):
     best = rows(visitor.change(analysis="sets")).iloc[0]
     labels = [each.text for each in visitor.content("map").content.layout.annotations]
-    assert f"{best['cluster']} {best['category']}" in labels
+    assert f"{best['cluster']}: {best['category']}" in labels
 
 
 def test_a_chosen_finding_is_followed_to_a_new_map_or_said_to_be_gone(visitor):
@@ -93,7 +93,21 @@ def test_a_pasted_list_that_was_cut_from_a_feature_is_flagged_until_the_user_cle
     visitor.change(gene_list=" ".join(top), rebuild=None)
     assert f"Circular: {name}" in visitor.report()
     assert name not in set(visitor.content("members").content.rows["set"])
-    assert "Found again without them" in str(visitor.content("cautions").content)
+    assert "without those inputs repeats" in str(visitor.content("cautions").content)
+
+
+def test_a_possible_new_compartment_lists_its_genes(workspace, visitor):
+    genes = simulate_genes(900).genes
+    features = genes.filter(regex="^(rna|ribo|protein)").columns
+    genes.loc[:59, features] = 4 * genes[features].std().to_numpy() + genes.loc[:59, features]
+    genes.loc[:59, "compartment"] = None
+    genes.to_csv(workspace.folders.data / "new.csv", index=False)
+    dataset = workspace.datasets.open("discovery", {"genes": ["data/new.csv"]})
+    listed = visitor.change(data=dataset.id, layer="compartment").content("unknown").content.rows.iloc[0]
+    assert visitor.content("unknown-genes").content is None
+    shown = visitor.change(gene=listed["surest"]).content("unknown-genes").content.rows
+    assert shown["gene_id"].tolist() == listed["genes"]
+    assert set(listed["genes"]) <= set(genes["gene_id"][:60])
 
 
 def test_a_cancelled_rebuild_says_so(visitor, monkeypatch):

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from screenroom.core.discovery.lookup import links, search_genes
+from screenroom.core.discovery.lookup import in_brief, links, search_genes
 
 
 def test_an_exact_symbol_comes_before_words_that_start_with_it_or_hold_it():
@@ -32,3 +32,13 @@ def test_an_exact_symbol_comes_before_words_that_start_with_it_or_hold_it():
 )
 def test_a_link_follows_the_kind_of_identifier(gene, address):
     assert next(iter(links(gene).values())) == address
+
+
+def test_a_uniprot_header_is_cut_to_its_symbol_and_name():
+    texts = [
+        "Receptor OS=Yeast (a / b) GN=STE2 PE=1 - [STE2_YEAST]",
+        "Orphan OS=Yeast PE=4",
+        "a kinase",
+        None,
+    ]
+    assert in_brief(pd.Series(texts)).fillna("").tolist() == ["STE2: Receptor", "Orphan", "a kinase", ""]
