@@ -111,28 +111,32 @@ def none_of_these(
     """
     from sklearn.linear_model import LogisticRegression
 
-    labelled, sizes = len(truth), np.bincount(truth)
+    labelled, sizes, others = len(truth), np.bincount(truth), around.nearest_other(truth)
+    scale = np.sqrt(np.maximum(sizes, 1))
     # Walks get lost among the unlabelled genes of a compartment of their own, however near it lies.
-    lost = -np.log(visits(around.links, truth) / np.sqrt(np.maximum(sizes, 1)) + RARE_VISIT)
-    judged = [
+    lost = -np.log(visits(around.links, truth) / scale + RARE_VISIT)
+    called, as_stranger = (
         np.column_stack([around.from_markers(truth, each), lost[np.arange(len(each)), each]])
-        for each in (calls, around.nearest_other(truth))
-    ]
-    distance, evidence = judged[0][:, 0], np.vstack(judged)[:, 1:]
-    examples = np.vstack([evidence[:labelled], evidence[len(calls) :]])
+        for each in (calls, others)
+    )
+    distance, examples = called[:, 0], np.vstack([called[:labelled, 1:], as_stranger[:, 1:]])
     # A compartment without markers is more like the small ones than like the largest.
-    weights = np.tile(sizes[truth] ** -0.5, 2)
+    weights = np.tile(1 / scale[truth], 2)
     model = LogisticRegression().fit(examples, np.arange(2 * labelled) >= labelled, weights / weights.mean())
-    covered = np.clip(evidence, examples.min(axis=0), examples.max(axis=0))
-    log_ratio, held_out = np.split(model.decision_function(covered), [len(calls)])
-    prior = logit(_share_unknown(log_ratio[:labelled], log_ratio[labelled:], held_out))
+    log_ratio, held_out = (
+        model.decision_function(np.clip(each[:, 1:], examples.min(axis=0), examples.max(axis=0)))
+        for each in (called, as_stranger)
+    )
+    # A small category has few unlabelled members, so more of the genes that fall to it are strangers.
+    prior = np.log(scale[truth]).mean() - np.log(scale)
+    prior += logit(_share_unknown(log_ratio[:labelled], log_ratio[labelled:], held_out))
 
     # A row of noise is far from everything, so few genes may be nearer to it than the markers are.
     own = around.from_markers(truth, truth)[:, 0]
     usual = pd.Series(own).groupby(truth).median().reindex(range(len(sizes)), fill_value=0).to_numpy()
     usual = (usual * sizes + np.median(own) * PRIOR_GENES) / (sizes + PRIOR_GENES)
     beyond = [_beyond_labels(each, labelled) for each in (distance, distance - usual[calls])]
-    return np.max([expit(log_ratio + prior), *beyond], axis=0), expit(held_out + prior)
+    return np.max([expit(log_ratio + prior[calls]), *beyond], axis=0), expit(held_out + prior[others])
 
 
 def _share_unknown(hidden: np.ndarray, unmeasured: np.ndarray, held_out: np.ndarray) -> float:
