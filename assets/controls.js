@@ -29,17 +29,20 @@ Object.assign(screenroom, {
       const key = `${name} ${part}`;
       if (part === except || this.displayed[key] === JSON.stringify(shown)) continue;
       this.displayed[key] = JSON.stringify(shown);
-      this.setProps({ control: name, part }, { value: shown, ...this.optionsWith(name, shown) });
+      this.setProps({ control: name, part }, { value: shown, ...this.changedOptions(name, shown) });
     }
   },
 
   // A list drops a value that is not among its options, which would pass for the user's doing.
-  optionsWith(name, value) {
+  changedOptions(name, value) {
     const { options } = this.page.controls[name];
     if (!options) return {};
     const offered = new Set(options.map((option) => option.value));
     const others = [value ?? []].flat().filter((chosen) => !offered.has(chosen));
-    return { options: [...options, ...others.map((chosen) => ({ value: chosen, label: chosen }))] };
+    const all = [...options, ...others.map((chosen) => ({ value: chosen, label: chosen }))];
+    if (this.displayed[`${name} options`] === JSON.stringify(all)) return {};
+    this.displayed[`${name} options`] = JSON.stringify(all);
+    return { options: all };
   },
 
   showSetting(name) {
@@ -106,7 +109,8 @@ Object.assign(screenroom, {
       if (adapted.hidden !== null) document.getElementById(`control-${name}`).hidden = adapted.hidden;
       if (adapted.options) {
         control.options = adapted.options;
-        once("options", main, this.optionsWith(name, JSON.parse(this.displayed[`${name} main`])));
+        const props = this.changedOptions(name, JSON.parse(this.displayed[`${name} main`]));
+        if (props.options) this.setProps(main, props);
       }
       if (adapted.placeholder !== null) {
         const typed = control.kind === "slider" || control.kind === "number";

@@ -91,12 +91,9 @@ Object.assign(screenroom, {
       this.releaseFigure(panel);
       panel.dataset.kind = update.kind;
     }
-    // Bare text would be set and cleared as the body's whole content, taking a later figure with it.
-    const content = typeof update.content === "object" ? update.content : [update.content];
-    const children = update.kind === "figure" ? null : content;
+    this.showHtml(panel, update.kind === "html" ? update.content : null);
+    this.showGrid(panel, update.kind === "table" ? update.content : null);
     if (update.kind === "figure") this.undrawn.set(panel, update.content);
-    if (JSON.stringify(children) !== (panel.content ?? "null")) this.setProps(`body-${name}`, { children });
-    panel.content = JSON.stringify(children);
     if (update.kind === "table") this.showTable(panel, update.content.props.id, update.table, state);
     panel.file = update.file;
     panel.dispatchEvent(new CustomEvent("panelshown", { bubbles: true, detail: update }));

@@ -13,7 +13,7 @@ Object.assign(screenroom, {
   showDraft(box) {
     const kept =
       box.id === "ask-author" ? localStorage.getItem("author") : sessionStorage.getItem(this.draftKey(box));
-    if (box.value !== (kept ?? "")) this.setProps(box.id, { value: kept ?? "" });
+    if (box.value !== (kept ?? "")) box.value = kept ?? "";
   },
 
   dropDraft(box, key, saved) {
@@ -46,14 +46,6 @@ addEventListener("input", ({ target }) => target.matches(".ask input") && screen
 
 addEventListener("panelshown", ({ target, detail: { content } }) => {
   if (target.id === "panel-tools") screenroom.enterReview(content.props);
-  if (target.id === "panel-subject") {
-    screenroom.about = content?.props["data-about"] ?? "";
-    screenroom.showDrafts();
-  }
+  if (target.id === "panel-subject") screenroom.about = content?.props["data-about"] ?? "";
+  screenroom.showDrafts();
 });
-
-// Dash puts a box on the page some time after it is given it.
-new MutationObserver((changes) => {
-  const hasBox = (node) => node.querySelector?.(".ask input") || node.matches?.(".ask input");
-  if (changes.some(({ addedNodes }) => [...addedNodes].some(hasBox))) screenroom.showDrafts();
-}).observe(document.body, { childList: true, subtree: true });

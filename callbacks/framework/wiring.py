@@ -9,6 +9,7 @@ from screenroom.callbacks.meeting.views import resumed
 from screenroom.components.shared.controls import describe_control
 from screenroom.components.shared.frame import page_layout
 from screenroom.components.shared.page import Page
+from screenroom.components.shared.plain import plain
 from screenroom.core.workspace.workspace import Workspace
 
 
@@ -31,7 +32,7 @@ def register_callbacks(app: Dash, workspace: Workspace, pages: Mapping[str, Page
             "controls": {control.name: describe_control(control, state) for control in page.controls()},
         }
         # A new id for each opening, so that nothing of the last page is reused.
-        return html.Div(page_layout(page, state), id=f"opening-{address['number']}"), opened
+        return html.Div(plain(page_layout(page, state)), id=f"opening-{address['number']}"), opened
 
     app.clientside_callback(ClientsideFunction("screenroom", "opened"), Input("opened", "data"))
     moved = Input({"control": ALL, "part": ALL}, "value")

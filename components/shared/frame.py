@@ -8,6 +8,7 @@ from dash import dcc, html
 
 from screenroom.components.shared.controls import control_box
 from screenroom.components.shared.page import Control, Page, Panel, Section
+from screenroom.components.shared.plain import place_for_one
 from screenroom.components.shared.widgets import change_button, data
 
 ASSETS = Path(__file__).resolve().parents[2] / "assets"
@@ -95,6 +96,7 @@ def _panel(panel: Panel, state: Mapping[str, Any]) -> html.Section:
             head,
             html.P(panel.help, className="panel-help") if panel.help else None,
             html.Div(id=f"body-{panel.id}", className="panel-body"),
+            html.Div(place_for_one(f"grid-place-{panel.id}"), className="grid-place"),
             html.P(className="caption"),
         ],
         id=f"panel-{panel.id}",

@@ -69,7 +69,7 @@ def download_button(label: Any, download: str, argument: Any = None, *, look: st
 
 def ask(name: str, placeholder: str, *buttons: html.Button) -> html.Div:
     """A text box whose content goes to the action of the button beside it. Enter presses the first."""
-    box = dcc.Input(id=f"ask-{name}", placeholder=placeholder, type="text", value="", autoComplete="off")
+    box = dcc.Input(id=f"ask-{name}", placeholder=placeholder, type="text", autoComplete="off")
     return html.Div(
         [html.Label([html.Span(placeholder, className="unseen"), box]), *buttons], className="ask"
     )
