@@ -19,7 +19,7 @@ MOST_SVG_POINTS = 3000
 EFFECT_HELP = {
     "wells": "Tested wells that hold it. Control wells and tiny wells do not count.",
     "cells": "Cells expected to carry it in those wells, from its share of the reads.",
-    "effect": "How far a well's mean score moves as its share goes from 0 to 100%.",
+    "effect": "How far the score of a cell that carries it moves, on average.",
     "effect_low": "The lower end of the effect's 95% interval.",
     "effect_high": "The upper end of the effect's 95% interval.",
     "p": "The chance of so large an effect, in either direction, if wells were shuffled.",
