@@ -17,7 +17,7 @@ DISTINCT_ROWS = 20_000
 
 
 def measure() -> list[tuple[str, float, float]]:
-    """The work, pandas' seconds and ours. Ours include the joins and the checks."""
+    """The work, pandas' seconds and ours. Both use several cores; ours include the joins and the checks."""
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         table, counts = Path(scratch, "table.csv"), Path(scratch, "counts.csv")

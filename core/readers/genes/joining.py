@@ -10,11 +10,7 @@ from screenroom.core.readers.account import Account, some
 from screenroom.core.readers.choices import GeneChoices, ask
 from screenroom.core.readers.genes.identifiers import GeneIndex, symbol_columns
 from screenroom.core.readers.genes.rows import one_row_each, read_rows
-from screenroom.core.readers.genes.sets import (
-    holds_sets,
-    members_in_lines,
-    members_in_table,
-)
+from screenroom.core.readers.genes.sets import holds_sets, members_in_lines, read_members
 from screenroom.core.readers.tables.formats import open_table
 from screenroom.core.readers.tables.names import check_chosen, distinct, pick
 from screenroom.core.readers.tables.sources import Source, Sources, named_sources, stem
@@ -46,7 +42,8 @@ def join_all(
             file = open_table(file, name, choices, account)
         columns += file.columns
         if holds_sets(file, index, choices):
-            genes.members[name] = members_in_table(file, index, choices)
+            # It is opened again, as a table of sets may have no header.
+            genes.members[name] = read_members(file.source, name, index, choices, account)
         else:
             _join(genes, file, index, choices, account)
     if columns:
@@ -74,11 +71,8 @@ def _join(genes: Joined, table: Table, index: GeneIndex, choices: GeneChoices, a
     account.set_aside(f"gene of {table.name} not in the gene table", len(unmatched))
     text = f"{table.name} joined {len(pairs):,} of {counted(len(frame), 'gene')} by {column}."
     text += f" It lacks {len(lacking):,} ({some(lacking)})." if len(lacking) else ""
-    text += (
-        f" {len(unmatched):,} of its own are not in the gene table ({some(unmatched)})."
-        if len(unmatched)
-        else ""
-    )
+    if len(unmatched):
+        text += f" {len(unmatched):,} of its own are not in the gene table ({some(unmatched)})."
     (account.warn if len(unmatched) or len(lacking) else account.note)(text)
     added = other.drop(columns=column).iloc[pairs["entry"]].set_axis(pairs["gene"]).reindex(frame.index)
     names = [f"{each} ({stem(table.name)})" if each in frame.columns else each for each in added.columns]

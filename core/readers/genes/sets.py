@@ -42,7 +42,7 @@ def read_members(
     members = members_in_lines(source, name, index, choices)
     if members is None:
         table = open_table(source, name, choices, account, lambda row: len(index.match(row)) > 0)
-        members = members_in_table(table, index, choices)
+        members = _members_in_table(table, index, choices)
     return members
 
 
@@ -126,7 +126,7 @@ def members_of(names: Sequence[str], members: Sequence[Sequence[str]]) -> pd.Dat
     return pd.DataFrame({"set": sets, "member": listed}, dtype="str")
 
 
-def members_in_table(table: Table, index: GeneIndex, choices: GeneChoices) -> pd.DataFrame:
+def _members_in_table(table: Table, index: GeneIndex, choices: GeneChoices) -> pd.DataFrame:
     """The members of a table with a row or a column for each set, or a row for each gene or pairing."""
     frame = as_frame(table.read())
     if qualifier := find(frame.columns, "qualifier"):  # Gene Ontology also records what a gene does not do
@@ -203,6 +203,7 @@ def _by_term(frame: pd.DataFrame, genes: str, others: list[str], table: Table) -
         if each not in flags and (each not in table.numeric or find([each], f"{SET_NAME} cluster module"))
     }
     shared = {each: values.nunique() for each, values in terms.items() if 2 * values.nunique() <= len(values)}
+    shared = {each: count for each, count in shared.items() if not terms[each].str.match("https?:").any()}
     # A term's name is as fine a division as its code, and longer.
     finest = [each for each in shared if shared[each] >= 0.9 * max(shared.values())]
     column = find(terms, SET_NAME) or max(finest, key=lambda each: terms[each].str.len().mean(), default=None)

@@ -15,11 +15,7 @@ from screenroom.core.readers.genes.features import reasons_left_out
 from screenroom.core.readers.genes.identifiers import GeneIndex, symbol_columns
 from screenroom.core.readers.genes.joining import Joined, join_all
 from screenroom.core.readers.genes.rows import identifier_of, one_row_each, read_rows
-from screenroom.core.readers.genes.sets import (
-    matched,
-    members_of,
-    read_members,
-)
+from screenroom.core.readers.genes.sets import matched, members_of, read_members
 from screenroom.core.readers.tables.features import corrected
 from screenroom.core.readers.tables.formats import open_tables
 from screenroom.core.readers.tables.names import check_chosen, distinct, find_all, key, named, pick
@@ -49,15 +45,21 @@ def read_genes(
 
     Each table may be a path, a DataFrame or an AnnData object, or a list of them.
 
-    Args:
-        genes: A row for each gene. Files with the same columns are stacked, and any others are joined on.
-        join: Tables to join on by identifier or symbol. A file of gene sets is read as under `sets`.
-        sets: GMT files, lists of genes, and tables of genes and terms or of sets and their members.
-            Or a dictionary of each set's genes.
-        choices: Corrections to how the files are read.
+    Parameters
+    ----------
+    genes
+        A row for each gene. Files with the same columns are stacked, and any others are joined on.
+    join
+        Tables to join on by identifier or symbol. A file of gene sets is read as under `sets`.
+    sets
+        GMT files, lists of genes, and tables of genes and terms or of sets and their members.
+        Or a dictionary of each set's genes.
+    choices
+        Corrections to how the files are read.
 
-    Returns:
-        The genes with their features and sets, and an account of what was understood.
+    Returns
+    -------
+    The genes with their features and sets, and an account of what was understood.
     """
     account = Account()
     tables = open_tables(genes, choices, account)
@@ -105,13 +107,18 @@ def read_genes(
 def with_pasted_sets(table: GeneTable, text: str, name: str = "Pasted list") -> GeneTable:
     """Add gene sets from text, in any layout that a file of sets may have.
 
-    Args:
-        table: The genes.
-        text: Such as a list of genes, parted by spaces, commas or lines.
-        name: What to call the text, and its set if it is a plain list.
+    Parameters
+    ----------
+    table
+        The genes.
+    text
+        Such as a list of genes, parted by spaces, commas or lines.
+    name
+        What to call the text, and its set if it is a plain list.
 
-    Returns:
-        The table with these sets after its own. The last note of its reading says what matched.
+    Returns
+    -------
+    The table with these sets after its own. The last note of its reading says what matched.
     """
     account, index = Account(table.reading), GeneIndex(table.genes, table.symbols)
     with TemporaryDirectory() as folder:

@@ -13,12 +13,7 @@ from screenroom.core.errors import InputError
 from screenroom.core.plural import counted
 from screenroom.core.readers.choices import NONE
 from screenroom.core.readers.repertoires.choices import RepertoireChoices
-from screenroom.core.readers.repertoires.columns import (
-    ReceptorFile,
-    chain_columns,
-    chains_in,
-    spelled,
-)
+from screenroom.core.readers.repertoires.columns import ReceptorFile, chain_columns, chains_in, spelled
 from screenroom.core.readers.repertoires.sequences import AMINO_ACIDS, NUCLEOTIDES
 from screenroom.core.readers.repertoires.vendors import columns_for, vendors_of
 from screenroom.core.readers.tables.names import named

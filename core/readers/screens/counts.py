@@ -13,7 +13,7 @@ from screenroom.core.plural import counted
 from screenroom.core.readers.account import Account, shortened, some
 from screenroom.core.readers.screens.choices import ScreenChoices
 from screenroom.core.readers.screens.vendors import spacr
-from screenroom.core.readers.screens.vendors.libraries import gene_in_name
+from screenroom.core.readers.screens.vendors.libraries import genes_in_names
 from screenroom.core.readers.screens.wells import (
     CELL_PATH,
     COLUMN,
@@ -231,7 +231,7 @@ def genes_of(guides: list[str], stated: dict[str, str], account: Account) -> dic
     """Each guide's gene: as a file states it, and otherwise from the guide's name."""
     stated = {key(guide): gene for guide, gene in stated.items()} | stated
     found = {guide: stated.get(guide) or stated.get(key(guide)) for guide in guides}
-    derived = {guide: gene_in_name(guide) for guide in guides if not found[guide]}
+    derived = genes_in_names([guide for guide in guides if not found[guide]])
     if len(derived) > 1 and len(set(derived.values())) == 1 and not stated:
         derived = {guide: guide for guide in derived}  # lib_1, lib_2… are numbered guides, not one gene's
     if stated and derived:

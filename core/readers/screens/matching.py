@@ -53,21 +53,15 @@ def with_scores(cells: Cells, scores: Cells) -> Cells:
             f"({examples(ours, rows < 0)})."
         )
     text = f"{name} gave scores to {int((rows >= 0).sum()):,} of {counted(len(rows), 'cell')}."
-    text += (
-        f" Without a score: {int((rows < 0).sum()):,} ({examples(ours, rows < 0)})." if rows.min() < 0 else ""
-    )
-    text += (
-        f" Scores without a cell: {int(unused.sum()):,} ({examples(theirs, unused)})." if unused.any() else ""
-    )
+    if rows.min() < 0:
+        text += f" Without a score: {int((rows < 0).sum()):,} ({examples(ours, rows < 0)})."
+    if unused.any():
+        text += f" Scores without a cell: {int(unused.sum()):,} ({examples(theirs, unused)})."
     (account.warn if unused.any() or rows.min() < 0 else account.note)(text)
     account.set_aside("scores that match no cell", unused.sum())
-    naming = set(naming_columns(list(scores.frame.columns), ScreenChoices())) - set(
-        find_all(scores.frame.columns, "prcfo")
-    )
-    taken = set(map(key, naming_columns(list(cells.frame.columns), ScreenChoices())))
-    added = scores.frame[
-        [each for each in scores.frame.columns if each not in naming and key(each) not in taken]
-    ]
+    naming = set(naming_columns(list(scores.frame), ScreenChoices())) - set(find_all(scores.frame, "prcfo"))
+    taken = set(map(key, naming_columns(list(cells.frame), ScreenChoices())))
+    added = scores.frame[[each for each in scores.frame if each not in naming and key(each) not in taken]]
     frame = cells.frame.rename(columns={each: f"{each} ({stem(cells.table.name)})" for each in added.columns})
     return replace(cells, frame=pd.concat([frame, added.reindex(rows).reset_index(drop=True)], axis=1))
 

@@ -242,10 +242,8 @@ def _report_join(
     reads: list[Counts],
     account: Account,
 ) -> None:
-    files, strangers = (
-        files_named(each.table.name for each in reads),
-        some(well.name for well in without_cells),
-    )
+    files = files_named(each.table.name for each in reads)
+    strangers = some(well.name for well in without_cells)
     with_reads = names.isin(table["well"].unique())
     if not with_reads.any() and not any((each.counts > 0).any() for each in reads):
         raise InputError(f"{files}: every count is zero or empty.")

@@ -53,21 +53,31 @@ def read_screen(
 ) -> Screen:
     """Reads a pooled screen. Each table is a path, a DataFrame or an AnnData, or a list of them.
 
-    Parameters:
-        cells: A row for each cell. Tables of different cells are stacked, and those of one run's images,
-            nuclei and other objects are joined.
-        counts: Reads for each well and guide: long, wide, or as {well: {guide: count}}. Without any, cells
-            can be explored but not called.
-        scores: Classifier scores, joined by cell.
-        library: Guides with their genes, and perhaps descriptions.
-        images: The folder of the cells' image files, if they are not beside the tables.
-        choices: Corrections to what is otherwise worked out.
+    Parameters
+    ----------
+    cells
+        A row for each cell. Tables of different cells are stacked, and those of one run's images,
+        nuclei and other objects are joined.
+    counts
+        Reads for each well and guide: long, wide, or as {well: {guide: count}}. Without any, cells
+        can be explored but not called.
+    scores
+        Classifier scores, joined by cell.
+    library
+        Guides with their genes, and perhaps descriptions.
+    images
+        The folder of the cells' image files, if they are not beside the tables.
+    choices
+        Corrections to what is otherwise worked out.
 
-    Returns:
-        The screen, with cells in the order of the input. Its `reading` says what was understood.
+    Returns
+    -------
+    The screen, with cells in the order of the input. Its `reading` says what was understood.
 
-    Raises:
-        InputError: Naming the file, column or choice at fault.
+    Raises
+    ------
+    InputError
+        Naming the file, column or choice at fault.
     """
     account = Account()
     if images is not None and not os.path.isdir(images):
@@ -139,13 +149,8 @@ def read_screen(
         account.warn(f"{name}: no column names image files. Choose the {ask('image_columns')}.")
     folders = [part.table.path.resolve().parent if part.table.path else Path.cwd() for part in parts]
     ends = np.cumsum(placed)[np.cumsum(sizes) - 1].tolist()
-    folder = (
-        Path(images).resolve()
-        if images
-        else Path(os.path.expanduser(choices.images))
-        if choices.images
-        else None
-    )
+    folder = Path(os.path.expanduser(choices.images)) if choices.images else None
+    folder = Path(images).resolve() if images else folder
     return Screen(
         cells=frame,
         identifiers=identifiers,

@@ -110,7 +110,11 @@ class DelimitedTable(LaidOutTable):
                 rows, unfinished = self._any_rows(unfinished + block, line - _count_lines(unfinished), short)
                 batch = self.text_table(rows).select(columns)
                 # From here on, Arrow leaves as text the columns whose numbers it cannot read.
-                types |= {n: pa.large_string() for n in numeric if plain_numbers(batch[n], decimal) is None}
+                for name in numeric:
+                    if (numbers := plain_numbers(batch[name], decimal)) is None:
+                        types[name] = pa.large_string()
+                    else:
+                        batch = batch.set_column(columns.index(name), name, numbers)
                 gaps = NUMBER_GAPS
             line += lines
             if len(unfinished) > limits.LINE_BYTES:
@@ -152,7 +156,8 @@ class DelimitedTable(LaidOutTable):
         for row in reader:
             if reader.line_num > len(lines):
                 break
-            row, ended = list(map(str.strip, row)), reader.line_num
+            ended = reader.line_num
+            row = row if len(row) == width else list(map(str.strip, row))
             if any(row[width:]) and not is_footer(row, width):
                 raise InputError(
                     f"{self.name}: line {above + ended:,} has {len(row)} fields, and the header has {width} "

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from screenroom.core import limits
 from screenroom.core.errors import InputError
@@ -52,8 +54,12 @@ class LaidOutTable(Table):
         self.head = head.select(self.columns)[:HEAD_ROWS]
 
     def text_table(self, rows: list[Row]) -> pa.Table:
-        columns = list(zip_longest(self.names, *rows, fillvalue=""))[: len(self.names)]
-        return pa.table({name: pa.array(fields, pa.large_string()) for name, *fields in columns})
+        """These rows under the header's names, trimmed, and cut or filled to its width."""
+        width = len(self.names)
+        even = [row if len(row) == width else [*row, *[""] * width][:width] for row in rows]
+        fields = pc.utf8_trim_whitespace(pa.array(even, pa.list_(pa.large_string())).flatten())
+        by_column = fields.take(np.arange(len(fields)).reshape(-1, width).T.ravel())
+        return pa.table([by_column.slice(at * len(rows), len(rows)) for at in range(width)], self.names)
 
     def rename(self, names: dict[str, str]) -> None:
         self.names = [names.get(each, each) for each in self.names]
@@ -62,9 +68,8 @@ class LaidOutTable(Table):
 
     def footer(self, rows: list[Row]) -> list[Row]:
         """Those of the last rows that are totals or notes."""
-        return list(takewhile(lambda row: is_footer(row, len(self.names)), rows[: -FOOTER_ROWS - 1 : -1]))[
-            ::-1
-        ]
+        upwards = reversed(rows[-FOOTER_ROWS:])
+        return list(takewhile(lambda row: is_footer(row, len(self.names)), upwards))[::-1]
 
     def report_skipped(self, footer: list[Row]) -> None:
         if above := _texts(self.header.skipped):

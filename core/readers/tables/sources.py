@@ -123,8 +123,8 @@ def encoding_of(path: Path, name: str, chosen: str | None, judged: int = JUDGED_
     found = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=ENCODINGS)
     kind = found["mime_type"] or ""
     if _OTHER_TEXT.match(start) or not (kind.startswith("text/") or kind.endswith("/octet-stream")):
-        what = "a web page, JSON or a Git LFS pointer" if found["encoding"] else f"a file of type {kind}"
-        raise InputError(f"{name} is {what}, not a table of text. If it is packed, unpack it first.")
+        what = "web page, JSON or Git LFS" if found["encoding"] else re.split(r"\W", kind)[-1].upper()
+        raise InputError(f"{name} is a {what} file, not a table of text. Unpack it, or export it as CSV.")
     if not (encoding := chosen or found["encoding"]):
         raise _unreadable(name)
     return "utf-8" if encoding == "ascii" else encoding

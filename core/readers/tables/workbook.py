@@ -71,14 +71,10 @@ class SheetTable(LaidOutTable):
 
     def _texts(self, cells: Sequence[Any]) -> Row:
         mark = "," if self.choices.decimal == "comma" else "."
-        return [
-            str(each).removesuffix(".0").replace(".", mark)
-            if type(each) is float
-            else ""
-            if each is None
-            else str(each).strip()
-            for each in cells
-        ]
+        spelled = (
+            str(each).removesuffix(".0").replace(".", mark) if type(each) is float else each for each in cells
+        )
+        return ["" if each is None else str(each).strip() for each in spelled]
 
 
 def sheet_names(path: Path, name: str) -> list[str]:

@@ -15,9 +15,8 @@ class Objects:
 
     table: Table
     name: str
-    parents: Mapping[str, str] = field(
-        default_factory=dict
-    )  # a parent's name, as a key: the column of its number
+    # A parent's name, as a key: the column of its number.
+    parents: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,12 @@ def test_only_the_quantities_of_real_proteins_are_kept(tmp_path, software, renam
     np.testing.assert_array_equal(genes.genes[list(genes.features)], np.where(AMOUNTS, AMOUNTS, np.nan)[:10])
 
 
+def test_proteome_discoverers_spreads_and_counts_are_no_quantities():
+    for kind in ("Abundances (by Bio. Rep.)", "Abundance Ratio (log2)"):
+        columns = each_sample(kind + ": {}", "Abundances (by Bio. Rep.) CV [%]: {}") | facts("Sum PEP Score")
+        assert read_genes(pd.DataFrame({"Accession": PROTEINS} | columns)).features == tuple(columns)[:3]
+
+
 def test_another_quantity_can_be_chosen_and_a_joined_table_is_read_alike():
     choices = GeneChoices(drop_features=("LFQ*",), add_features=("iBAQ F*",))
     genes = read_genes(table_of("MaxQuant"), table_of("FragPipe"), choices=choices)

@@ -36,6 +36,7 @@ def pairs(pattern):
 LAYOUTS = {
     "sets.gmt": lines("{1}\tna\t{2}", "\t"),
     "windows.gmt.gz": gzip.compress(lines("{1}\t\t{2}\t\r", "\t", "abc{},1.0").encode("utf-16")),
+    "reactome.txt": pairs("ABC{0}\thttps://reactome.org/content/detail/R-HSA-{2}\t{1}"),
     "corum.tsv": "ID\tComplexName\tOrganism\tsubunits\n" + lines("{0}\t{1}\tHuman\t{2}", ";"),
     "isoforms.csv": "complex,members\n" + lines("{1},{2}", "; ", "P{:05d}-2"),
     "go.gaf": "!gaf-version: 2.2\n"

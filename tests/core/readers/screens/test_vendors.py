@@ -6,7 +6,7 @@ from made_up_files import write, write_database
 
 from screenroom.core.errors import InputError
 from screenroom.core.readers import ScreenChoices, read_screen
-from screenroom.core.readers.screens.vendors.libraries import gene_in_name
+from screenroom.core.readers.screens.vendors.libraries import gene_in_name, genes_in_names
 
 WELLS = ["A01", "A02", "B01", "B02"]
 
@@ -86,6 +86,11 @@ def test_samples_of_another_plate_are_not_joined_and_a_gap_is_noted(tmp_path):
 )
 def test_the_gene_in_a_guides_name(guide, gene):
     assert gene_in_name(guide) == gene
+
+
+def test_a_number_after_a_hyphen_is_the_guides_only_if_most_have_one():
+    assert list(genes_in_names(["TP53-1", "TP53.2", "NKX2-1-1"]).values()) == ["TP53", "TP53", "NKX2-1"]
+    assert list(genes_in_names(["TP53", "MYC", "NKX2-1"]).values()) == ["TP53", "MYC", "NKX2-1"]
 
 
 def test_a_library_describes_guides_and_genes(tmp_path):
