@@ -174,6 +174,8 @@ def _with_predictions(run: PageRun, genes: pd.DataFrame, finding: Any) -> pd.Dat
         calls = predicted[finding.layer].unmeasured[["gene_id", "category", "probability"]]
     else:
         return genes
+    if not calls["gene_id"].isin(genes["gene_id"]).any():
+        return genes
     calls = calls.set_index("gene_id").rename(columns={"category": "prediction"})
     genes = genes.join(calls.drop(columns=list(genes), errors="ignore"), on="gene_id")
     return genes.sort_values("probability", ascending=False, kind="stable", ignore_index=True)

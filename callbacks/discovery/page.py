@@ -2,7 +2,7 @@
 
 from screenroom.callbacks.discovery import checks, gene, predictions, view
 from screenroom.callbacks.discovery import findings as found
-from screenroom.callbacks.discovery.view import Colour, GeneFocus, Listing, Predicted
+from screenroom.callbacks.discovery.view import Colour, GeneFocus, Listing, Predicted, SetFocus
 from screenroom.components.shared.page import Adapted, Control, Page, PageRun, Panel, Section, Tab
 from screenroom.core.discovery import outputs, stages
 from screenroom.core.discovery.maps.clustering import usual_cluster_size
@@ -51,11 +51,12 @@ def _columns(run: PageRun) -> dict[str, Adapted]:
 
 def _worked_out(run: PageRun) -> dict[str, Adapted]:
     chosen, is_pca = stages.planned(run), run.settings(Embedding).map == PCA
-    size = usual_cluster_size(len(run.result(run.data).genes))
+    size, gene_set = usual_cluster_size(len(run.result(run.data).genes)), run.settings(SetFocus).gene_set
     return {
         **{name: Adapted(hidden=is_pca) for name in ("neighbours", "min_dist", "seed", "reseeds")},
         "colour": Adapted(value=found.colour(run)),
         "components": Adapted(hidden=not is_pca),
+        "gene_set": Adapted([gene_set], hidden=not gene_set),
         "cluster_size": Adapted(placeholder=str(size)),
         "predicted": Adapted(chosen.layers, value=view.predicted_layer(run), hidden=len(chosen.layers) < 2),
     }
@@ -219,6 +220,7 @@ PAGE = Page(
                     predictions.sets,
                     "Sets",
                     height=160,
+                    controls=[Control(SetFocus, "gene_set")],
                     slow=True,
                     report=True,
                 ),
@@ -243,7 +245,7 @@ PAGE = Page(
                     "independence",
                     checks.independence,
                     "Did a layer or a set build the map?",
-                    width=4,
+                    width=8,
                     report=True,
                 ),
                 Panel(

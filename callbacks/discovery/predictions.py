@@ -117,5 +117,7 @@ def new_members(run: PageRun) -> Captioned | None:
     caption += " These lists cannot lack more." * (unlisted < run.settings(Completeness).unlisted)
     title = f"Likely new members of {chosen or 'any set'}"
     return Captioned(
-        tables.members_table(rows, descriptions, why_empty, is_one_set=bool(chosen)), caption, title
+        tables.members_table(rows, descriptions, why_empty, is_one_set=bool(chosen)),
+        caption * bool(len(rows)),
+        title,
     )

@@ -43,7 +43,7 @@ class GeneFocus(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class SetFocus(Settings):
-    gene_set: str = setting("", "Gene set")
+    gene_set: str = setting("", "Chosen set", "The set whose likely new members are listed.")
 
 
 def shown(run: PageRun) -> stages.Mapped:

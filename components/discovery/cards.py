@@ -131,7 +131,7 @@ def predicted_label(call: Any) -> str:
         return f"predicted about {call.estimate:.3g} ({INTERVAL:.0%}: {call.low:.3g} to {call.high:.3g})"
     named = f"{call.category}, {call.probability:.0%} likely"
     if call.none_of_these > call.probability:
-        return f"predicted none of these, {call.none_of_these:.0%} likely; else {named}"
+        return f"predicted none of these, {call.none_of_these:.0%} likely; most like {call.category}"
     return f"predicted {named}" + (f"; none of these, {call.none_of_these:.0%}" if call.none_of_these else "")
 
 

@@ -50,7 +50,7 @@ def by_cluster(clusters: Clusters, findings: pd.DataFrame) -> list[Group]:
     places = np.append(pd.Index(chosen, dtype=object).get_indexer(clusters.names), -1)[clusters.codes]
     groups: list[Group] = [
         ("no cluster", np.flatnonzero(clusters.codes < 0), {"color": FAINT}),
-        ("no finding", np.flatnonzero((clusters.codes >= 0) & (places < 0)), {"color": GREY}),
+        ("no finding", np.flatnonzero((clusters.codes >= 0) & (places < 0)), {"color": GREY, "opacity": 0.7}),
     ]
     shade = np.where(places < 0, -1, places % len(CATEGORIES))
     return groups + [
@@ -144,8 +144,14 @@ def _labels(
         ):
             taken.append((centre, len(text)))
             anchors = {"xanchor": ("center", "left", "right")[side], "yanchor": "bottom"}
+            # A name is wider than its cluster, so a line points to it.
+            leader = {
+                "showarrow": name in names,
+                "ax": 8 * side,
+                "ay": -10,
+                "arrowwidth": 1,
+                "arrowcolor": INK,
+            }
             font = {"color": INK, "weight": "bold", "shadow": "auto"}
-            labels.append(
-                {"x": place[0], "y": place[1], "text": text, "showarrow": False, "font": font} | anchors
-            )
+            labels.append({"x": place[0], "y": place[1], "text": text, "font": font} | anchors | leader)
     return labels

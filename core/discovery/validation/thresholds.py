@@ -34,13 +34,12 @@ def cut_from_inputs(nodes: pd.DataFrame, sets: Memberships, inputs: Sequence[str
     found, best = {}, np.zeros(len(sets.names))
     for tail, columns, values in _scales(nodes, inputs) if len(usable) else ():
         ordered = np.sort(values)
+        # Ties, as in a column of 0 and 1, must not stretch a tail over most of the genes.
         lowest = np.maximum(ordered[-widest], np.nextafter(ordered[-1 - genes // 2], np.inf))
         # A few members are enough to see that nearly every set lies elsewhere.
         is_near = (values[glimpse] >= lowest[:, None]).mean(axis=1) > 0.6
         for each in usable[is_near]:
-            members = np.sort(values[rows[starts[each] : starts[each + 1]]])
-            cutoff = members[int(STRAYS * len(members))]
-            inside, past = (members >= cutoff).sum(), genes - np.searchsorted(ordered, cutoff)
+            inside, past = _fullest_tail(np.sort(values[rows[starts[each] : starts[each + 1]]]), ordered)
             is_whole = inside >= (1 - COPY) * past
             is_half = inside >= LEAST_FILLED * past and past <= WIDEST_TAIL * genes
             if (is_whole or is_half) and inside / past > best[each]:
@@ -48,6 +47,14 @@ def cut_from_inputs(nodes: pd.DataFrame, sets: Memberships, inputs: Sequence[str
                 reason = f"{name} holds {inside:,} of the {past:,} genes {tail}, which built the map."
                 found[name] = Circle(reason, columns, not (is_whole and inside >= FEWEST_SHARED))
     return found
+
+
+def _fullest_tail(members: np.ndarray, everyone: np.ndarray) -> tuple[int, int]:
+    """How many members, and how many genes, are past the cutoff that suits the members. Both are sorted."""
+    cutoffs = members[: int(STRAYS * len(members)) + 1]
+    inside, past = (len(each) - np.searchsorted(each, cutoffs) for each in (members, everyone))
+    best = np.argmax(inside / past)
+    return int(inside[best]), int(past[best])
 
 
 def _scales(nodes: pd.DataFrame, inputs: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...], np.ndarray]]:
