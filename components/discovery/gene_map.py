@@ -16,6 +16,7 @@ MOST_POINTS = 20_000
 FEW_POINTS = 600
 MOST_LABELS = 60
 LETTER_ROOM = (0.02, 0.06)  # of the map's width and height
+LEADER = 0.8  # of a letter's room: how far a line lifts a name
 LONGEST_NAME = 24
 
 Group = tuple[str, np.ndarray, dict[str, Any]]  # name, rows, marker
@@ -68,7 +69,9 @@ def lit(roles: Mapping[str, np.ndarray], genes: int) -> list[Group]:
         (*part, {"color": colour, "size": 8}) for part, colour in zip(parts, (ORANGE, BLUE), strict=False)
     ]
     others = np.setdiff1d(np.arange(genes), np.concatenate(list(roles.values())))
-    return [("", others, {"color": FAINT}), (*rest, {"color": GREY, "size": 7}), *groups[::-1]]
+    # The smaller part is drawn last, so that the larger does not hide it.
+    groups.sort(key=lambda group: -len(group[1]))
+    return [("", others, {"color": FAINT}), (*rest, {"color": GREY, "size": 7}), *groups]
 
 
 def gene_map(
@@ -138,7 +141,7 @@ def _labels(
         place, half = np.array([np.nanmedian(x), np.nanquantile(y, 0.9)]), len(text) / 2 * letter[0]
         # Near an edge, a label runs inwards from its cluster.
         side = int(place[0] - half < low[0]) - int(place[0] + half > high[0])
-        centre = place + np.array([side * half, 0])
+        centre = place + np.array([side * half, LEADER * letter[1] * (name in names)])
         if all(
             (np.abs(centre - other) > letter * ((len(text) + size) / 2 + 1, 1)).any() for other, size in taken
         ):

@@ -59,9 +59,7 @@ def recheck(significant: pd.DataFrame, *names: str) -> str:
     if rows.empty:
         return ""
     cleared = (rows["circularity"] == CLEARED).sum()
-    verdict = (
-        f"A map without those inputs repeats {rows['still_there'].sum():,} of {counted(len(rows), 'finding')}"
-    )
+    verdict = f"Without those inputs, {rows['still_there'].sum():,} of {len(rows):,} came back"
     return verdict + (f" ({cleared:,} cleared)." if cleared else ".")
 
 

@@ -93,7 +93,7 @@ def test_a_pasted_list_that_was_cut_from_a_feature_is_flagged_until_the_user_cle
     visitor.change(gene_list=" ".join(top), rebuild=None)
     assert f"Circular: {name}" in visitor.report()
     assert name not in set(visitor.content("members").content.rows["set"])
-    assert "without those inputs repeats" in str(visitor.content("cautions").content)
+    assert "Without those inputs" in str(visitor.content("cautions").content)
 
 
 def test_a_possible_new_compartment_lists_its_genes(workspace, visitor):
