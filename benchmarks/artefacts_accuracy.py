@@ -7,6 +7,7 @@ Each file has one person's error-corrected junctions, as bases, with counts of m
 
 import argparse
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -32,6 +33,8 @@ class Protocol:
     uneven: bool = False  # transitions mostly; ten times as often at the end; some contexts far more often
     pcr: float = 0  # errors a base in each of the first six cycles
     indels: float = 0  # share of the errors
+    slippage: float = 0  # indels in a run of two bases; three times as many with each further base
+    poor: float = 0  # share of the reads that have 5% errors a base
     least: int = 1  # rarer sequences are not reported
     spike: int = 0  # molecules of a cell line, whose errors are the only ones that are left in the file
 
@@ -61,9 +64,14 @@ def sequence(molecules: pd.Series, protocol: Protocol, rng: np.random.Generator)
                 copies[miscopied(bases, dice.randrange(len(bases)))] += taken
                 yielded -= taken
             copies[bases] += yielded
+        for run in re.finditer(r"(.)\1+", bases) if protocol.slippage else ():
+            for slipped in (run[0][1:], run[0] + run[1]):
+                taken = rng.binomial(copies[bases], min(protocol.slippage * 3 ** (len(run[0]) - 2) / 2, 0.2))
+                copies[bases[: run.start()] + slipped + bases[run.end() :]] += taken
+                copies[bases] -= taken
         rate = protocol.rate * (not protocol.spike or number == protocol.spike)
         for copy, count in copies.items():
-            slips = rng.poisson(rate * weights.sum(), count)
+            slips = rng.poisson(np.where(rng.random(count) < protocol.poor, 0.05, rate) * weights.sum())
             reads[copy] += int((slips == 0).sum())
             for each in slips[slips > 0]:
                 read = copy
@@ -133,6 +141,8 @@ def errors(donors: list[pd.Series], rng: np.random.Generator) -> Iterator[str]:
     yield trial("1% a base", Protocol(rate=0.01))
     yield trial("Uneven by base, place and context", Protocol(uneven=True))
     yield trial("A third are indels", Protocol(indels=0.33))
+    yield trial("Indels in runs of one base", Protocol(rate=0.0003, slippage=0.001))
+    yield trial("One read in fifty is poor", Protocol(rate=0.0003, poor=0.02))
     yield trial("PCR jackpots, 20 reads a molecule", Protocol(depth=20, rate=0.0003, pcr=5e-5))
     yield trial(
         "Deep: 100 reads a molecule, uneven",
@@ -140,19 +150,16 @@ def errors(donors: list[pd.Series], rng: np.random.Generator) -> Iterator[str]:
         lambda each: draw_reads(each, 3000, rng),
     )
     yield trial("Shallow: 500 molecules", Protocol(), lambda each: draw_reads(each, 500, rng))
-    yield trial("UMI-corrected, 0.01% a base", Protocol(depth=1, rate=0.0001))
+    yield trial("UMI-corrected, 0.03% a base", Protocol(depth=1, rate=0.0003))
     yield trial("Counts of 1 left out, uneven", Protocol(depth=20, uneven=True, least=2))
     yield trial("Corrected but for a cell line, uneven", Protocol(uneven=True, spike=5000), spiked)
     yield trial("Amino acids only", Protocol(), bases=False)
-    for rate in (0, 0.001):
-        name = f"B-cell lineages, {rate:.1%} a base"
-        yield trial(name, Protocol(rate=rate), lambda each: with_lineages(each, rng), locus="IGH")
-    yield trial(
-        "B-cell lineages, UMI-corrected",
-        Protocol(depth=1, rate=0),
-        lambda each: with_lineages(each, rng),
-        locus="IGH",
-    )
+    for name, protocol in {
+        "no errors added": Protocol(rate=0),
+        "0.1% a base": Protocol(),
+        "UMI-corrected, 0.05% a base": Protocol(depth=1, rate=0.0005),
+    }.items():
+        yield trial(f"B-cell lineages, {name}", protocol, lambda each: with_lineages(each, rng), locus="IGH")
 
 
 def contamination(donors: list[pd.Series], rng: np.random.Generator) -> Iterator[str]:
@@ -171,7 +178,7 @@ def contamination(donors: list[pd.Series], rng: np.random.Generator) -> Iterator
             run = analyse(samples, **how)
             rows = outputs.row_tables(run)["scores.csv"]["contaminant_probability"].fillna(0).to_numpy()
             stated.append(rows)
-            true.append(np.r_[~samples[0].index.isin(own.index) & leak, np.zeros(len(samples[1]), bool)])
+            true.append(np.r_[~samples[0].index.isin(own.index), ~samples[1].index.isin(other.index)] & leak)
             found.append(outputs.pairs(run).iloc[1])
         pairs = pd.DataFrame(found)
         verdicts = ", ".join(
@@ -184,9 +191,9 @@ def contamination(donors: list[pd.Series], rng: np.random.Generator) -> Iterator
             f" {pairs['share'].median():.2%} | {verdicts} |",
         )
 
-    def halves(own: pd.Series, _: pd.Series) -> list[pd.Series]:
-        half = pd.Series(rng.binomial(own, 0.5), own.index)
-        return [amplified(each[each > 0]) for each in (half, own - half)]
+    def aliquots(own: pd.Series, share: float) -> list[pd.Series]:
+        part = pd.Series(rng.binomial(own, share), own.index)
+        return [amplified(each[each > 0]) for each in (part, own - part)]
 
     def tissues(own: pd.Series, _: pd.Series) -> list[pd.Series]:
         there = (own * rng.lognormal(0, 1.5, len(own)) * (rng.random(len(own)) < 0.3) for _ in range(2))
@@ -208,7 +215,14 @@ def contamination(donors: list[pd.Series], rng: np.random.Generator) -> Iterator
         "2% into a shallow sample", lambda a, b: [mixed(draw_reads(a, 2000, rng), b, 0.02), amplified(b, 20)]
     )
     yield trial("2% into a deep sample", lambda a, b: [mixed(amplified(a, 30), b, 0.02), b])
-    yield trial("One donor, two aliquots", halves, leak=False)
+    yield trial("2% each way", lambda a, b: [mixed(amplified(a), b, 0.02), mixed(amplified(b), a, 0.02)])
+    yield trial("A blank well of 100 reads", lambda a, b: [draw_reads(b, 100, rng), amplified(b)])
+    yield trial(
+        "A well of 200 reads and 400 strays",
+        lambda a, b: [mixed(draw_reads(a, 200, rng), b, 2 / 3), amplified(b)],
+    )
+    yield trial("One donor, two aliquots", lambda a, _: aliquots(a, 0.5), leak=False)
+    yield trial("One donor, an aliquot of 2%", lambda a, _: aliquots(a, 0.02), leak=False)
     yield trial("One donor, two tissues", tissues, leak=False)
 
 

@@ -1,6 +1,6 @@
 """What becomes of a false-positive rate of 2% when the reference does not suit the sample.
 
-Usage: repertoire_fit.py DEEP OTHER_SPECIES DONOR DONOR...
+Usage: repertoire_fit.py DEEP OTHER_CHAIN OTHER_SPECIES DONOR DONOR...
 
 DEEP is one deep sample, most abundant first. The donors are of one other protocol.
 """
@@ -8,6 +8,7 @@ DEEP is one deep sample, most abundant first. The donors are of one other protoc
 import random
 import sys
 import warnings
+from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
 
@@ -26,16 +27,17 @@ def lineages(founders: list[str], members: int, dice: random.Random) -> list[str
     ]
 
 
-def line(name: str, pairs: list[tuple[list[str], list[str]]]) -> str:
+def line(name: str, pairs: list[tuple[list[str], list[str]]], foreign: Sequence[str] = ()) -> str:
+    """The `foreign` sequences are added to each sample, and left out of its rates."""
     plain = [screen_repertoire(*pair, check_fit=False).flagged.mean() for pair in pairs]
-    checked = [screen_repertoire(*pair) for pair in pairs]
+    checked = [screen_repertoire(reference, [*foreign, *sample]) for reference, sample in pairs]
 
     def span(rates: list[float]) -> str:
         return (
             " to ".join(dict.fromkeys(f"{each:.1%}" for each in (min(rates), max(rates)))) if rates else "–"
         )
 
-    stated = [each.flagged.mean() for each in checked if each.fit != "differs"]
+    stated = [each.flagged[len(foreign) :].mean() for each in checked if each.fit != "differs"]
     fits, numbers = np.unique([each.fit for each in checked], return_counts=True)
     verdicts = ", ".join(f"{number} {fit}" for fit, number in zip(fits, numbers, strict=True))
     return f"| {name} | {span(plain)} | {verdicts} | {span(stated)} |"
@@ -43,7 +45,7 @@ def line(name: str, pairs: list[tuple[list[str], list[str]]]) -> str:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    deep, other, *donors = (distinct_sequences(Path(each)) for each in sys.argv[1:])
+    deep, chain, other, *donors = (distinct_sequences(Path(each)) for each in sys.argv[1:])
     dice = random.Random(0)
     random_founders = ["".join(dice.choices(LETTERS[AMINO_ACIDS], k=dice.randint(12, 18))) for _ in range(60)]
     cases = {
@@ -52,6 +54,9 @@ if __name__ == "__main__":
         "Another protocol, against the deep sample": [(each, deep) for each in donors],
         "Another protocol, against its 5,000 largest clones": [(each, deep[:5000]) for each in donors],
         "Its own 500 or 2,000 largest clones, against the rest": [(deep[:n], deep[n:]) for n in (500, 2000)],
+        "Another protocol, against those of them that end in F": [
+            (each, [sequence for sequence in deep[:5000] if sequence.endswith("F")]) for each in donors
+        ],
         "Human, against another species": [(each, other) for each in (deep, donors[0])],
         "60 lineages of 800, from real or random founders": [
             (lineages(each, 800, dice), donors[1]) for each in (dice.sample(donors[0], 60), random_founders)
@@ -60,3 +65,7 @@ if __name__ == "__main__":
     print("| Reference | Flagged, unchecked | Fit | Flagged where 2% is stated |\n|---|---|---|---|")
     for name, pairs in cases.items():
         print(line(name, pairs), flush=True)
+    for name, pool in (("another chain", chain), ("another species", other)):
+        for number in (500, 2000):
+            mixed = f"Another donor, with {number:,} sequences of {name} added"
+            print(line(mixed, list(permutations(donors, 2)), dice.sample(pool, number)), flush=True)

@@ -92,7 +92,15 @@ def fit_cautions(rates: pd.DataFrame, reference: Reference) -> list[str]:
         else "reference"
     )
     found = []
-    if len(names := rates.loc[rates["fit"] == DIFFERS, "sample"]):
+    if len(lacking := rates[rates["unknown_ends"] != ""]):
+        ends = dict.fromkeys(" ".join(lacking["unknown_ends"]).split())
+        found.append(
+            f"No false-positive rate is given for {some(lacking['sample'], 6)}: many of the flagged "
+            f"sequences have an end that the {against} lacks ({some(list(ends), 3)}), and are ordinary at "
+            "the other. That is probably a real gene or allele, so their flags would be false. For a rate, "
+            "use a reference that has it."
+        )
+    if len(names := rates.loc[(rates["fit"] == DIFFERS) & (rates["unknown_ends"] == ""), "sample"]):
         found.append(
             f"No false-positive rate is given for {some(names, 6)}: even the ordinary sequences score "
             f"higher than those of the {against}. Either many are foreign, or the {against} is of another "
@@ -156,7 +164,7 @@ def methods_paragraph(rates: pd.DataFrame, reference: Reference, cut: Cut) -> st
         )
     if flags.without_rate:
         outcome += (
-            f" No rate is stated for {some(flags.without_rate, 6)}, whose bulk did not follow the reference."
+            f" No rate is stated for {some(flags.without_rate, 6)}, which did not follow the reference."
         )
     if len(corrected := rates.loc[rates["fit"] == CORRECTED, "sample"]):
         outcome += (

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from screenroom.core.engine.parallel import in_threads, spread
+from screenroom.core.repertoire.artefacts.blanks import MOST_LOST, MOST_LOST_TO_BLANK, drawn_from_source
 from screenroom.core.repertoire.artefacts.clones import (
     CloneSizes,
     CountedClones,
@@ -29,6 +30,9 @@ WORTH_FITTING = 3.0  # nats gained at the first look over sharing only public cl
 BEYOND_PUBLIC = 15.0  # nats by which a pair that is called related must beat that
 KIN_SHARE = 0.2  # of the clones that are not public, from which a pair is related
 TOO_MUCH, TOO_MUCH_BOTH_WAYS = 0.5, 0.1  # leaks that only one donor's samples show
+MOST_GAINED = 2  # stray reads, as a multiple of all that their source has
+IN_BLANK = 0.99  # the probability that a clone of a blank strayed from the sample that it is traced to
+SHALLOW = 4  # times fewer reads
 CLEAR = 0.003  # a p-value
 PIECE = 20_000  # shared clones fitted together
 
@@ -59,6 +63,19 @@ def fit_contamination(samples: Sequence[CountedClones], public: Publicness) -> C
     groups = np.split(np.arange(len(sharing)), np.flatnonzero(np.diff(ends)) + 1)
     fitted = spread(_fit_pairs, (sharing.only(each)[0] for each in groups), step="Comparing samples")
     strayed, p, related = (np.concatenate(each, axis=-1) for each in zip(*fitted, strict=True))
+
+    # A leak that fills a nearly empty sample looks like kinship, so there kinship is ruled out.
+    drawn, blank_p = drawn_from_source(sharing, sides[::-1], np.array([len(each) for each in samples]))
+    if len(chosen := np.flatnonzero((drawn & (p >= CLEAR**2)).any(axis=0))):
+        filled, rows = sharing.only(chosen)
+        leak = explain_sharing(filled, ITERATIONS, directions=drawn[:, chosen], kin=False)
+        strayed[:, rows], related[chosen] = leak.strayed, False
+        p[:, chosen] = np.where(drawn[:, chosen], _ratio_test(leak.log_likelihood - as_public(filled)), 1)
+    if len(samples[0].letters) == 4:  # as amino acids, a real sample may find most of its clones in a cohort
+        blank, pair = blank_p < CLEAR, sharing.shared.pair
+        either = blank.any(axis=0)
+        strayed = np.where(either[pair], IN_BLANK * blank[:, pair] * (sharing.shared.weight > 0), strayed)
+        p, related = np.where(either, blank_p, p), related & ~either
 
     found, reads = sharing.shared.found, np.array([each.counts.sum() for each in samples])[sides[::-1]]
     pairs = {
@@ -95,21 +112,35 @@ def _fit_pairs(every: Sharing) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     sharing, rows = every.only(chosen)
     full = explain_sharing(sharing, ITERATIONS)
     one_way = [
-        explain_sharing(sharing, ITERATIONS, directions=each) for each in ((False, True), (True, False))
+        explain_sharing(sharing, ITERATIONS, directions=each[:, None]) for each in ~np.eye(2, dtype=bool)
     ]
     no_kin = explain_sharing(sharing, ITERATIONS, kin=False)
-    # Likelihood-ratio tests. A direction has three parameters: two rates and the size of a stray.
-    tests = chdtrc(
-        3, 2 * np.maximum([full.log_likelihood - each.log_likelihood for each in (*one_way, no_kin)], 0)
-    )
+    tests = _ratio_test(full.log_likelihood - np.array([each.log_likelihood for each in (*one_way, no_kin)]))
     kin, strays = sharing.total(full.kin), sharing.total(full.strayed).sum(axis=0)
-    has_direction = (tests[:2].min(axis=0) < CLEAR**2) & (tests[:2].max(axis=0) > CLEAR)
+    stray_reads, private_reads = (
+        sharing.total(each * sharing.shared.found)
+        for each in (full.strayed, full.kin + full.strayed.sum(axis=0))
+    )
+    has_direction = ((tests[:2] < CLEAR**2) & (tests[1::-1] > CLEAR) & (2 * stray_reads > private_reads)).any(
+        axis=0
+    )
     one_donor = (kin > KIN_SHARE * (kin + strays)) & ((tests[2] < CLEAR) | ~has_direction)
     for leak in (full.leak, np.where(tests[2] > CLEAR, no_kin.leak, 0)):
         one_donor |= (leak.max(axis=0) > TOO_MUCH) | (leak.min(axis=0) > TOO_MUCH_BOTH_WAYS)
+    # A shallow sample's clones all turn up in a deep one of its donor, as if they had strayed there.
+    reads, shared_reads = sharing.pairs.reads, sharing.total(sharing.shared.found)
+    unexplained = (SHALLOW * reads < reads[::-1]) & (2 * stray_reads < shared_reads)
+    one_donor |= (
+        (stray_reads > MOST_GAINED * reads) | (unexplained & (stray_reads > MOST_LOST * reads))
+    ).any(axis=0)
     related[chosen] = one_donor & (full.log_likelihood - as_public(sharing) > BEYOND_PUBLIC)
     strayed[:, rows], p[:, chosen] = full.strayed, np.where(one_donor, 1, tests[:2])
     return strayed, p, related
+
+
+def _ratio_test(gain: np.ndarray) -> np.ndarray:
+    """The p of a gain in log-likelihood. A direction has three parameters: two rates and a stray's size."""
+    return chdtrc(3, 2 * np.maximum(gain, 0))
 
 
 def _find_shared(
@@ -167,6 +198,7 @@ def _find_shared(
     pairs = SamplePairs(
         publicness=totals[sides].mean(axis=0),
         per_molecule=per_molecule[sides[::-1]],
+        reads=reads[sides],
         clones=clones[sides].transpose(0, 2, 1),
         at_parity=(class_reads / np.maximum(clones, 1))[sides].transpose(0, 2, 1) * depth[:, None],
         large=large[sides].transpose(0, 2, 1),
@@ -183,11 +215,14 @@ def _link(fingerprints: np.ndarray, counts: np.ndarray, reads: np.ndarray) -> tu
     clone = pd.factorize(fingerprints)[0]
     holders = np.bincount(clone)[clone]
     entries = np.flatnonzero(holders > 1)
-    clone, leaders = pd.factorize(clone[entries])[0], []
-    for measure in (counts[entries], counts[entries] / reads[entries]):
-        leader = pd.Series(measure, entries).groupby(clone).idxmax().to_numpy(np.intp)
-        leaders.append(leader[clone])
-    by_count, by_frequency = leaders
+    clone = pd.factorize(clone[entries])[0]
+
+    def leader(measure: np.ndarray) -> np.ndarray:
+        return pd.Series(measure, entries).groupby(clone).idxmax().to_numpy(np.intp)[clone]
+
+    by_count = leader(counts[entries])
+    could_give = reads[entries] > MOST_LOST_TO_BLANK * reads[by_count]  # in a blank, every clone is frequent
+    by_frequency = leader(could_give * counts[entries] / reads[entries])
     may_be_source = holders <= 2
     may_be_source[by_count] = may_be_source[by_frequency] = True
     others = entries != by_count

@@ -18,9 +18,10 @@ from typing import Self
 import numpy as np
 
 from screenroom.core.repertoire.artefacts.clones import CloneSizes, CountedClones, Publicness
-from screenroom.core.repertoire.artefacts.misreading import Misreading
+from screenroom.core.repertoire.artefacts.misreading import Misreading, copies_at_risk
 from screenroom.core.repertoire.artefacts.neighbours import DELETION, EDITS, INSERTION, Neighbours
 from screenroom.core.repertoire.artefacts.relatives import (
+    at_conserved_ends,
     hypermutation,
     rate_at_conserved_ends,
     recombination,
@@ -103,9 +104,14 @@ def _explain(
     np.maximum.at(largest, child, clones.counts[near.parent] * (near.edit == nearest[child]))
 
     causes = [recombination(clones, real, nearest, publicness[children], counts, public)]
-    causes += [hypermutation(clones, real, nearest, largest, counts)] if lineages else []
+    if lineages:
+        spared = np.bincount(child, at_conserved_ends(clones, near)) > 0
+        causes.append(hypermutation(clones, nearest, largest, counts, spared))
     # In B cells, hypermutation would pass for hot sites, jackpots and an uneven rate.
-    misreading = Misreading(clones, near, rate_at_conserved_ends(clones, near, real) if lineages else None)
+    copies = copies_at_risk(clones.counts, real)
+    misreading = Misreading(
+        clones, near, copies, rate_at_conserved_ends(clones, near, real, copies) if lineages else None
+    )
     hot_share, jackpots = (0.0, 0.0) if lineages else (HOT_SHARE, 0.05)
     jackpot_sizes = _jackpot_sizes(counts, CloneSizes(clones.counts[real]).per_molecule)
     for _ in range(ITERATIONS):

@@ -17,15 +17,18 @@ from screenroom.core.repertoire.models.coding import Coded
 
 STRETCHES = 6  # of a sequence, each with a rate of its own
 EVEN = 5.0  # imagined errors that pull each stretch, and each kind of substitution, to the common rate
+ADJUSTED, UNADJUSTED = 8, 20  # the largest count that is adjusted; imagined clones that keep it as it is
 FIRST_RATE, MOST_RATE = 3e-4, 0.2
 
 
 class Misreading:
-    """Given `most_rate`, the rate stays under it and is the same at every site."""
+    """`copies` is from `copies_at_risk`. A `known_rate` is not fitted, and is the same at every site."""
 
-    def __init__(self, clones: CountedClones, near: Neighbours, most_rate: float | None = None) -> None:
+    def __init__(
+        self, clones: CountedClones, near: Neighbours, copies: np.ndarray, known_rate: float | None
+    ) -> None:
         coded, letters = clones.coded, len(clones.letters)
-        self.edit, self.parent_counts, self.least = near.edit, clones.counts[near.parent], clones.counts[-1]
+        self.edit, self.parent_counts, self.least = near.edit, copies[near.parent], clones.counts[-1]
         self.single, self.double = (
             np.flatnonzero(near.edit == each) for each in (SUBSTITUTION, TWO_SUBSTITUTIONS)
         )
@@ -42,10 +45,10 @@ class Misreading:
         self.double_sites = sites(self.double, near.first), sites(self.double, near.last)
         # A few thousand clones stand for all the chances that there were to misread.
         rows, weights = panel(len(clones))
-        self.counts, self.reads = clones.counts[rows], weights * clones.counts[rows]
+        self.counts, self.reads = copies[rows], weights * copies[rows]
         self.lengths, self.letters = coded.lengths[rows], _letters_by_stretch(coded.take(rows), letters)
 
-        self.most_rate, self.rate = most_rate, FIRST_RATE if most_rate is None else most_rate
+        self.known_rate, self.rate = known_rate, FIRST_RATE if known_rate is None else known_rate
         self.indel_rates = np.full(2, FIRST_RATE / 10)
         self.prior = self.spectrum = substitution_prior(clones.letters)
         self.profile = np.ones(STRETCHES)
@@ -78,17 +81,29 @@ class Misreading:
             mean = np.outer(rates * typical, self.counts)
             shown = (mean / (1 + mean)) ** self.least * (self.least + mean) / mean
             rate = np.exp(np.interp(apparent, rates * (shown @ told) / told.sum(), np.log(rates)))
-        self.rate = min(rate, MOST_RATE if self.most_rate is None else self.most_rate)
+        self.rate = min(rate, MOST_RATE) if self.known_rate is None else self.known_rate
         self.sites_hit = self.rate * chances.sum()  # expected, whether or not the file shows them
         by_edit = np.bincount(self.edit, misread, len(EDITS))
         self.indel_rates = by_edit[DELETION:] / (self.reads @ self.lengths)
-        if self.most_rate is None:
+        if self.known_rate is None:
             even = apparent * chances
             factors = (seen.sum(axis=2) + EVEN) / ((even * self.profile).sum(axis=2) + EVEN)
             self.spectrum = self.prior * factors
             self.profile = (seen.sum(axis=(0, 1)) + EVEN) / (np.einsum("abs,ab->s", even, factors) + EVEN)
             by_chance = self.reads @ (self.rate * self.lengths) ** 2 / 2
             self.clumping = (by_edit[TWO_SUBSTITUTIONS] + 1) / (by_chance + 1)
+
+
+def copies_at_risk(counts: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """How many reads each clone could have lost to errors, judged by the counts of the `real` clones.
+
+    A clone that shows n reads and an error had n + 1, which gives Good and Turing's adjusted count. Where
+    most clones are one molecule with one read, that is far below n.
+    """
+    small = np.arange(ADJUSTED + 1)
+    clones = np.bincount(np.minimum(counts[real], ADJUSTED + 2).astype(np.intp), minlength=ADJUSTED + 3)
+    adjusted = ((small + 1) * clones[small + 1] + UNADJUSTED * small) / (clones[small] + UNADJUSTED)
+    return np.where(counts <= ADJUSTED, adjusted[np.minimum(counts, ADJUSTED).astype(np.intp)], counts)
 
 
 @cache

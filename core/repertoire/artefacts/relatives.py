@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from screenroom.core.repertoire.artefacts.clones import (
+    CLASS_STARTS,
     CloneSizes,
     CountedClones,
     Publicness,
@@ -64,34 +65,36 @@ def recombination(
 
 def hypermutation(
     clones: CountedClones,
-    real: np.ndarray,
     nearest: np.ndarray,
     parent_counts: np.ndarray,
     counts: np.ndarray,
+    spared: np.ndarray,
 ) -> RealCause:
-    """Mutants are the size of any real clone, and as many as suits each size of parent."""
-    size, per_site = size_class(parent_counts), (nearest < DELETION) / _sites(clones)[nearest]
-    chance = (
-        CloneSizes(clones.counts[real]).chance(counts)
-        * per_site
-        / np.bincount(size_class(clones.counts))[size]
-    )
-    return RealCause(size * len(EDITS) + nearest, chance, imagined=0)
+    """Mutants are as many as suits each size of parent and of child, but seldom at the `spared` sites."""
+    size, own = size_class(parent_counts), size_class(counts)
+    per_site = (nearest < DELETION) * np.where(spared, UNFORESEEN, 1) / _sites(clones)[nearest]
+    chance = per_site / np.bincount(size_class(clones.counts))[size] / np.diff(CLASS_STARTS)[own]
+    return RealCause((size * len(CLASS_STARTS) + own) * len(EDITS) + nearest, chance, imagined=0)
 
 
-def rate_at_conserved_ends(clones: CountedClones, near: Neighbours, real: np.ndarray) -> float:
-    """Errors a base, from changes to the first and last residue, which selection keeps free of mutations."""
+def at_conserved_ends(clones: CountedClones, near: Neighbours) -> np.ndarray:
+    """Which pairs differ in just the first or last residue, which selection keeps free of mutations."""
     from_end = clones.coded.lengths[near.child] - near.first
     if len(clones.letters) == 4:  # a change in a codon's first two bases always changes these residues
-        ends, sites = (near.first < 2) | (from_end == 2) | (from_end == 3), 4.0
-    else:
-        ends, sites = (
-            (near.first == 0) | (from_end == 1),
-            2 * substitution_prior(clones.letters).sum(axis=1).mean(),
-        )
+        return (near.edit == SUBSTITUTION) & ((near.first < 2) | (from_end == 2) | (from_end == 3))
+    return (near.edit == SUBSTITUTION) & ((near.first == 0) | (from_end == 1))
+
+
+def rate_at_conserved_ends(
+    clones: CountedClones, near: Neighbours, real: np.ndarray, copies: np.ndarray
+) -> float:
+    """Errors a base, from changes to the first and last residue of the `real` clones."""
+    sites = 4 if len(clones.letters) == 4 else 2 * substitution_prior(clones.letters).sum(axis=1).mean()
     counts, parents = clones.counts[near.child], clones.counts[near.parent]
-    misread = ends & (near.edit == SUBSTITUTION) & (counts <= 1 + parents / 50) & np.isin(near.parent, real)
-    return float(counts[misread].sum() / (sites * clones.counts[real].sum()))
+    misread = at_conserved_ends(clones, near) & (counts <= 1 + parents / 50) & np.isin(near.parent, real)
+    seen = counts[misread].sum()
+    # A standard error low, as a rate that is too high would merge real mutants.
+    return float((seen - np.sqrt(seen)) / (sites * copies[real].sum()))
 
 
 def _sites(clones: CountedClones) -> np.ndarray:

@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 
 TINY = 1e-300
+BOTH_WAYS = np.ones((2, 1), bool)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class SamplePairs:
 
     publicness: np.ndarray  # (pairs,) summed over them
     per_molecule: np.ndarray  # (2, pairs) the receiving sample's
+    reads: np.ndarray  # (2, pairs) the source's
     clones: np.ndarray  # (2, classes, pairs) in the source
     at_parity: np.ndarray  # (2, classes, pairs)
     large: np.ndarray  # (2, classes, pairs)
@@ -80,7 +82,7 @@ def as_public(sharing: Sharing) -> np.ndarray:
 
 
 def explain_sharing(
-    sharing: Sharing, iterations: int, *, directions: tuple[bool, bool] = (True, True), kin: bool = True
+    sharing: Sharing, iterations: int, *, directions: np.ndarray = BOTH_WAYS, kin: bool = True
 ) -> Explained:
     """Expectation-maximisation, with straying in these `directions` only, and with or without kinship."""
     shared, pairs, size = sharing.shared, sharing.pairs, len(sharing)
@@ -95,7 +97,7 @@ def explain_sharing(
 
     number = sharing.total(np.ones(len(shared.pair)))
     start = number / 4 / ((pairs.clones * pairs.at_parity).sum(axis=1) + TINY)
-    leak = np.repeat(np.minimum(start, 0.1) * np.array(directions)[:, None], 2, axis=0).ravel()
+    leak = np.repeat(np.minimum(start, 0.1) * directions, 2, axis=0).ravel()
     kinship, public = (
         np.tile(kin * number / 4 / pairs.clones.sum(axis=(0, 1)), 2),
         number / 2 / pairs.publicness,

@@ -14,9 +14,10 @@ from screenroom.core.engine.parallel import in_threads, spread
 from screenroom.core.engine.progress import progress
 from screenroom.core.numerics.statistics import benjamini_hochberg
 from screenroom.core.readers.repertoires.data import Sample
+from screenroom.core.readers.repertoires.sequences import NUCLEOTIDES
 from screenroom.core.repertoire.models.coding import whole
 from screenroom.core.repertoire.scale.clean import CleanScores
-from screenroom.core.repertoire.scale.fit import DIFFERS, FOLLOWS, judge_fit
+from screenroom.core.repertoire.scale.fit import DIFFERS, FOLLOWS, Fit, judge_fit
 from screenroom.core.repertoire.scale.reference import Clones, Reference, lengths_of
 
 
@@ -24,7 +25,7 @@ from screenroom.core.repertoire.scale.reference import Clones, Reference, length
 class Ranking:
     table: pd.DataFrame  # sample, sequence, count, length, score, p, q, log_pgen, likely_error
     of_row: tuple[np.ndarray, ...]  # for each sample, each input row's place in `table`; −1 if set aside
-    samples: pd.DataFrame  # sample, rows, set_aside, sequences (distinct), likely_errors, count, fit, shift
+    samples: pd.DataFrame  # sample, rows, set_aside, sequences (distinct), likely_errors, count, and its Fit
     set_aside: dict[str, int]  # reason: rows
     rising_q: np.ndarray  # q without its blanks, to search in
 
@@ -46,8 +47,7 @@ class Cut:
 class _Scored:
     costs: np.ndarray
     scores: np.ndarray
-    fit: str
-    shift: float
+    fit: Fit
 
 
 def rank_samples(
@@ -75,7 +75,7 @@ def rank_samples(
 
     order = np.argsort(-scores, kind="stable")
     p, names = reference.clean.p(scores[order]), [sample.name for sample in samples]
-    rated = np.repeat([each.fit != DIFFERS for each in scored], sizes)[order]
+    rated = np.repeat([each.fit.verdict != DIFFERS for each in scored], sizes)[order]
     q = benjamini_hochberg(np.where(rated | ~rated.any(), p, np.nan))
     columns = {
         "sample": pd.Categorical(names, names).repeat(sizes)[order],
@@ -101,8 +101,9 @@ def rank_samples(
         "sequences": sizes,
         "likely_errors": [int(each.sum()) for each in errors],
         "count": whole(np.array([each.counts.sum() for each in clones])),
-        "fit": [each.fit for each in scored],
-        "shift": [each.shift for each in scored],
+        "fit": [each.fit.verdict for each in scored],
+        "shift": [each.fit.shift for each in scored],
+        "unknown_ends": [each.fit.unknown_ends for each in scored],
     }
     reasons = sum((Counter(each.reasons.value_counts().to_dict()) for each in samples), Counter[str]())
     del reasons[""]
@@ -129,9 +130,12 @@ def _score_sample(
 ) -> _Scored:
     sequences, own, likely_errors = piece
     costs, scores = reference.score(sequences, own)
-    fit, shift = FOLLOWS if len(costs) else "", 0.0
+    fit = Fit(FOLLOWS if len(costs) else "")
     if check_fit and len(costs):
         # Scores stay as they are on the published scale, and on that of the user's own clean set.
         own_scale = reference.calibration.source == "held-out" and not reference.calibration.clean_by_length
-        fit, shift = judge_fit(scores[~likely_errors], reference.clean, may_correct=own_scale)
-    return _Scored(costs, scores - shift, fit, shift)
+        real, residue = ~likely_errors, 3 if reference.graph.alphabet == NUCLEOTIDES else 1
+        fit = judge_fit(
+            sequences.filter(real), scores[real], reference.clean, residue=residue, may_correct=own_scale
+        )
+    return _Scored(costs, scores - fit.shift, fit)

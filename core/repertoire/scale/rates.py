@@ -26,13 +26,14 @@ def by_sample(ranking: Ranking, cut: Cut) -> pd.DataFrame:
     others = np.bincount(codes, ~head["likely_error"].to_numpy(), len(totals))
     lowest = rate_interval(others, (totals["sequences"] - totals["likely_errors"]).to_numpy())[0]
     stands_out = pd.Series((lowest > STANDS_OUT * cut.fpr) & (others > 0), dtype="boolean")
-    return totals.drop(columns=["likely_errors", "fit", "shift"]).assign(
+    return totals.drop(columns=["likely_errors", "fit", "shift", "unknown_ends"]).assign(
         **rates,
         expected_false=np.minimum(cut.fpr * totals["sequences"], flagged).where(totals["fit"] != DIFFERS),
         flagged_share_of_count=flagged_count / totals["count"].where(totals["count"] > 0),
         stands_out=stands_out.where(totals["sequences"] > 0),
         fit=totals["fit"],
         shift=totals["shift"],
+        unknown_ends=totals["unknown_ends"],
     )
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from screenroom.core.errors import InputError
 from screenroom.core.repertoire import FlashBackGraph, ScaleCalibration, screen_repertoire
 from screenroom.core.repertoire.scale.clean import CleanScores
-from screenroom.core.repertoire.simulate import ALPHA, BETA, Locus, recombine
+from screenroom.core.repertoire.simulate import ALPHA, BETA, Locus, back_translate, recombine
 
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 HEAVY = Locus("CARD CARE CAKD CTT", "YYDSSGYY GYCSSTSC DYGDY", "YFDYW DAFDIW YYYYYGMDVW NWFDPW", inserted=3)
@@ -174,6 +174,26 @@ def test_a_shallow_reference_has_its_rate_corrected_from_the_sample():
     assert (corrected.fit, plain.fit) == ("corrected", "follows")
     assert 0.01 < corrected.flagged.mean() <= 0.03 < plain.flagged.mean()
     np.testing.assert_array_equal(corrected.flagged, corrected.p <= 0.02)
+
+
+@pytest.mark.parametrize(
+    "spell", [list, lambda each: back_translate(each, np.random.default_rng(0))], ids=["aa", "nt"]
+)
+def test_an_allele_that_the_reference_lacks_withholds_the_rate_and_is_named(spell):
+    allele = [each[:-1] + "V" for each in CLEAN[:500] if each.endswith("EQYF")]
+    with pytest.warns(UserWarning, match=r"an end that the reference lacks \(…(EQYV|[ACGT]{12})"):
+        result = screen_repertoire(spell(POOL[:5000]), spell(allele + CLEAN[500:3500]))
+    assert result.fit == "differs"
+    assert result.flagged[: len(allele)].mean() > 0.9
+
+
+@pytest.mark.parametrize("share", [0.03, 0.1, 0.3])
+def test_foreign_sequences_do_not_cost_a_sample_its_rate(share):
+    foreign = FOREIGN[: round(1400 * share / (1 - share))]
+    result = screen_repertoire(POOL[:5000], CLEAN[:1400] + foreign, fdr=0.1)
+    assert result.fit == "follows"
+    assert result.flagged[1400:].mean() > 0.9
+    assert result.flagged[:1400].sum() / result.flagged.sum() < 0.2
 
 
 def test_another_species_or_a_few_lineages_give_flags_but_no_rate():

@@ -207,6 +207,14 @@ def test_b_cell_lineages_are_kept_and_the_assumption_is_stated():
     assert_found(deep, "error", "sequencing error", 0.8)
 
 
+def test_the_error_rate_of_umi_corrected_data_counts_the_molecules_that_errors_hide():
+    molecules = clones_of(BETA, 6000, seed=4).clip(upper=60)
+    molecules[1000:] = 1
+    run = analysed(table(molecules, 0.002))
+    assert pipeline.cleaning(run).samples["error_rate"][0] == pytest.approx(0.002, rel=0.25)
+    assert_found(scores(run), "error", "sequencing error", 0.2)
+
+
 def test_without_counts_nothing_is_judged_and_blank_counts_are_not_errors():
     rows = table(reads_of(0), 0.002)
     run = analysed(rows.drop(columns="duplicate_count"), rows[::2].drop(columns="duplicate_count"))
@@ -252,6 +260,35 @@ def test_index_hopping_goes_both_ways_and_its_receivers_are_not_kin():
     hopped = [draw_reads(reads[source], 200, rng) for source in (1, 0, 0)]
     run = analysed(*(table(own, 0, stray) for own, stray in zip(reads, hopped, strict=True)))
     assert relation(run) == dict.fromkeys([("a", "b"), ("b", "a"), ("a", "c")], "contaminated")
+
+
+@pytest.mark.parametrize(("own", "strays"), [(0, (30, 0)), (0, (8, 8)), (150, (230, 0))])
+def test_a_blank_or_nearly_empty_well_is_cleaned_and_its_sources_are_not(own, strays):
+    rng, sources = np.random.default_rng(0), [reads_of(0), reads_of(1)]
+    strayed = pd.concat(draw_reads(each, number, rng) for each, number in zip(sources, strays, strict=True))
+    run = analysed(*map(table, sources), table(draw_reads(DONORS[2], own, rng), 0, strayed))
+    assert relation(run) == {(name, "c"): "contaminated" for name, n in zip("ab", strays, strict=True) if n}
+    assert_found(scores(run), "contaminant", "stray", 0.95)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shallow_sample_of_the_same_donor_is_no_blank_and_no_source(seed):
+    rng = np.random.default_rng(seed)
+    # Most cells are of clones so rare that no sample meets them twice.
+    expanded = DONORS[0][DONORS[0] > 1]
+    deep = pd.concat([expanded, DONORS[1].clip(upper=1)])
+    shallow = draw_reads(pd.concat([expanded, DONORS[2].clip(upper=1)]), 100, rng)
+    run = analysed(table(4 * deep), table(shallow))
+    assert scores(run)["artefact"].isna().all()
+
+
+def test_a_chain_of_leaks_is_traced_to_where_each_clone_began():
+    rng, first = np.random.default_rng(0), reads_of(0)
+    second = table(reads_of(1), 0, draw_reads(first, 1500, rng))
+    third = table(reads_of(2), 0, draw_reads(second.set_index("junction")["duplicate_count"], 1500, rng))
+    run = analysed(table(first), second, third)
+    assert relation(run) == dict.fromkeys([("a", "b"), ("b", "c"), ("a", "c")], "contaminated")
+    assert_found(scores(run), "contaminant", "stray", 0.95)
 
 
 def test_a_sample_without_bases_is_compared_by_amino_acids(troubled):
