@@ -4,7 +4,7 @@ from typing import Any
 
 from screenroom.callbacks.meeting.reviews import joined_review
 from screenroom.callbacks.meeting.views import state_to_save
-from screenroom.components.shared import decisions as shown
+from screenroom.components.meeting import decisions as shown
 from screenroom.components.shared.page import Outcome, Page, PageRun, Press
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import address

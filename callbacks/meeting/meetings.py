@@ -7,7 +7,7 @@ from functools import partial
 from screenroom.callbacks.home.page import DATA_SECTION, template_file
 from screenroom.callbacks.meeting import marks, pin, reviews, views
 from screenroom.callbacks.meeting.report import report_html
-from screenroom.components.shared.decisions import decision_form
+from screenroom.components.meeting.decisions import decision_form
 from screenroom.components.shared.page import Adapted, Control, Outcome, Page, PageRun, Panel, Press, Tab
 from screenroom.core.engine.settings import Settings, setting
 from screenroom.core.errors import InputError

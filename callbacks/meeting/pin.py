@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from screenroom.components.shared import review as shown
+from screenroom.components.meeting import review as shown
 from screenroom.components.shared.page import Outcome, Page, PageRun, Press
 from screenroom.components.shared.tables import Table, static_table
 from screenroom.components.shared.wording import settings_in_force

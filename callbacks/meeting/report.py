@@ -8,7 +8,7 @@ from typing import Any
 from dash import html
 
 from screenroom import __version__
-from screenroom.components.shared.decisions import decisions_in_full
+from screenroom.components.meeting.decisions import decisions_in_full
 from screenroom.components.shared.page import Page, PageRun, Panel, ReportSection, Trail, captioned
 from screenroom.components.shared.paging import arrangement_of, as_arranged, filter_words
 from screenroom.components.shared.report import document, panel_section, section

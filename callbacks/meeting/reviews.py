@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any
 
 from screenroom.callbacks.meeting.views import state_to_save
-from screenroom.components.shared import review as shown
+from screenroom.components.meeting import review as shown
 from screenroom.components.shared.page import Outcome, PageRun, Press
 from screenroom.components.shared.widgets import address
 from screenroom.components.shared.wording import file_stem

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from screenroom.components.shared import review as shown
+from screenroom.components.meeting import review as shown
 from screenroom.components.shared.page import Outcome, Page, PageRun, Press
 from screenroom.core.analyses import ANALYSES
 from screenroom.core.engine.settings import Settings

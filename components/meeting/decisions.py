@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from screenroom.components.shared.review import when
+from screenroom.components.meeting.review import when
 from screenroom.components.shared.tables import Table
 from screenroom.components.shared.widgets import action_button, ask, badge, change_button, data
 from screenroom.core.plural import counted
