@@ -200,7 +200,7 @@ class Album:
         if names_plate(path.name, plate):
             return
         rows, codes, names = self._images_by_name(channel)
-        for other in rows[codes == names.get_indexer([path.name])[0]].tolist():
+        for other in rows[codes == names.get(path.name, -1)].tolist():
             if not everywhere and self._table(other) != table:
                 continue
             theirs, their_plate = channel.stored(partial(self._value, other)), self._plate(other)
@@ -219,12 +219,12 @@ class Album:
                 )
 
     @_shared(LRUCache(8))
-    def _images_by_name(self, channel: Channel) -> tuple[np.ndarray, np.ndarray, pd.Index]:
-        """A cell from each image of each table, with the code of its file's name; and those names."""
+    def _images_by_name(self, channel: Channel) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
+        """A cell from each image of each table, with the code of its file's name; and each name's code."""
         cells = self.screen.cells[list(filter(None, [channel.file, channel.folder]))]
         tables = np.searchsorted([end for _, end in self._files.tables[:-1]], np.arange(len(cells)), "right")
         rows = np.flatnonzero(~cells.assign(**{"": tables}).duplicated() & cells[channel.file].notna())
         codes, names = (
             cells[channel.file].iloc[rows].astype("str").str.replace(r".*[\\/]", "", regex=True).factorize()
         )
-        return rows, codes, names
+        return rows, codes, {name: code for code, name in enumerate(names.tolist())}

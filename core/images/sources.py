@@ -11,6 +11,7 @@ import numpy as np
 from screenroom.core.images.decoding import Unavailable, read_rows
 
 USUAL_SIDE, LARGEST_SIDE = 96, 512
+BRIGHTNESS_SAMPLE = 10_000  # pixels
 RGB = ("Red", "Green", "Blue")
 
 Cell = Callable[[str | None], Any]  # a column's value for one cell; None at a gap, or for no column
@@ -143,8 +144,8 @@ def cut_from(
     pixels[-top : -top + height, max(-left, 0) : max(-left, 0) + inside.shape[1]] = inside
     if band.dtype.kind == "u" and (ready or (band.dtype == np.uint8 and names == RGB)):
         return Cut(names, pixels, np.repeat([[0.0], [256.0**band.itemsize]], channels, axis=1), True)
-    # Every seventh pixel tells as much of the brightness, for a seventh of the sorting.
-    sample = np.nan_to_num(band.reshape(-1, channels)[:: 7 if band.size > 20_000 else 1].astype(np.float32))
+    stride = height * width // BRIGHTNESS_SAMPLE | 1  # odd, as widths are often powers of two
+    sample = np.nan_to_num(band.reshape(-1, channels)[::stride].astype(np.float32))
     return Cut(names, pixels, np.percentile(sample, [1, 99.5], axis=0))
 
 
