@@ -1,5 +1,6 @@
 """The dashboard: `create_app()` builds it, and `serve()` runs it."""
 
+import gc
 import secrets
 import signal
 import socket
@@ -72,6 +73,7 @@ def serve(workspace: Workspace, host: str, port: int | None, *, browser: bool, n
         if browser:
             webbrowser.open(url)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        gc.freeze()  # or a control's answer would now and then wait for a sweep of every library
         server.run()
 
 
