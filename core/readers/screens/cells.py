@@ -104,19 +104,16 @@ def _read(
     table: Table, others: list[str], names: list[str], numeric: list[str]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     table.check_memory(table.bytes_for(others) + 4 * table.rows * len(names))
-    # Rows that the estimate has too many of take no memory, as they are never written to.
-    matrix, kept, rows = np.empty((table.rows, len(names)), np.float32), [], 0
+    matrix, kept, rows = np.empty((0, len(names)), np.float32), [], 0
     for batch in table.batches(list(dict.fromkeys([*others, *names])), numeric):
         kept.append(batch.select(others))
         start, rows = rows, rows + len(batch)
-        if rows > len(matrix):
-            matrix.resize((rows, len(names)), refcheck=False)
+        matrix.resize((rows, len(names)), refcheck=False)  # in place, so memory stays near the result's size
         if names:
             (values,) = batch.select(names).combine_chunks().to_batches()
             with np.errstate(over="ignore"):
-                matrix[start:rows] = np.asarray(values.to_tensor(null_to_nan=True))
-            matrix[start:rows][np.isinf(matrix[start:rows])] = np.nan
-    matrix.resize((rows, len(names)), refcheck=False)
+                matrix[start:] = np.asarray(values.to_tensor(null_to_nan=True))
+            np.copyto(matrix[start:], np.nan, where=np.isinf(matrix[start:]))
     frame = as_frame(pa.concat_tables(kept)) if others else pd.DataFrame(index=pd.RangeIndex(rows))
     return frame, matrix
 

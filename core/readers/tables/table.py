@@ -113,6 +113,7 @@ class Table(ABC):
                 yield batch
         if not rows:
             raise InputError(f"{self.name} has column names but no rows.")
+        pa.default_memory_pool().release_unused()  # what parsing took, before the joins take more
         progress(f"Reading {self.name}", 1)
 
     def read(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> pa.Table:
