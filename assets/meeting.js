@@ -46,6 +46,9 @@ addEventListener("input", ({ target }) => target.matches(".ask input") && screen
 
 addEventListener("panelshown", ({ target, detail: { content } }) => {
   if (target.id === "panel-tools") screenroom.enterReview(content.props);
-  if (target.id === "panel-subject") screenroom.about = content?.props["data-about"] ?? "";
+  if (target.id === "panel-subject") {
+    screenroom.about = content?.props["data-about"] ?? "";
+    target.closest(".page").toggleAttribute("data-noted", Boolean(target.querySelector(".note")));
+  }
   screenroom.showDrafts();
 });
