@@ -51,7 +51,9 @@ def candidates(points: np.ndarray, sets: Memberships, ids: np.ndarray) -> Candid
     found = spread(_pairs, blocks, sets.matrix, links, leave_out, step="Looking for new members")
     pairs, evidence = (np.concatenate(parts) for parts in zip(*found, strict=True))
     listed = pairs[:, -1]
-    if listed.sum() < FEWEST_RECOVERED or listed.all():
+    if len(listed) and listed.all():
+        return Candidates(nothing, "Every gene that lies near a set's members is listed already.")
+    if listed.sum() < FEWEST_RECOVERED:
         why = f"Under {FEWEST_RECOVERED} members lie near others of their set, so no odds can be checked."
         return Candidates(nothing, why)
     score = _score(evidence, listed)
