@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from artefacts import write_samples
 
 from screenroom.core.discovery.simulate import simulate_genes
 from screenroom.core.guides import simulate_screen
@@ -46,6 +48,29 @@ def gene_files(genes: int) -> dict[str, list[Path]]:
         FOLDER.mkdir(exist_ok=True)
         write_csv(simulate_genes(genes, seed=1).genes, path)
     return {"genes": [path]}
+
+
+def set_files(genes: int, sets: int) -> dict[str, list[Path]]:
+    """Sets of 5 to 2,000 genes. A third take half of theirs from one compartment."""
+    path = FOLDER / f"sets-{genes}x{sets}.gmt"
+    if not path.exists():
+        table, rng = pd.read_csv(gene_files(genes)["genes"][0], index_col=0), np.random.default_rng(0)
+        homes, lines = [*map(np.array, table.groupby("compartment").groups.values())], []
+        for number in range(sets):
+            members = np.array(table.index[rng.choice(genes, int(np.clip(rng.lognormal(3.5, 1.1), 5, 2000)))])
+            if number % 3 == 0:
+                members[::2] = rng.choice(homes[number % len(homes)], len(members[::2]))
+            lines.append("\t".join([f"set {number}", "", *members]))
+        path.write_text("\n".join(lines))
+    return {"sets": [path]}
+
+
+def sample_files(samples: int, clones: int) -> dict[str, list[Path]]:
+    paths = [FOLDER / f"sample{number}-{clones}.csv" for number in range(samples)]
+    if not paths[-1].exists():
+        for written, path in zip(write_samples(FOLDER, samples, clones), paths, strict=True):
+            written.replace(path)
+    return {"query": paths}
 
 
 def repertoire_files(sequences: int) -> dict[str, list[Path]]:
