@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from screenroom.core.engine.parallel import in_threads
 from screenroom.core.engine.run import Run
 from screenroom.core.engine.settings import Settings
 from screenroom.core.engine.tasks import Task, task
@@ -148,19 +149,20 @@ def row_tables(run: Run) -> dict[str, pd.DataFrame]:
     """Every input row with its evidence; the flagged rows; and the input without flags, or artefacts."""
     queries, ranked = run.result(run.data).queries, ranking(run)
     chosen = [at for at, each in enumerate(queries) if sample(run) in ("", each.name)]
-    samples, ranked = (
-        [queries[at] for at in chosen],
-        replace(ranked, of_row=tuple(ranked.of_row[at] for at in chosen)),
-    )
-    evidence = pd.concat((artefact_columns(verdicts(run, each.name)) for each in samples), ignore_index=True)
-    scores = scored_rows(samples, ranked, cut(run), evidence)
-    pa.default_memory_pool().release_unused()  # what the stages freed, before the input is copied twice
-    # A row that was set aside has the place −1, and is not flagged.
-    unflagged = [
-        each.rows[(places < 0) | (places >= cut(run).flagged)]
-        for each, places in zip(samples, ranked.of_row, strict=True)
-    ]
-    cleaned = [cleaned_rows(each, verdicts(run, each.name)) for each in samples]
+    samples = [queries[at] for at in chosen]
+    in_order = replace(ranked, of_row=tuple(ranked.of_row[at] for at in chosen))
+    judged, found, calls, chosen_cut = run.result(stages.errors(run)), artefacts(run), cleaning(run), cut(run)
+
+    def tables_of(at: int) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        own, places = Verdicts.of(at, judged[at], found, calls), ranked.of_row[at]
+        # A row that was set aside has the place −1, and is not flagged.
+        unflagged = queries[at].rows[(places < 0) | (places >= chosen_cut.flagged)]
+        return artefact_columns(own), unflagged, cleaned_rows(queries[at], own)
+
+    _release_memory()  # what the stages freed, before the input is copied twice
+    evidence, unflagged, cleaned = zip(*in_threads(tables_of, chosen), strict=True)
+    _release_memory()
+    scores = scored_rows(samples, in_order, chosen_cut, pd.concat(evidence, ignore_index=True))
     return {
         "scores.csv": scores,
         "flagged.csv": scores[scores["flagged"]],
@@ -237,6 +239,12 @@ def changes(before: Run, now: Run) -> pd.DataFrame:
         changed_calls(artefacts(before), cleaning(before), artefacts(now), cleaning(now)),
     ]
     return of_view(now, pd.concat(parts, ignore_index=True) if len(parts[1]) else parts[0])
+
+
+def _release_memory() -> None:
+    """Arrow and numpy each keep what they have freed, and cannot use the other's."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
 
 
 def _view(run: Run) -> Task[pd.DataFrame]:

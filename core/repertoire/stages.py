@@ -63,7 +63,9 @@ def _learn(data: Repertoires, model: Model) -> Reference:
 
 def _rank(data: Repertoires, model: Reference, judged: Judged, fit: FitCheck) -> Ranking:
     likely = [each.by_row() >= LIKELY for each in judged]
-    return rank_samples(data.queries, model, check_fit=fit.check_fit, likely_errors=likely)
+    return rank_samples(
+        data.queries, model, check_fit=fit.check_fit, likely_errors=likely, learned_from=model.itself
+    )
 
 
 def _find_errors(data: Repertoires) -> Judged:

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.special import xlogy
 
+from screenroom.core.engine.parallel import in_threads
 from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.repertoire.artefacts.contamination import Contamination
 from screenroom.core.repertoire.artefacts.neighbours import EDITS
@@ -48,10 +49,9 @@ def list_artefacts(
     strays = strays.sort_values("probability", kind="stable").drop_duplicates(
         ["sample", "clone"], keep="last"
     )
-    parts = [
-        _suspects(*each, strays[strays["sample"] == at])
-        for at, each in enumerate(zip(samples, judged, strict=True))
-    ]
+    parts = in_threads(
+        lambda at: _suspects(samples[at], judged[at], strays[strays["sample"] == at]), range(len(samples))
+    )
     suspects = pd.concat(parts, ignore_index=True)
     suspects["sample"] = pd.Categorical(names, names).repeat([len(each) for each in parts])
     suspects["source"] = pd.Categorical.from_codes(suspects["source"], names)

@@ -35,9 +35,9 @@ class CountedClones:
     @classmethod
     def of(cls, sequences: pa.Array, counts: np.ndarray, letters: str) -> Self:
         """Rows with a count of zero or with other letters have no clone."""
-        coded, valid = encode(
-            sequences if (counts > 0).all() else pc.if_else(counts > 0, sequences, ""), letters
-        )
+        counted = np.flatnonzero(counts > 0)
+        coded, valid = encode(sequences if len(counted) == len(counts) else sequences.take(counted), letters)
+        valid = counted[valid]
         fingerprints, first, clone = _distinct(_fingerprints(coded))
         totals = np.bincount(clone, counts[valid])
         if len(totals) and totals.max() <= 1:  # shares, of which the smallest is taken to be one read

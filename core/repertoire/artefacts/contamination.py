@@ -18,6 +18,7 @@ from screenroom.core.repertoire.artefacts.clones import (
     size_class,
 )
 from screenroom.core.repertoire.artefacts.sharing import (
+    Explained,
     SamplePairs,
     SharedClones,
     Sharing,
@@ -29,11 +30,14 @@ FIRST_LOOK, ITERATIONS = 3, 25
 WORTH_FITTING = 3.0  # nats gained at the first look over sharing only public clones
 BEYOND_PUBLIC = 15.0  # nats by which a pair that is called related must beat that
 KIN_SHARE = 0.2  # of the clones that are not public, from which a pair is related
+FEWEST_KIN = 4  # clones that make it related, if they hold more reads than the strays do
 TOO_MUCH, TOO_MUCH_BOTH_WAYS = 0.5, 0.1  # leaks that only one donor's samples show
 MOST_GAINED = 2  # stray reads, as a multiple of all that their source has
 IN_BLANK = 0.99  # the probability that a clone of a blank strayed from the sample that it is traced to
 SHALLOW = 4  # times fewer reads
-CLEAR = 0.003  # a p-value
+LARGEST, ALIKE = 20, 0.15  # so many of a sample's clones, and the likeness from which it may be related
+CLOSE = 0.03  # of the reads of both are shared, in a related pair that ties others together
+SIGNIFICANT, CLEAR = 0.05, 0.003  # p-values
 PIECE = 20_000  # shared clones fitted together
 
 
@@ -73,15 +77,24 @@ def fit_contamination(samples: Sequence[CountedClones], public: Publicness) -> C
         p[:, chosen] = np.where(drawn[:, chosen], _ratio_test(leak.log_likelihood - as_public(filled)), 1)
     if len(samples[0].letters) == 4:  # as amino acids, a real sample may find most of its clones in a cohort
         blank, pair = blank_p < CLEAR, sharing.shared.pair
-        either = blank.any(axis=0)
+        either = blank[0] | blank[1]
         strayed = np.where(either[pair], IN_BLANK * blank[:, pair] * (sharing.shared.weight > 0), strayed)
         p, related = np.where(either, blank_p, p), related & ~either
 
     found, reads = sharing.shared.found, np.array([each.counts.sum() for each in samples])[sides[::-1]]
+    share = sharing.total(strayed * found) / reads
+    # Tracing a clone to one sample hides it from the other pairs, so three of one donor can pass for leaks.
+    likeness = _likeness(samples)[sides, sides[::-1]].max(axis=0)
+    leaking = p.min(axis=0) < SIGNIFICANT
+    related |= leaking & (likeness > np.maximum(ALIKE, 3 * share.max(axis=0)))
+    donor = np.arange(len(samples))
+    for first, second in sides[:, related & (sharing.total(found) > CLOSE * reads).all(axis=0)].T:
+        donor[donor == donor[first]] = donor[second]
+    related |= leaking & (donor[sides[0]] == donor[sides[1]])
     pairs = {
         "source": sides,
         "sample": sides[::-1],
-        "share": sharing.total(strayed * found) / reads,
+        "share": share,
         "p": p,
         "related": np.stack([related, related]),
     }
@@ -116,26 +129,43 @@ def _fit_pairs(every: Sharing) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ]
     no_kin = explain_sharing(sharing, ITERATIONS, kin=False)
     tests = _ratio_test(full.log_likelihood - np.array([each.log_likelihood for each in (*one_way, no_kin)]))
-    kin, strays = sharing.total(full.kin), sharing.total(full.strayed).sum(axis=0)
-    stray_reads, private_reads = (
-        sharing.total(each * sharing.shared.found)
-        for each in (full.strayed, full.kin + full.strayed.sum(axis=0))
-    )
-    has_direction = ((tests[:2] < CLEAR**2) & (tests[1::-1] > CLEAR) & (2 * stray_reads > private_reads)).any(
-        axis=0
-    )
-    one_donor = (kin > KIN_SHARE * (kin + strays)) & ((tests[2] < CLEAR) | ~has_direction)
-    for leak in (full.leak, np.where(tests[2] > CLEAR, no_kin.leak, 0)):
-        one_donor |= (leak.max(axis=0) > TOO_MUCH) | (leak.min(axis=0) > TOO_MUCH_BOTH_WAYS)
-    # A shallow sample's clones all turn up in a deep one of its donor, as if they had strayed there.
-    reads, shared_reads = sharing.pairs.reads, sharing.total(sharing.shared.found)
-    unexplained = (SHALLOW * reads < reads[::-1]) & (2 * stray_reads < shared_reads)
-    one_donor |= (
-        (stray_reads > MOST_GAINED * reads) | (unexplained & (stray_reads > MOST_LOST * reads))
-    ).any(axis=0)
+    one_donor = _one_donor(sharing, full, no_kin, tests)
     related[chosen] = one_donor & (full.log_likelihood - as_public(sharing) > BEYOND_PUBLIC)
     strayed[:, rows], p[:, chosen] = full.strayed, np.where(one_donor, 1, tests[:2])
     return strayed, p, related
+
+
+def _one_donor(sharing: Sharing, full: Explained, no_kin: Explained, tests: np.ndarray) -> np.ndarray:
+    """Which pairs share clones as no leak would. `tests` has the p of each direction, and of kinship."""
+    found, reads = sharing.shared.found, sharing.pairs.reads
+    private, stray_reads = full.kin + full.strayed.sum(axis=0), sharing.total(full.strayed * found)
+    one_way = (tests[:2] < CLEAR**2) & (tests[1::-1] > CLEAR)
+    has_direction = (one_way & (2 * stray_reads > sharing.total(private * found))).any(axis=0)
+    # Among three samples of a donor, small clones pass for strays each way; the large ones do not.
+    kin_clones, kin_reads = sharing.total(full.kin), sharing.total(full.kin * found).sum(axis=0)
+    kin = (kin_clones >= FEWEST_KIN) & (kin_reads > stray_reads.sum(axis=0))
+    kin = (kin | (kin_clones > KIN_SHARE * sharing.total(private))) & ((tests[2] < CLEAR) | ~has_direction)
+    for leak in (full.leak, np.where(tests[2] > CLEAR, no_kin.leak, 0)):
+        kin |= (leak.max(axis=0) > TOO_MUCH) | (leak.min(axis=0) > TOO_MUCH_BOTH_WAYS)
+    # A shallow sample's clones all turn up in a deep one of its donor, as if they had strayed there.
+    doubtful = (SHALLOW * reads < reads[::-1]) & (2 * stray_reads < sharing.total(found))
+    return kin | (stray_reads > np.where(doubtful, MOST_LOST, MOST_GAINED) * reads).any(axis=0)
+
+
+def _likeness(samples: Sequence[CountedClones]) -> np.ndarray:
+    """(samples, samples): for the first one's largest clones, the median of the lower of their two
+    frequencies over the higher. A leak gives its share, and one donor's samples come near to 1.
+    """
+    tops = [each.fingerprints[:LARGEST] for each in samples]
+    wanted = pd.Index(np.unique(np.concatenate(tops)))
+    frequencies = np.zeros((len(samples), len(wanted) + 1))  # other clones land on the spare last place
+    for row, each in zip(frequencies, samples, strict=True):
+        row[wanted.get_indexer(each.fingerprints)] = each.counts / each.counts.sum()
+    likeness = []
+    for at, top in enumerate(tops):
+        ratios = (found := frequencies[:, wanted.get_indexer(top)]) / found[at]
+        likeness.append(np.median(np.minimum(ratios, 1 / np.maximum(ratios, 1)), axis=1))
+    return np.array(likeness)
 
 
 def _ratio_test(gain: np.ndarray) -> np.ndarray:

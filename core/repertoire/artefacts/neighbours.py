@@ -53,6 +53,17 @@ def find_neighbours(coded: Coded, *, steps: int) -> Neighbours:
     return Neighbours(*np.concatenate([np.empty((5, 0), np.int32), *found], axis=1))
 
 
+def without_siblings(near: Neighbours, counts: np.ndarray) -> Neighbours:
+    """Without the pairs two steps apart whose child is one step from a clone at least as large.
+
+    Most pairs are such, as one clone's errors are two steps from each other. They explain next to nothing.
+    """
+    double, largest = near.edit == TWO_SUBSTITUTIONS, np.zeros(len(counts))
+    np.maximum.at(largest, near.child[~double], counts[near.parent[~double]])
+    kept = np.flatnonzero(~double | (counts[near.parent] > largest[near.child]))
+    return Neighbours(*(each[kept] for each in vars(near).values()))
+
+
 def hashes(letters: np.ndarray, positions: slice = slice(None)) -> np.ndarray:
     """For each row of a matrix, a random linear hash of these positions."""
     return np.einsum("ij,j->i", letters[:, positions], _WEIGHTS[: letters.shape[1]][positions])

@@ -11,10 +11,9 @@ from screenroom.core.errors import InputError
 from screenroom.core.numerics.statistics import benjamini_hochberg
 from screenroom.core.readers.account import shortened, some
 from screenroom.core.readers.repertoires.data import Sample
-from screenroom.core.repertoire.artefacts.contamination import Contamination
+from screenroom.core.repertoire.artefacts.contamination import SIGNIFICANT, Contamination
 from screenroom.core.repertoire.artefacts.samples import SampleErrors, comparable
 
-SIGNIFICANT = 0.05
 CONTAMINATED, RELATED, DUPLICATE, SAME_DONOR, UNJUDGED = (
     "contaminated",
     "related",
@@ -33,8 +32,6 @@ def relations(
 
     One donor's samples have a share of 0 and a q of 1; a pair that cannot be judged has neither.
     """
-    from scipy.sparse.csgraph import connected_components
-
     size, names = len(samples), [each.name for each in samples]
     at = found.pairs["source"].to_numpy(), found.pairs["sample"].to_numpy()
     share, p, related = np.zeros((size, size)), np.ones((size, size)), np.zeros((size, size), bool)
@@ -43,9 +40,6 @@ def relations(
     duplicate, named = (
         np.equal.outer(each, each) for each in (_contents(samples), _donors(samples, same_donor))
     )
-    # Two samples that are each one donor's with a third share real clones, however those look.
-    donor = connected_components(duplicate | named | related, directed=False)[1]
-    related |= np.equal.outer(donor, donor) & (np.minimum(p, p.T) <= SIGNIFICANT)
     exempt, unjudged = duplicate | named | related, ~np.outer(counted, counted)
     q = benjamini_hochberg(np.where(exempt | unjudged, np.nan, p).ravel()).reshape(size, size)
     relation = np.select(

@@ -13,7 +13,7 @@ from screenroom.core.readers.repertoires.sequences import LETTERS, NUCLEOTIDES, 
 from screenroom.core.repertoire.artefacts.clones import TRAINING, CountedClones, Publicness
 from screenroom.core.repertoire.artefacts.contamination import Contamination, fit_contamination
 from screenroom.core.repertoire.artefacts.errors import Errors, fit_errors, roots
-from screenroom.core.repertoire.artefacts.neighbours import Neighbours, find_neighbours
+from screenroom.core.repertoire.artefacts.neighbours import Neighbours, find_neighbours, without_siblings
 from screenroom.core.repertoire.models.coding import as_text
 
 LIKELY = 0.5
@@ -114,7 +114,8 @@ def _neighbours(
         why = NO_ENDS
     searched = clones.coded[slice(0, 0 if why else len(clones))]
     # Real neighbours two residues apart are too many to tell errors from; large clones have the step between.
-    return clones, find_neighbours(searched, steps=2 if alphabet == NUCLEOTIDES else 1), why
+    near = find_neighbours(searched, steps=2 if alphabet == NUCLEOTIDES else 1)
+    return clones, without_siblings(near, clones.counts), why
 
 
 def _fit(piece: tuple[CountedClones, Neighbours, str, bool], models: dict[str, Publicness]) -> Errors:

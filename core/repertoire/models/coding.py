@@ -58,6 +58,14 @@ def blocks(sequences: int, size: int = BLOCK) -> list[slice]:
     return [slice(start, start + size) for start in range(0, sequences, size)]
 
 
+def stable_order(values: np.ndarray) -> np.ndarray:
+    """A stable argsort. Only numpy's unstable one is vectorised, and that leaves just the ties to settle."""
+    order = np.argsort(values)
+    rising = values[order]
+    ranks = np.cumsum(rising != np.r_[rising[:1], rising[:-1]])
+    return np.sort(ranks << 32 | order) & 0xFFFFFFFF
+
+
 def whole(counts: np.ndarray) -> np.ndarray:
     """Counts as integers, if they all are."""
     return counts.astype(np.int64) if (counts == np.floor(counts)).all() else counts
@@ -91,7 +99,7 @@ def encode(text: pa.Array, letters: str) -> tuple[Coded, np.ndarray]:
 
 
 def decode(coded: Coded, letters: str) -> pa.LargeStringArray:
-    characters = np.frombuffer(letters.encode(), np.uint8)[coded.codes]
+    characters = coded.codes.tobytes().translate(letters.encode().ljust(256))
     return pa.LargeStringArray.from_buffers(len(coded), pa.py_buffer(coded.offsets), pa.py_buffer(characters))
 
 

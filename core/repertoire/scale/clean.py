@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from screenroom.core.repertoire.models.coding import stable_order
+
 TAIL = 0.1  # the share of scores that counts as high
 
 
@@ -19,7 +21,7 @@ class CleanScores:
 
     @classmethod
     def of(cls, scores: np.ndarray, lengths: np.ndarray, lineages: np.ndarray | None = None) -> Self:
-        order, together = np.argsort(scores, kind="stable"), 1
+        order, together = stable_order(scores), 1
         if lineages is not None:
             highest = lineages[order[int(len(order) * (1 - TAIL)) :]]
             together = int(np.bincount(highest)[highest].mean())

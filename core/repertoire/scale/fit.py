@@ -76,7 +76,7 @@ def _read_ends(
     An end is strange if most of its carriers score high. Their other ends then say which of the two it is.
     """
     high, flagged = (scores > clean.threshold(share) for share in TAIL)
-    foreign, genes = np.zeros(len(scores), bool), {}
+    foreign, genes = np.zeros(len(scores), bool), dict[str, int]()
     if high.mean() > 0.75:  # too few ordinary sequences are left to compare with
         return foreign, genes
 

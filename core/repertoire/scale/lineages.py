@@ -7,7 +7,6 @@ do not have. Its score would be too good, and the threshold too low. So relative
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from screenroom.core.engine.parallel import in_threads, spread
 from screenroom.core.repertoire.models.coding import LONGEST, Coded, blocks
@@ -18,6 +17,7 @@ from screenroom.core.repertoire.models.smoothed import SmoothedModel
 STRIPES = 6  # residues are dealt into stripes; relatives agree in at least half of them
 MARGIN = 4.0  # nats by which what relatives share must be rarer than one in the reference
 FOLDS = 10
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # spreads a small number over all of a hash's bits
 
 
 def held_out_costs(graph: FlashBackGraph) -> tuple[np.ndarray, np.ndarray]:
@@ -48,14 +48,17 @@ def find_lineages(model: SmoothedModel, coded: Coded) -> np.ndarray:
 
     parts = in_threads(lambda block: _stripes(model, coded[block]), blocks(len(coded)))
     hashes, rarities = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
-    lengths, chance = coded.lengths.astype(np.uint64), np.log(len(coded)) + MARGIN
+    del parts
+    lengths, chance = coded.lengths.astype(np.uint64) * MIXER, np.float32(np.log(len(coded)) + MARGIN)
+    low = np.uint64(2 ** len(coded).bit_length() - 1)
 
     def links(shared: tuple[int, ...]) -> np.ndarray:
         rows = np.flatnonzero(sum(rarities[at] for at in shared) > chance)
-        group = pd.factorize(sum((hashes[at, rows] for at in shared), lengths[rows]))[0]
-        member = np.empty(len(rows), np.intp)
-        member[group] = rows
-        return np.stack([rows, member[group]])[:, member[group] != rows]
+        # With the row in a hash's low bits, a plain sort brings equal hashes together.
+        keys = sum((hashes[at].take(rows) for at in shared), lengths.take(rows)) & ~low | rows.view(np.uint64)
+        keys.sort()
+        same = np.flatnonzero((keys[1:] ^ keys[:-1]) <= low)
+        return (keys[np.stack([same, same + 1])] & low).astype(np.int32)
 
     ways = [way for count in range(STRIPES // 2, STRIPES) for way in combinations(range(STRIPES), count)]
     pairs = np.concatenate(in_threads(links, ways), axis=1)

@@ -15,7 +15,7 @@ from screenroom.core.engine.progress import progress
 from screenroom.core.numerics.statistics import benjamini_hochberg
 from screenroom.core.readers.repertoires.data import Sample
 from screenroom.core.readers.repertoires.sequences import NUCLEOTIDES
-from screenroom.core.repertoire.models.coding import whole
+from screenroom.core.repertoire.models.coding import stable_order, whole
 from screenroom.core.repertoire.scale.clean import CleanScores
 from screenroom.core.repertoire.scale.fit import DIFFERS, FOLLOWS, Fit, judge_fit
 from screenroom.core.repertoire.scale.reference import Clones, Reference, lengths_of
@@ -56,8 +56,12 @@ def rank_samples(
     *,
     check_fit: bool,
     likely_errors: Sequence[np.ndarray] = (),
+    learned_from: bool = False,
 ) -> Ranking:
-    """`likely_errors` marks each sample's rows that its counts show to be errors, and so not its bulk."""
+    """`likely_errors` marks each sample's rows that its counts show to be errors, and so not its bulk.
+
+    `learned_from` says that the reference was made of these very samples.
+    """
     clones = in_threads(lambda sample: Clones.of([sample]), samples)
     sizes = np.array([len(each.counts) for each in clones])
     sequences, ends = pa.concat_arrays([each.sequences for each in clones]), np.cumsum(sizes)[:-1]
@@ -66,14 +70,14 @@ def rank_samples(
         np.bincount(each.of_row + 1, ~rows, len(each.counts) + 1)[1:] == 0
         for each, rows in zip(clones, error_rows, strict=True)
     ]
-    pieces = zip(
-        (each.sequences for each in clones), np.split(reference.own(sequences), ends), errors, strict=True
-    )
+    unweighted = reference.graph.abundances is None
+    own = np.ones(len(sequences)) if learned_from and unweighted else reference.own(sequences)
+    pieces = zip((each.sequences for each in clones), np.split(own, ends), errors, strict=True)
     scored = spread(_score_sample, pieces, reference, check_fit, step="Scoring samples")
     progress("Ranking sequences")
     scores = np.concatenate([each.scores for each in scored])
 
-    order = np.argsort(-scores, kind="stable")
+    order = stable_order(-scores)
     p, names = reference.clean.p(scores[order]), [sample.name for sample in samples]
     rated = np.repeat([each.fit.verdict != DIFFERS for each in scored], sizes)[order]
     q = benjamini_hochberg(np.where(rated | ~rated.any(), p, np.nan))

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from screenroom.core.engine.parallel import in_threads
 from screenroom.core.engine.progress import progress
 from screenroom.core.errors import InputError
 from screenroom.core.readers.repertoires.data import Sample
@@ -79,7 +80,7 @@ def build_reference(
     """`itself` says that the samples are also the queries; `holds_out`, that they were when it was saved."""
     progress("Learning the reference")
     clones = Clones.of(samples)
-    order = pc.sort_indices(clones.sequences).to_numpy()  # so that the order of the rows changes nothing
+    order = _canonical_order(clones.sequences)  # so that the order of the rows changes nothing
     sequences, counts = clones.sequences.take(order), clones.counts[order]
     # One expanded clone says no more about which other sequences can arise than a singleton does.
     abundances = counts if smoothing == 0 else None
@@ -121,6 +122,15 @@ def build_reference(
     # Against simulated quartiles, queries keep the published score. That can only lower the flag rate.
     holds_out = holds_out or itself or calibration.source != "simulated"
     return Reference(graph, counts, calibration, scores, holds_out, itself, seed)
+
+
+def _canonical_order(sequences: pa.Array) -> np.ndarray:
+    """By length, then alphabetically, which is far quicker than one sort of them all."""
+    lengths = lengths_of(sequences)
+    groups = [np.flatnonzero(lengths == length) for length in np.flatnonzero(np.bincount(lengths))]
+    return np.concatenate(
+        [np.zeros(0, int), *in_threads(lambda rows: rows[pc.sort_indices(sequences.take(rows))], groups)]
+    )
 
 
 def lengths_of(sequences: pa.Array) -> np.ndarray:

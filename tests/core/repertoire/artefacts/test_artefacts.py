@@ -39,12 +39,12 @@ def scores(run):
     return pipeline.row_tables(run)["scores.csv"]
 
 
-def assert_found(rows, kind, origin, recall):
+def assert_found(rows, kind, origin, recall, understated=0.05):
     stated, true = rows[f"{kind}_probability"].fillna(0), rows["planted"] == origin
     called = stated >= 0.5
     assert called[true].mean() >= recall
     assert true[called].mean() >= 0.93
-    assert stated[called].mean() == pytest.approx(true[called].mean(), abs=0.05)
+    assert -understated <= stated[called].mean() - true[called].mean() <= 0.05
 
 
 def relation(run):
@@ -204,7 +204,7 @@ def test_b_cell_lineages_are_kept_and_the_assumption_is_stated():
     assert scores(run)["artefact"].isna().all()
     assert "Hypermutation is assumed" in pipeline.summary(run)["Note"]
     deep = scores(analysed(table(pd.Series(cells).value_counts() * 6, 0.001).assign(locus="IGH")))
-    assert_found(deep, "error", "sequencing error", 0.8)
+    assert_found(deep, "error", "sequencing error", 0.8, understated=0.15)  # the rate is taken low
 
 
 def test_the_error_rate_of_umi_corrected_data_counts_the_molecules_that_errors_hide():
@@ -213,6 +213,16 @@ def test_the_error_rate_of_umi_corrected_data_counts_the_molecules_that_errors_h
     run = analysed(table(molecules, 0.002))
     assert pipeline.cleaning(run).samples["error_rate"][0] == pytest.approx(0.002, rel=0.25)
     assert_found(scores(run), "error", "sequencing error", 0.2)
+
+
+def test_b_cell_mutants_of_one_molecule_are_not_merged_for_a_few_errors():
+    dice, cells = random.Random(1), []
+    for founder, size in DONORS[0].items():
+        cells += [founder] * size
+        for at in dice.choices(range(3, len(founder) - 3), k=size - 1):
+            cells.append(founder[:at] + dice.choice("ACGT") + founder[at + 1 :])
+    rows = scores(analysed(table(pd.Series(cells).value_counts(), 0.0005).assign(locus="IGH")))
+    assert rows["artefact"][rows["planted"] == "real"].notna().mean() < 0.005
 
 
 def test_without_counts_nothing_is_judged_and_blank_counts_are_not_errors():
@@ -280,6 +290,16 @@ def test_a_shallow_sample_of_the_same_donor_is_no_blank_and_no_source(seed):
     shallow = draw_reads(pd.concat([expanded, DONORS[2].clip(upper=1)]), 100, rng)
     run = analysed(table(4 * deep), table(shallow))
     assert scores(run)["artefact"].isna().all()
+
+
+@pytest.mark.parametrize("aliquots", [3, 5])
+def test_several_aliquots_of_one_donor_are_not_leaks_between_them(aliquots):
+    rng = np.random.default_rng(0)
+    molecules = clones_of(BETA, 4000, seed=6).clip(upper=40)
+    molecules[800:] = 1
+    parts = pd.DataFrame(rng.multinomial(molecules, [1 / aliquots] * aliquots), molecules.index)
+    tables = [table(each[each > 0] * rng.geometric(0.25, (each > 0).sum())) for _, each in parts.items()]
+    assert set(relation(analysed(*tables)).values()) == {"related"}
 
 
 def test_a_chain_of_leaks_is_traced_to_where_each_clone_began():
