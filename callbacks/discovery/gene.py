@@ -33,7 +33,7 @@ def card(run: PageRun) -> Any:
     if sets := [each.name for each in run.result(stages.sets(run)).given if row in each.genes]:
         more = f", and {len(sets) - MOST_SETS:,} more" if len(sets) > MOST_SETS else ""
         facts["Gene sets"] = "; ".join(sets[:MOST_SETS]) + more
-    if run.result(stages.sets(run)).given and run.if_ready(stages.members(run)):
+    if run.result(stages.sets(run)).given and run.if_ready(stages.members(run)) is not None:
         calls = outputs.new_members(run)
         if len(calls := calls[calls["gene_id"] == gene][:MOST_CANDIDATES]):
             facts["May belong to"] = "; ".join(f"{c.set} ({c.probability:.0%})" for c in calls.itertuples())

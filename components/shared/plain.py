@@ -8,7 +8,7 @@ from typing import Any
 from dash.development.base_component import Component
 
 
-def plain(layout: Component) -> dict[str, Any]:
+def plain(layout: Component) -> Any:
     """One component, whose `tree` is the layout's HTML with a numbered gap for each of its `children`."""
     watched: list[Any] = []
 
@@ -29,7 +29,7 @@ def plain(layout: Component) -> dict[str, Any]:
     return _component(tree=described(layout), children=watched)
 
 
-def place_for_one(name: str) -> dict[str, Any]:
+def place_for_one(name: str) -> Any:
     """Shows the component that a script later gives it as `children`."""
     return _component(id=name, tree={"gap": 0})
 
