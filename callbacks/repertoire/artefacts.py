@@ -206,7 +206,7 @@ CONTAMINATION = [
         "pair",
         _pair_counts,
         "The pair's clones",
-        "Contaminants lie along a line far below equal frequency; one donor's clones lie about it.",
+        "Contaminants lie far below equal frequency, unless they fill a blank; one donor's lie about it.",
         width=6,
         height=320,
         slow=True,

@@ -64,7 +64,7 @@ def before_and_after(samples: pd.DataFrame, measure: str) -> go.Figure:
 
 def cleaning_table(samples: pd.DataFrame) -> Table:
     return Table(
-        samples,
+        samples.astype(dict.fromkeys(samples.select_dtypes("Int64"), float)),
         select="sample",
         key="sample",
         shown=list(HEADERS),
