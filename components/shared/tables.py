@@ -118,7 +118,8 @@ def describe_columns(table: Table) -> list[Column]:
 def _longest(table: Table, position: int) -> list[str]:
     column = table.rows.iloc[:MEASURED_TEXTS, position]
     if is_number(column):
-        column = pd.Series([*column.iloc[:20], column.min(), column.max()], dtype=float, name=column.name)
+        column = column.astype(float)
+        column = pd.Series([*column.iloc[:20], column.min(), column.max()], name=column.name)
     elif column.dtype == object:
         column = column.iloc[:BLOCK_ROWS]
     else:

@@ -77,6 +77,15 @@ def test_a_column_has_room_for_its_longest_text_and_empty_notes_take_none():
     assert (guide["longest"][-1], guide["pinned"], decision["id"]) == ("GENE03_1", True, "decision")
 
 
+@pytest.mark.parametrize("kind", ["Int64", "Float64", "boolean", "string", "int64[pyarrow]"])
+@pytest.mark.parametrize("values", [[1, None], [None, None]])
+def test_a_nullable_columns_gaps_are_blank(kind, values):
+    table = Table(pd.DataFrame({"reads": pd.array(values, dtype=kind)}))
+    assert describe_columns(table)[0]["id"] == "reads"
+    order = row_order(table, {"sorts": [{"colId": "reads", "sort": "desc"}], "filters": {}})
+    assert block(table, order)[-1] == {"0": ""}
+
+
 def test_only_web_addresses_become_links():
     rows = pd.DataFrame({"gene": ["a", "b"], "url": ["https://example.org/a", "javascript:void(0)"]})
     shown = block(Table(rows, shown=["gene"], links={"gene": "url"}), np.arange(2))
