@@ -79,7 +79,7 @@ def _card_button(label: str, name: str, **options: str) -> html.Button:
 
 
 def wells_figure(found: Readout) -> go.Figure:
-    """Each well's readout against the share, with the fit. Wells whose shares are doubtful are faint."""
+    """Each well's readout against the share of cells, with the fit. Wells whose shares are doubtful are faint."""
     share, value, unlisted = (found.wells[name].to_numpy(float) for name in ("share", "value", "unlisted"))
     used, control = (found.wells[name].to_numpy(bool) for name in ("used", "control"))
     holds, colour = share > 0, colour_of(found.effect)
@@ -105,7 +105,9 @@ def wells_figure(found: Readout) -> go.Figure:
         if name == "with it":
             marker = {**marker, "opacity": 1 - 0.8 * unlisted[rows]}
             points["text"] = [f"{each:.0%}" for each in unlisted[rows]]
-            hover += " at a share of %{x:.0%}<br>Up to %{text} of its cells carry guides under the cut"
+            hover += (
+                " with it in about %{x:.0%} of cells<br>Up to %{text} of its cells carry guides under the cut"
+            )
         style = {"name": name, "marker": marker, "hovertemplate": f"{hover}<extra></extra>"}
         traces.append({"type": "scatter", "mode": "markers", **points, **style})
     return figure(

@@ -26,7 +26,7 @@ def calling_methods(run: Run) -> str:
 def _default(run: Run) -> str:
     fit, unguided = run.result(stages.fit(run)), run.settings(Unguided).unguided
     none = (
-        f"Each cell could also carry none of its well's listed guides: {fit.unlisted_trust:.0%} of the "
+        f"Each cell could also carry none of its well's listed guides: {fit.trust.unlisted:.0%} of the "
         "unlisted reads were taken to be in cells"
         + f", and {unguided:.0%} of cells to have no guide"
         * bool(unguided)
@@ -35,7 +35,7 @@ def _default(run: Run) -> str:
         return f"{fit.warnings[0]} {none}."
     return (
         "Phenotypes were learned from all wells, cross-fitted so that no cell was judged by a model that had "
-        f"seen its well, with each well's shares to the power {fit.share_power:.2f} as the prior. {none}. "
+        f"seen its well, with each well's shares to the power {fit.trust.power:.2f} as the prior. {none}. "
         "Probabilities were multiplied by the chance that the well's reads were its own. For the quadrants, "
         f"other wells' anchors were propagated {_graph(run, 'k-means groups of cells')}."
     )

@@ -12,7 +12,7 @@ from screenroom.core.guides.calls.evidence import Evidence, reads_only
 from screenroom.core.guides.hits.effects import Effects, guide_effects
 from screenroom.core.guides.model.fit import Fit, fit_guides
 from screenroom.core.guides.model.pool import Pool, make_pool
-from screenroom.core.guides.model.priors import Trust
+from screenroom.core.guides.model.priors import UNKNOWN_TRUST
 from screenroom.core.guides.model.rare import with_rare_guides
 from screenroom.core.guides.propagation import sequential
 from screenroom.core.guides.propagation.anchors import group_cells, spread_anchors
@@ -52,9 +52,8 @@ def wells(run: Run) -> Task[pd.DataFrame]:
 
 
 def effects(run: Run) -> Task[Effects]:
-    chosen = run.settings(Controls)
-    options = {"min_cells": chosen.min_cells, "position": chosen.position, "seed": seed(run)}
-    return task("Testing guides", _effects, run.data, shares(run), wells(run), options)
+    """Looks set the effects' scale, by telling how many of a well's cells its listed guides are in."""
+    return _tested(run, _first_fit(run))
 
 
 def listed(run: Run) -> Task[Pool]:
@@ -118,7 +117,7 @@ def evidence(run: Run, method: str = "") -> Task[Evidence]:
 
 
 def baseline(run: Run) -> Task[Evidence]:
-    return task("Calling from reads alone", _baseline, listed(run), fit(run), run.settings(Unguided).unguided)
+    return task("Calling from reads alone", _baseline, listed(run), fit(run))
 
 
 def distinguishable(run: Run) -> Task[pd.DataFrame]:
@@ -143,9 +142,16 @@ def _first_fit(run: Run) -> Task[Fit]:
     return task("Learning phenotypes", fit_guides, *inputs, gaps=gaps(run), unguided=unguided, seed=seed(run))
 
 
+def _tested(run: Run, looks: Task[Fit] | None) -> Task[Effects]:
+    chosen = run.settings(Controls)
+    options = {"min_cells": chosen.min_cells, "position": chosen.position, "seed": seed(run)}
+    return task("Testing guides", _effects, run.data, shares(run), wells(run), looks, options)
+
+
 def _in_rounds(run: Run, label: str, function: Any) -> Task[Any]:
     chosen = run.settings(Graph), run.settings(ScoreAnchors), run.settings(Rounds).max_guides, seed(run)
-    return task(label, function, run.data, points(run, "sequential"), listed(run), effects(run), *chosen)
+    ranked = _tested(run, None)  # the order needs no scale
+    return task(label, function, run.data, points(run, "sequential"), listed(run), ranked, *chosen)
 
 
 def _misfit(layout: pd.DataFrame, plates: pd.DataFrame) -> np.ndarray:
@@ -159,8 +165,16 @@ def _wells(screen: Screen, shares: WellShares, plates: pd.DataFrame, chosen: Con
     return summarise_wells(screen, shares).assign(control=control, misfit=_misfit(screen.layout, plates))
 
 
-def _effects(screen: Screen, shares: WellShares, wells: pd.DataFrame, options: dict[str, Any]) -> Effects:
+def _effects(
+    screen: Screen, shares: WellShares, wells: pd.DataFrame, looks: Fit | None, options: dict[str, Any]
+) -> Effects:
     left_out = (wells["control"] | wells["misfit"]).to_numpy()
+    trust = looks.bounds if looks else UNKNOWN_TRUST
+    scores = screen.scores[np.isfinite(screen.scores)]
+    options = options | {
+        "trust": trust,
+        "score_range": (scores.min(initial=np.inf), scores.max(initial=-np.inf)),
+    }
     return guide_effects(wells, shares, screen.genes, left_out=left_out, **options)
 
 
@@ -185,7 +199,7 @@ def _fit_again(first: Fit, points: np.ndarray, pool: Pool, **options: Any) -> Fi
     if pool.unlisted_mix is None:
         return first
     again = fit_guides(points, pool, **options)
-    return replace(again, unlisted_trust=first.unlisted_trust)
+    return replace(again, trust=replace(again.trust, unlisted=first.trust.unlisted))
 
 
 def _points(screen: Screen, published: bool, with_score: bool) -> np.ndarray:
@@ -212,9 +226,9 @@ def _own_reads(screen: Screen, fit: Fit, pool: Pool) -> pd.Series:
     return pd.Series(fit.own_reads, pool.wells, name="own_reads").reindex(screen.layout.index)
 
 
-def _baseline(pool: Pool, fit: Fit, unguided: float) -> Evidence:
+def _baseline(pool: Pool, fit: Fit) -> Evidence:
     """With the fit's own trust in the reads, so that it differs from the fit only by looking at cells."""
-    return reads_only(pool, Trust(unguided, fit.share_power, fit.unlisted_trust))
+    return reads_only(pool, fit.trust)
 
 
 def _published(screen: Screen, pool: Pool, graph: Any, alpha: float, anchors: ScoreAnchors) -> Evidence:

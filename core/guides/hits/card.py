@@ -29,7 +29,7 @@ class Readout:
     high: float
     q: float  # NaN for a feature that is not among its lines
     baseline: float  # the fit's value at a share of 0
-    wells: pd.DataFrame  # share, value (a feature's is adjusted), control, unlisted, used
+    wells: pd.DataFrame  # share of cells, value (a feature's is adjusted), control, unlisted, used
     plates: pd.DataFrame  # plate by plate, with `holds` and `wells`
     without: pd.DataFrame  # with each well left out, with `holds`
     guides: pd.DataFrame  # each tested guide of the gene
@@ -67,7 +67,7 @@ def verdict(about: Card, fdr: float) -> tuple[str, str]:
         if about.wells:
             why = "its wells are too few, or cannot be told from their places on the plate"
         return f"Not tested: {why}.", "none"
-    unit, digits = "" if found.label == SCORE else " SD", f".{decimals(found.high - found.effect)}f"
+    unit, digits = "" if found.label == SCORE else " SD", f".{decimals((found.high - found.low) / 2)}f"
     interval = f"95% interval {found.low:+{digits}} to {found.high:+{digits}}"
     interval += f", q {found.q:.2g}" if found.q >= 0 else ""
     if not found.q <= fdr:
@@ -149,8 +149,10 @@ def _card(
         values, q = phenotypes[level].features.means[:, column], lines["q"][lines["feature"] == label].min()
     readout = None
     if fits and fits[level].estimates.iloc[fits[level].names.get_loc(name)].notna().all():
-        shown = wells[["control", "unlisted"]].assign(share=shares.of_guides(shares.guides.isin(guides)))
-        by_guide = fits["guide"].estimates.set_axis(fits["guide"].names).loc[siblings].dropna()
+        shown = wells[["control", "unlisted"]].assign(
+            share=effects.shares.expected @ shares.guides.isin(guides)
+        )
+        by_guide = fits["guide"].estimates[INTERVAL].set_axis(fits["guide"].names).loc[siblings].dropna()
         readout = _readout(fits[level], name, label, q, shown.assign(value=values), by_guide)
     return Card(
         name, level, row["gene"], tuple(guides), row["wells"], row["non_targeting"], row["q"], lines, readout

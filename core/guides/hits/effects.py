@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from screenroom.core.guides.hits.cell_shares import CellShares, cell_shares
 from screenroom.core.guides.hits.nontargeting import is_non_targeting
 from screenroom.core.guides.hits.permutation import PermutationTest
 from screenroom.core.guides.hits.regression import Layout, Regression, membership
-from screenroom.core.guides.hits.robustness import INTERVAL, WellFit, intervals
+from screenroom.core.guides.hits.robustness import INTERVAL, UNLIMITED, Limits, WellFit, intervals
+from screenroom.core.guides.model.priors import UNKNOWN_TRUST, TrustBounds
 from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.guides.settings import Controls, Seed
 from screenroom.core.numerics.statistics import benjamini_hochberg
@@ -21,12 +22,13 @@ FEWEST_WELLS = 3
 
 @dataclass(frozen=True)
 class Effects:
-    """Both tables are ranked by p. `effect` is the change in a well's mean score from 0 to 100% of it."""
+    """Both tables are ranked by p. `effect` is the change in the mean score of a cell that carries it."""
 
     guides: pd.DataFrame  # guide, gene, wells, cells, effect, effect_low, effect_high, p, q, non_targeting
     genes: pd.DataFrame  # gene, guides, and the same from wells on
     tested: np.ndarray  # a mask of the wells that went into them
     usable: np.ndarray  # a mask of the wells that would have, had all their cells a score
+    shares: CellShares  # of all wells, by guide
     fits: dict[str, WellFit]  # by level, "guide" or "gene"; empty if nothing could be tested
 
     def table(self, level: str) -> pd.DataFrame:
@@ -44,6 +46,8 @@ def guide_effects(
     genes: Mapping[str, str],
     *,
     left_out: np.ndarray | None = None,
+    trust: TrustBounds = UNKNOWN_TRUST,
+    score_range: Limits = UNLIMITED,
     min_cells: int = Controls.min_cells,
     position: bool = Controls.position,
     seed: int = Seed.seed,
@@ -60,6 +64,11 @@ def guide_effects(
         The gene of each guide. A guide that is not in it is its own gene.
     left_out
         A mask of the wells not to use, such as controls.
+    trust
+        What is known of how shares of reads turn into shares of cells. By default, anything from none to all
+        of the reads under the cut may be in cells. `screenroom.assign` narrows that by the cells' looks.
+    score_range
+        The lowest and highest score of any cell. No effect takes an ordinary cell beyond them.
     min_cells
         Wells with fewer scored cells are not used.
     position
@@ -81,18 +90,25 @@ def guide_effects(
     layout = Layout(wells, tested, cells[tested], position=position) if testable else None
     scores, fits = wells["score"].to_numpy(float)[tested], {}
 
-    def table(level: str, names: pd.Index, matrix: sparse.csr_array) -> pd.DataFrame:
-        counts = {"wells": (matrix > 0).sum(axis=0), "cells": np.rint(cells[tested] @ matrix).astype(int)}
-        estimates = pd.DataFrame(np.nan, range(len(names)), [*INTERVAL, "p", "q", "strength"])
+    def table(level: str, names: pd.Index, held: CellShares) -> pd.DataFrame:
+        counts = {
+            "wells": (held.listed > 0).sum(axis=0),
+            "cells": np.rint(cells[tested] @ held.expected).astype(int),
+        }
+        columns = [*INTERVAL, "p", "q", "strength"]
+        estimates = pd.DataFrame(np.nan, range(len(names)), columns)
         if layout is not None:
-            model = Regression(layout, matrix, layout.weights(scores))
+            model = Regression(layout, held, layout.weights(scores))
             response = _centred(model, scores)
-            estimates = _test(model, response, seed)
-            fits[level] = WellFit(names, model, tested, response, estimates[INTERVAL])
-        return pd.DataFrame({level: names, **counts}).join(estimates)
+            # The ordinary cell's score is somewhere among the wells'.
+            lowest, highest = score_range - np.quantile(scores, [0.9, 0.1])
+            estimates = _test(model, response, (lowest, highest), seed)
+            fits[level] = WellFit(names, model, tested, response, estimates, (lowest, highest))
+        return pd.DataFrame({level: names, **counts}).join(estimates[columns])
 
     gene_of = genes_of(shares.guides, genes)
-    by_guide = table("guide", shares.guides, shares.matrix[tested])
+    in_cells = cell_shares(shares.matrix, wells["unlisted"].to_numpy(float), trust)
+    by_guide = table("guide", shares.guides, in_cells.of_wells(tested))
     by_guide.insert(1, "gene", gene_of.astype(str))
     null = is_non_targeting(shares.guides) | is_non_targeting(gene_of.categories)[gene_of.codes]
     if len(gene_of.categories) == len(gene_of):
@@ -100,10 +116,12 @@ def guide_effects(
         if fits:
             fits["gene"] = replace(fits["guide"], names=pd.Index(by_guide["gene"]))
     else:
-        by_gene = table("gene", gene_of.categories, shares.matrix[tested] @ membership(gene_of.codes))
+        by_gene = table(
+            "gene", gene_of.categories, in_cells.of_wells(tested).summed(membership(gene_of.codes))
+        )
     by_gene.insert(1, "guides", np.bincount(gene_of.codes))
     all_null = np.bincount(gene_of.codes, ~null) == 0
-    return Effects(_ranked(by_guide, null), _ranked(by_gene, all_null), tested, usable, fits)
+    return Effects(_ranked(by_guide, null), _ranked(by_gene, all_null), tested, usable, in_cells, fits)
 
 
 def genes_of(guides: pd.Index | tuple[str, ...], genes: Mapping[str, str]) -> pd.Categorical:
@@ -121,14 +139,14 @@ def _centred(model: Regression, scores: np.ndarray) -> np.ndarray:
     return np.where(np.abs(response) > 1e-11 * np.abs(model.root * scores).max(), response, 0)
 
 
-def _test(model: Regression, response: np.ndarray, seed: int) -> pd.DataFrame:
+def _test(model: Regression, response: np.ndarray, limits: Limits, seed: int) -> pd.DataFrame:
     test = PermutationTest(model, seed)
-    table = _estimate(model, response, test)
+    table = _estimate(model, response, limits, test)
     # A hit raises its well-mates and, as they share its wells' cells, lowers everyone else. So test again
     # beside the hits. With no hit to begin with nothing changes, and the test stays a plain permutation test.
     _include_hits(model, response, benjamini_hochberg(table["p"]) <= INCLUDED_AT_Q)
     if model.included:
-        beside = _estimate(model, response, test)
+        beside = _estimate(model, response, limits, test)
         # The hits were fitted to these scores, which flatters them: they must pass both tests.
         beside.loc[model.included, "p"] = np.maximum(table["p"], beside["p"])
         # A guide that always travels with a hit cannot be told from it, and keeps its first result.
@@ -147,7 +165,7 @@ def _include_hits(model: Regression, residual: np.ndarray, candidates: np.ndarra
         residual = residual - direction * (direction @ residual)
 
 
-def _estimate(model: Regression, response: np.ndarray, test: PermutationTest) -> pd.DataFrame:
+def _estimate(model: Regression, response: np.ndarray, limits: Limits, test: PermutationTest) -> pd.DataFrame:
     effect, spread = model.slopes(response)
     p = test.p(model.unexplained(response), effect, spread)
-    return intervals(model, response).assign(p=p, strength=np.abs(effect) * np.sqrt(spread))
+    return intervals(model, response, limits).assign(p=p, strength=np.abs(effect) * np.sqrt(spread))

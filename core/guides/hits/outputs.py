@@ -136,8 +136,9 @@ def methods(run: Run) -> str:
     )
     if effects.fits:
         sentences.append(
-            "Effects on the score were estimated by weighted regression of wells' mean scores on shares, in "
-            f"{used}. A share counted for less where more of its well's reads were under the cut. "
+            "Effects on a cell's score were estimated by weighted regression of wells' mean scores on "
+            f"guides' expected shares of their cells, in {used}. A share counted for less where more of its "
+            "well's reads were under the cut, and intervals allow for how many of those may be in cells. "
             "Two-sided p-values came from permuting residuals within plates and bands, beside the "
             f"strongest hits, and were corrected by the Benjamini-Hochberg method (seed {stages.seed(run)})."
         )

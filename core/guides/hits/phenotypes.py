@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import special
 
 from screenroom.core.engine.progress import progress
+from screenroom.core.guides.hits.cell_shares import CellShares
 from screenroom.core.guides.hits.effects import FEWEST_WELLS, INCLUDED_AT_Q, genes_of
 from screenroom.core.guides.hits.features import WellFeatures
 from screenroom.core.guides.hits.regression import Layout, Regression, membership
 from screenroom.core.guides.hits.robustness import WellFit, intervals
-from screenroom.core.guides.screen.wells import WellShares
 from screenroom.core.numerics.statistics import benjamini_hochberg
 
 WELL_LIMIT = 2.5  # standard deviations: the most that one well can count for, so a blurred one names nobody
@@ -60,7 +60,8 @@ class Phenotypes:
 def find_phenotypes(
     features: WellFeatures,
     wells: pd.DataFrame,
-    shares: WellShares,
+    guides: pd.Index,
+    shares: CellShares,
     genes: Mapping[str, str],
     used: np.ndarray,
     *,
@@ -77,8 +78,8 @@ def find_phenotypes(
         means = np.where(gaps, plates, means)
     weights = layout.weights(means[:, :: means.shape[1] // FEATURES_FOR_WEIGHTS + 1])
 
-    def of(names: pd.Index, matrix: sparse.csr_array) -> Phenotypes:
-        model = Regression(layout, matrix, weights)
+    def of(names: pd.Index, held: CellShares) -> Phenotypes:
+        model = Regression(layout, held, weights)
         effects, z, values = _fit(model, means * model.root[:, None], gaps, features.group)
         lines = _lines(z, features.group, model.freedom)
         row, column = lines.pop("row").to_numpy(), lines["column"].to_numpy()
@@ -86,12 +87,12 @@ def find_phenotypes(
         lines = pd.DataFrame(named).join(lines)
         return Phenotypes(names, features, effects.astype(np.float32), lines, model, used, values)
 
-    by_guide, gene_of = of(shares.guides, shares.matrix[used]), genes_of(shares.guides, genes)
+    by_guide, gene_of = of(guides, shares.of_wells(used)), genes_of(guides, genes)
     if len(gene_of.categories) < len(gene_of):
-        by_gene = of(gene_of.categories, shares.matrix[used] @ membership(gene_of.codes))
+        by_gene = of(gene_of.categories, shares.of_wells(used).summed(membership(gene_of.codes)))
     else:
         names = pd.Index(gene_of.astype(str))
-        lines = by_guide.lines.assign(name=names[shares.guides.get_indexer(by_guide.lines["name"])])
+        lines = by_guide.lines.assign(name=names[guides.get_indexer(by_guide.lines["name"])])
         by_gene = replace(by_guide, names=names, lines=lines)
     return {"guide": by_guide, "gene": by_gene}
 

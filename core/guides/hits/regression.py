@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
+from screenroom.core.guides.hits.cell_shares import CellShares
+
 BAND_WELLS, MOST_BANDS = 60, 4
 WELLS_PER_TERM = 2  # a plate with fewer cannot afford a term for each row and column
 MOST_INCLUDED = 200
@@ -65,16 +67,18 @@ class Layout:
 class Regression:
     """Each guide's share in turn as the predictor, beside the layout and the guides included so far.
 
-    `shares` is (wells, guides). Values given to the methods are already multiplied by `root`.
+    Slopes are per share of cells. Values given to the methods are already multiplied by `root`.
     """
 
-    def __init__(self, layout: Layout, shares: sparse.csr_array, weights: np.ndarray) -> None:
+    def __init__(self, layout: Layout, shares: CellShares, weights: np.ndarray) -> None:
         self.layout, self.root = layout, np.sqrt(weights)
         # A share counts as far as its well's reads are trusted, lest a few stray reads pass for a whole well.
-        # Each column is then scaled back, so that slopes stay per listed share (an instrumental variable).
-        squares = shares.power(2)
-        scale = (weights * layout.trust) @ squares / np.maximum((weights * layout.trust**2) @ squares, 1e-300)
-        weighted = sparse.csr_array(shares * (self.root * layout.trust)[:, None] * scale)
+        # Each column is then scaled so that slopes are per share of cells (an instrumental variable).
+        trusted = shares.listed * (self.root * layout.trust)[:, None]
+        most, least = (self.root @ (trusted * each) + 1e-300 for each in (shares.most, shares.least))
+        middle = (most + least) / 2
+        self.stretches = middle / np.array([most, least])  # of each guide's slope, at its shares' bounds
+        weighted = sparse.csr_array(trusted * (middle / (trusted.power(2).sum(axis=0) + 1e-300)))
         self.design = sparse.csr_array(weighted.T)  # (guides, wells)
         self.included: list[int] = []
         self._plates = layout.bases(self.root)

@@ -10,6 +10,8 @@ from scipy import special
 from screenroom.core.guides.hits.regression import Regression
 
 INTERVAL = ["effect", "effect_low", "effect_high"]
+Limits = tuple[float, float]  # the lowest and the highest effect that the readout's range allows
+UNLIMITED = -math.inf, math.inf
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,12 @@ class WellFit:
     model: Regression
     used: np.ndarray  # a mask of the screen's wells
     response: np.ndarray  # (used wells,) the weighted readout
-    estimates: pd.DataFrame  # `INTERVAL`, a row for each name
+    estimates: pd.DataFrame  # as `intervals` gives them
+    limits: Limits = UNLIMITED
 
 
-def intervals(model: Regression, response: np.ndarray) -> pd.DataFrame:
-    """Each guide's effect with its 95% interval.
+def intervals(model: Regression, response: np.ndarray, limits: Limits = UNLIMITED) -> pd.DataFrame:
+    """Each guide's effect with its 95% interval, and the `slope` and `margin` that they come from.
 
     A hit's wells scatter more than others, as its share of their cells is known only roughly. So the
     variance is the larger of the screen's and that of the guide's own wells about its fit (White's, corrected
@@ -41,7 +44,8 @@ def intervals(model: Regression, response: np.ndarray) -> pd.DataFrame:
     variance = np.maximum(np.bincount(guide, weight * error**2 / room, size), usual)
     excess = 1 - usual / variance
     freedom = 1 / (excess**2 * np.bincount(guide, weight**2, size) + 1 / max(model.freedom, 1))
-    return _around(effect, special.stdtrit(freedom, 0.975) * np.sqrt(variance / spread))
+    margin = special.stdtrit(freedom, 0.975) * np.sqrt(variance / spread)
+    return _around(effect, margin, model.stretches, limits).assign(slope=effect, margin=margin)
 
 
 def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -51,7 +55,8 @@ def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, p
     They are indexed by plate and by well, and are empty if the model cannot tell `name` from its other terms.
     """
     model, index = fit.model, fit.names.get_loc(name)
-    effect, _, high = fit.estimates.iloc[index]
+    effect, margin = fit.estimates[["slope", "margin"]].iloc[index]
+    stretches = model.stretches[:, [index]]
     contrast, residual, room = model.contrast(index), model.unexplained(fit.response), model.room
     own, spread = model.design[[index]].indices, contrast @ contrast
     if index in model.included:
@@ -61,7 +66,8 @@ def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, p
 
     def part(labels: pd.Index, products: np.ndarray, squares: np.ndarray) -> pd.DataFrame:
         squares = np.where(squares > 1e-6 * spread, squares, np.nan)
-        table = _around(products / squares, (high - effect) * np.sqrt(spread / squares)).set_axis(labels)
+        margins = margin * np.sqrt(spread / squares)
+        table = _around(products / squares, margins, stretches, fit.limits).set_axis(labels)
         return table.assign(holds=table["effect_low"] > 0 if effect > 0 else table["effect_high"] < 0)
 
     plate, products, squares = model.layout.plate, contrast * residual, contrast**2
@@ -76,7 +82,7 @@ def breakdown(fit: WellFit, name: str, wells: pd.Index) -> tuple[pd.DataFrame, p
 def explained_otherwise(fit: WellFit, name: str) -> np.ndarray:
     """(used wells,): the part of the readout that the layout and the other hits account for."""
     model, index = fit.model, fit.names.get_loc(name)
-    effect, fitted = fit.estimates["effect"].iloc[index], fit.response - model.unexplained(fit.response)
+    effect, fitted = fit.estimates["slope"].iloc[index], fit.response - model.unexplained(fit.response)
     if index not in model.included:
         fitted += effect * model.contrast(index)
     return (fitted - effect * model.design[[index]].toarray()[0]) / model.root
@@ -87,5 +93,12 @@ def decimals(margin: float) -> int:
     return max(0, math.ceil(math.log10(5 / margin))) if margin > 1e-9 else 2
 
 
-def _around(effect: np.ndarray, margin: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(np.column_stack([effect, effect - margin, effect + margin]), columns=INTERVAL)
+def _around(slope: np.ndarray, margin: np.ndarray, stretches: np.ndarray, limits: Limits) -> pd.DataFrame:
+    """The interval stretches over all the shares of cells that the data allow, so no end crosses zero by it.
+
+    The effect is that at the middle of those shares, less any at which it would pass the `limits`.
+    """
+    low, high = ((slope - margin) * stretches).min(axis=0), ((slope + margin) * stretches).max(axis=0)
+    first, second = np.clip(slope * stretches, *limits)
+    effect = 2 * first * second / np.where(first + second == 0, 1, first + second)
+    return pd.DataFrame(np.column_stack([effect, low, high]).clip(*limits), columns=INTERVAL)

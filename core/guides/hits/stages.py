@@ -40,7 +40,9 @@ def _phenotypes(
     effects: Effects,
     position: bool,
 ) -> dict[str, Phenotypes]:
-    return find_phenotypes(features, wells, shares, screen.genes, effects.usable, position=position)
+    return find_phenotypes(
+        features, wells, shares.guides, effects.shares, screen.genes, effects.usable, position=position
+    )
 
 
 def _genes(screen: Screen, evidence: Evidence) -> LeadingGenes:

@@ -17,8 +17,8 @@ from screenroom.core.guides.model.crossfit import (
 )
 from screenroom.core.guides.model.folds import exp_in_place, select_wells
 from screenroom.core.guides.model.pool import Pool, owners, ranges
-from screenroom.core.guides.model.priors import Trust
-from screenroom.core.guides.model.weighing import Weighing, own_reads, weigh
+from screenroom.core.guides.model.priors import UNKNOWN_TRUST, Trust, TrustBounds
+from screenroom.core.guides.model.weighing import LEAST_POWER, Weighing, own_reads, weigh
 from screenroom.core.numerics.neighbours import one_blas_thread, prepare
 
 LEAST_WELLS = 4
@@ -26,7 +26,9 @@ DOUBTFUL = 0.5  # a well is doubtful when its reads are less likely than this to
 RECOGNISABLE = 3  # a guide has a look when its standing is above this
 _NOISY, _SHARE_STEPS = 0.8, 3
 _FAINT = 0.01  # nats a cell: such looks cannot tell how noisy the reads are
-_UNSEEN = 2  # chosen on the real cells of benchmarks/guides_troubles.py
+# The network learns unlisted cells as part of every guide's look, so line-ups may see only a third of them.
+# Its evidence allows for most of the rest. Chosen on the real cells of benchmarks/guides_troubles.py.
+_MOST_UNSEEN, _UNSEEN_IN_CALLS = 3, 1.3
 _LOG_SHARE_VARIANCE = 0.5
 _SCORED_CELLS = 60_000
 _GAP_BANDS = 5
@@ -40,8 +42,8 @@ class Fit:
     own_reads: np.ndarray  # (wells,) chance that a well's reads are its own; NaN where looks cannot tell
     information: float = 0.0  # held-out bits per cell that looks add to the reads
     weights: dict[str, float] = field(default_factory=dict)  # source of evidence: how far it is believed
-    share_power: float = 1.0  # shares were raised to this, which is under 1 where reads are noisy
-    unlisted_trust: float = 1.0  # the part of the reads under the cut that is taken to be in cells
+    trust: Trust = field(default_factory=Trust)  # in the reads, as the calls have it
+    bounds: TrustBounds = UNKNOWN_TRUST
     warnings: tuple[str, ...] = ()
 
 
@@ -72,37 +74,50 @@ def fit_guides(
             weights=dict.fromkeys(SOURCES, 0.0) | dict(zip(SOURCES, main.weights.tolist(), strict=False)),
         )
     if not any(fit.weights.values()):
-        trust = _trust_by_scores(scores, pool, unguided, seed)
+        trust, bounds = _trust(None, scores, pool, unguided, seed)
         cause = cause if points.shape[1] else "This screen has no morphology"
         warning = f"{cause}, so probabilities come from the wells' shares of reads alone."
         posterior = trust.of_candidates(pool) * pool.by_candidate(pool.plate_fits)
-        return replace(fit, posterior=posterior, share_power=trust.power, warnings=(warning,))
+        return replace(fit, posterior=posterior, trust=trust, bounds=bounds, warnings=(warning,))
 
-    trust = main.trust
-    if main.information < _FAINT:
-        trust = replace(trust, power=min(trust.power, _trust_by_scores(scores, pool, unguided, seed).power))
-    if not are_blobs(main.weights):
-        # The network learns unlisted cells as part of every guide's look, so line-ups see only some of them.
-        trust = replace(trust, unlisted=min(1.0, _UNSEEN * trust.unlisted))
+    trust, bounds = _trust(learnt[0], scores, pool, unguided, seed)
     posterior = trust.of_candidates(pool)
     for each in learnt:
         _add_looks(posterior, each, pool, trust)
     fit.own_reads[learnt[0].wells] = learnt[0].own_reads
     usual = np.minimum(learnt[0].own_reads.mean(), pool.plate_fits)
     posterior *= pool.by_candidate(np.where(np.isnan(fit.own_reads), usual, fit.own_reads))
-    return replace(fit, posterior=posterior, share_power=trust.power, unlisted_trust=trust.unlisted)
+    return replace(fit, posterior=posterior, trust=trust, bounds=bounds)
 
 
-def _trust_by_scores(scores: np.ndarray | None, pool: Pool, unguided: float, seed: int) -> Trust:
-    """Scores are seldom blobs, so they may only lower the trust in the reads."""
-    power = Trust.power
+def _trust(
+    looks: "_Learnt | None", scores: np.ndarray | None, pool: Pool, unguided: float, seed: int
+) -> tuple[Trust, TrustBounds]:
+    """The trust in the reads that calls rest on, which claims less when unsure, and its bounds."""
+    found = looks.weighing if looks else Weighing(np.zeros(0), Trust(unguided))
+    trust, powers = found.trust, found.trust.power + np.array([1, -1]) * found.power_error
+    if found.information < _FAINT:
+        powers = _powers_by_scores(scores, pool, unguided, seed)
+        # The power is all that such calls rest on, so it errs on the low side.
+        trust = replace(trust, power=min(trust.power, Trust.power, powers[1]))
+    most_unlisted = trust.unlisted
+    if looks and not are_blobs(found.weights):
+        most_unlisted = min(1.0, _MOST_UNSEEN * trust.unlisted)
+        trust = replace(trust, unlisted=min(1.0, _UNSEEN_IN_CALLS * trust.unlisted))
+    # In a well with the wrong reads, no cell carries the listed guides.
+    without = 1 - (1 - unguided) * (looks.own_reads.mean() if looks else 1)
+    most, least = powers.clip(LEAST_POWER, 1)
+    return trust, (Trust(without, most, found.least_unlisted), Trust(without, least, most_unlisted))
+
+
+def _powers_by_scores(scores: np.ndarray | None, pool: Pool, unguided: float, seed: int) -> np.ndarray:
+    """The highest and the lowest power of the shares that line-ups on the score allow."""
     if scores is not None and (points := prepare(scores)).shape[1]:
         skipped = np.isnan(scores) | (np.arange(len(scores)) % (1 + len(scores) // _SCORED_CELLS) > 0)
         for group in _by_gaps(pool, skipped):
             found = _learn(points, *group, unguided, seed, blobs_only=True).weighing
-            # The power is all that such calls rest on, so it errs on the low side.
-            power = min(power, found.trust.power - found.power_error)
-    return Trust(unguided, power)
+            return found.trust.power + np.array([1, -1]) * found.power_error
+    return np.array([1, Trust.power])
 
 
 def _by_gaps(pool: Pool, gaps: np.ndarray) -> Iterator[tuple[Pool, np.ndarray, np.ndarray]]:

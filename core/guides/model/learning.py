@@ -4,6 +4,7 @@ How much guides' means and wells' shifts vary is estimated along with them, and 
 """
 
 import numpy as np
+from scipy.special import expit, logit
 
 from screenroom.core.guides.model.folds import Tiles, adder, exp_in_place, padded
 from screenroom.core.guides.model.gaussians import Phenotypes
@@ -13,7 +14,8 @@ PLAIN_STEPS = 12
 PARTIAL_STEPS = 16
 _MOMENTUM = 0.6
 _LEAST_NOISE = 0.01  # of a direction's whole variance
-_PENETRANCE_CELLS = 20  # cells' worth of belief that a guide's penetrance is the usual one
+_PENETRANCE = 0.05, 0.995  # its bounds
+_PENETRANCE_CELLS = 40  # cells' worth of belief that a guide's penetrance is the usual one
 
 
 def learn_phenotypes(points: np.ndarray, pool: Pool) -> list[Phenotypes]:
@@ -30,6 +32,7 @@ class _Learner:
         self.pool, self.tiles, self.well = pool, Tiles(points, pool), pool.entry_well
         self.by_guide, self.by_well = adder(pool.guide, guides), adder(self.well, wells)
         self.sizes = pool.sizes[:, None].astype(float)
+        self.foreseen = self.by_guide @ (pool.share * pool.sizes[self.well])  # each guide's cells
         self.totals = adder(pool.well, wells) @ points
         self.scatter = (points.T @ points).astype(float)
         self.baseline = self.totals.sum(axis=0) / len(points)
@@ -153,9 +156,11 @@ class _Learner:
     def update_hits(self, evidence: np.ndarray, showing: np.ndarray, hidden: np.ndarray) -> None:
         rate = (self.hit.sum() + 1) / (len(self.hit) + 2)
         verdict = 0.5 + 0.5 * np.tanh((evidence + np.log(rate / (1 - rate))) / 2)
-        usual = (self.hit @ showing + 1) / (self.hit @ (showing + hidden) + 2)
-        penetrance = (showing + _PENETRANCE_CELLS * usual) / (showing + hidden + _PENETRANCE_CELLS)
-        self.penetrance = np.clip(penetrance, 0.05, 0.995)
+        # EM alone crawls towards full penetrance, so the common level is set by the cells that reads foresee.
+        usual = np.clip((self.hit @ showing + 1) / (self.hit @ self.foreseen + 2), *_PENETRANCE)
+        own = (showing + _PENETRANCE_CELLS * usual) / (showing + hidden + _PENETRANCE_CELLS)
+        level = logit(usual) - logit(np.average(own, weights=self.hit * self.foreseen))
+        self.penetrance = np.clip(expit(logit(own) + level), *_PENETRANCE)
         self.hit = np.clip(0.7 * verdict + 0.3 * self.hit, 1e-4, 1 - 1e-4)
 
 

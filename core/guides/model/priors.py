@@ -19,9 +19,15 @@ class Trust:
 
     def priors(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
         """(entries,) chance of each listed guide, and (wells, 2) of an unlisted guide and of no guide."""
-        well, evened = pool.entry_well, ((1 - pool.unlisted)[pool.entry_well] * pool.share) ** self.power
+        return self.of_shares(pool.entry_well, pool.share, pool.unlisted)
+
+    def of_shares(
+        self, well: np.ndarray, share: np.ndarray, unlisted: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`priors`, from each entry's `well` and listed `share`, and each well's `unlisted` share."""
+        evened = ((1 - unlisted)[well] * share) ** self.power
         # Noise also pushes common guides under the cut, so those reads are evened out as one more guide.
-        rare = self.unlisted * pool.unlisted**self.power
+        rare = self.unlisted * unlisted**self.power
         scale = (1 - self.unguided) / np.maximum(np.bincount(well, evened, len(rare)) + rare, 1e-300)
         listed, rare = evened * scale[well], rare * scale
         return listed, np.column_stack([rare, np.full(len(rare), self.unguided)])
@@ -29,6 +35,10 @@ class Trust:
     def of_candidates(self, pool: Pool) -> np.ndarray:
         """The listed guides' chances, laid out as `pool.candidates()`."""
         return self.priors(pool)[0].astype(np.float32)[pool.candidates()[1]]
+
+
+TrustBounds = tuple[Trust, Trust]  # the most and the least trust in the listed shares that the data allow
+UNKNOWN_TRUST = Trust(power=1, unlisted=0), Trust(power=1, unlisted=1)
 
 
 def as_expected(pool: Pool, trust: Trust) -> Pool:

@@ -18,7 +18,7 @@ def with_rare_guides(pool: Pool, rare: sparse.csr_array, first: Fit) -> Pool:
 
     `rare` is (wells, guides), the parts of `pool.unlisted` that go to each of the pool's guides.
     """
-    trust, rare, sizes = first.unlisted_trust, rare.tocoo(), pool.sizes
+    trust, rare, sizes = first.trust.unlisted, rare.tocoo(), pool.sizes
     whole = 1 - (1 - trust) * pool.unlisted
     in_cells = trust * rare.data / whole[rare.row]
     added = (first.standing[rare.col] > RECOGNISABLE) & (in_cells >= _LEAST_SHARE)

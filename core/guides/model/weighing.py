@@ -44,6 +44,7 @@ class Weighing:
     trust: Trust
     information: float = 0.0  # nats a cell that looks add to the reads
     power_error: float = 0.0  # the standard error of `trust.power`
+    least_unlisted: float = 0.0  # as far below the estimate as `trust.unlisted` is above it
 
 
 def draw_line_ups(pool: Pool, folds: int, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -92,14 +93,13 @@ def weigh(trials: list[LineUp], pool: Pool, unguided: float, trusted: np.ndarray
     belief = _belief(information, error)
     errors = np.sqrt(np.linalg.inv(_curvature(gradients)).diagonal())
     # When unsure, claim less: one standard error more of the reads under the cut are taken to be in cells.
-    unlisted = min(1.0, unlisted + errors[-1])
+    least, unlisted = belief * max(0.0, unlisted - errors[-1]), min(1.0, unlisted + errors[-1])
     trust = Trust(unguided, Trust.power + belief * (power - Trust.power), 1 - belief * (1 - unlisted))
     # A model that fits earns a weight of about 1. One that had to be toned down is of the wrong shape, and
     # errs more between a well's guides than between wells. The root is empirical: it is what brought claimed
     # and delivered precision together on the real cells of benchmarks/guides_accuracy.py.
-    return Weighing(
-        weights * belief * min(1, weights.sum()) ** 0.5, trust, max(information, 0), belief * errors[-2]
-    )
+    weights = weights * belief * min(1, weights.sum()) ** 0.5
+    return Weighing(weights, trust, max(information, 0), belief * errors[-2], least)
 
 
 def _belief(information: float, error: float) -> float:

@@ -6,7 +6,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from screenroom.core.guides import ABSTAIN, assign_screen, shares_from_reads, simulate_screen
+from screenroom.core.engine.run import Run
+from screenroom.core.engine.tasks import task
+from screenroom.core.guides import ABSTAIN, assign_screen, shares_from_reads, simulate_screen, stages
 from screenroom.core.guides.calls.evidence import NONE_OF_THESE, QUADRANTS
 from screenroom.core.guides.simulate import CARRIED_OVER, Troubles, example
 
@@ -46,6 +48,16 @@ def test_calls_are_as_sure_as_they_claim_and_few_are_lost(troubles, kept):
 def test_looks_tell_background_from_rare_guides():
     assert outcome(background=0.25, carry_over=0.2)[1].none.mean() < 0.06
     assert outcome(background=0.25, carry_over=0.2)[1].report["left_out"] == [CARRIED_OVER]
+
+
+@pytest.mark.parametrize("troubles", [{"rare": 0.3}, {"background": 0.4}])
+def test_looks_put_an_effect_on_the_scale_of_a_cell(troubles):
+    screen = simulate_screen(**DESIGN, troubles=Troubles(**troubles))
+    screen = replace(screen, scores=np.random.default_rng(0).normal(screen.truth == "GENE40_1", 0.2))
+    run = Run(task("Taking the screen", lambda: screen), {})
+    hit = run.result(stages.effects(run)).guides.iloc[0]
+    assert hit.effect == pytest.approx(1, abs=0.15)
+    assert 0.4 < hit.effect_low < 1 < hit.effect_high < 1.4
 
 
 def test_without_looks_reads_under_the_cut_are_none_of_these():
