@@ -5,9 +5,11 @@ With a table of real cells, those are also dealt into wells, each common class s
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from screenroom.core.guides import ABSTAIN, assign_screen, simulate_screen
 from screenroom.core.guides.simulate import NO_GUIDE, Troubles
@@ -17,17 +19,42 @@ SEEDS = range(2)
 LEAST_CELLS = 1500
 DESIGN = {"plates": 4, "cells_per_well": 60, "genes": 60, "guides_per_gene": 1, "guides_per_well": 4}
 DESIGN |= {"features": 16, "phenotypes": 30, "effect": 3.0, "controls": False}
-TROUBLES = {
-    "None": Troubles(),
-    "30% of cells carry guides under the cut": Troubles(rare=0.3),
-    "40% of reads are background": Troubles(background=0.4),
-    "20% are carry-over, and 25% background": Troubles(carry_over=0.2, background=0.25),
-    "Reads are off by a factor of about 2": Troubles(read_noise=0.8),
-    "20% of cells have no guide, given as `--unguided`": Troubles(unguided=0.2),
-    "20% of cells have no features; those cells": Troubles(unmeasured=0.2),
-    "20% of cells lack half the features; those cells": Troubles(half_measured=0.2),
-    "10% of wells have another's reads": Troubles(swapped=0.1),
-    "One plate of four was turned": Troubles(turned_plate=3),
+
+
+@dataclass(frozen=True)
+class Case:
+    troubles: Troubles = field(default_factory=Troubles)
+    design: dict[str, int] = field(default_factory=dict)
+    uneven: float = 0  # standard deviation of the log of the share of a well's cells that is imaged
+    doublets: float = 0  # share of cells that have a second guide, and both looks
+
+
+def case(**troubles: Any) -> Case:
+    return Case(Troubles(**troubles))
+
+
+ONE_PLATE = {"plates": 1}
+CASES = {
+    "None": Case(),
+    "30% of cells carry guides under the cut": case(rare=0.3),
+    "40% of reads are background": case(background=0.4),
+    "20% are carry-over, and 25% background": case(carry_over=0.2, background=0.25),
+    "Reads are off by a factor of about 2": case(read_noise=0.8),
+    "20% of cells have no guide, given as `--unguided`": case(unguided=0.2),
+    "20% of cells have no features; those cells": case(unmeasured=0.2),
+    "20% of cells lack half the features; those cells": case(half_measured=0.2),
+    "10% of wells have another's reads": case(swapped=0.1),
+    "One plate of four was turned": case(turned_plate=3),
+    "One plate's reads are shifted by a column": case(shifted_plate=3),
+    "Two plates were swapped": case(swapped_plate=3),
+    "Noisy reads, and 20% of cells under the cut": case(read_noise=0.8, rare=0.2),
+    "Noisy reads, and 10% of wells with another's": case(read_noise=0.8, swapped=0.1),
+    "A turned plate, and 25% background": case(turned_plate=3, background=0.25),
+    "One plate only": Case(design=ONE_PLATE),
+    "One plate only, with noisy reads": Case(Troubles(read_noise=0.8), ONE_PLATE),
+    "One plate only, turned": Case(Troubles(turned_plate=1), ONE_PLATE),
+    "Wells have from 1 cell to over 100": Case(uneven=1.5),
+    "15% of cells have two guides; either is right": Case(doublets=0.15),
 }
 
 
@@ -50,38 +77,60 @@ def dealt(screen: Screen, classes: list[np.ndarray], seed: int = 0) -> Screen:
     return replace(screen, features=np.where(np.isnan(screen.features), np.nan, features))
 
 
-def figure(make: Callable[[Troubles, int], Screen], troubles: Troubles) -> str:
+def thinned(screen: Screen, uneven: float, rng: np.random.Generator) -> Screen:
+    imaged = rng.lognormal(-uneven, uneven, len(screen.layout))[screen.wells.codes]
+    kept = (rng.random(len(imaged)) < imaged) | (np.diff(screen.wells.codes, prepend=-1) > 0)
+    by_cell = {
+        name: getattr(screen, name)[kept] for name in ("cells", "features", "scores", "wells", "truth")
+    }
+    return replace(screen, **by_cell)
+
+
+def with_doublets(screen: Screen, share: float, rng: np.random.Generator) -> tuple[Screen, np.ndarray]:
+    """The screen, and each cell's second guide, which is that of the cell before it in its well."""
+    truth, features = np.asarray(screen.truth), screen.features
+    double = (rng.random(len(truth)) < share) & (np.diff(screen.wells.codes, prepend=-1) == 0)
+    second = np.where(double, np.roll(truth, 1), truth)
+    looks = pd.DataFrame(features).groupby(truth).median()
+    added = (looks - looks.median()).loc[second].to_numpy() * (second != truth)[:, None]
+    return replace(screen, features=features + added), second
+
+
+def figure(make: Callable[..., Screen], case: Case) -> str:
     """Claimed and delivered precision over all seeds' calls, and the share of cells called rightly."""
-    cells, claimed, right = 0, [], []
-    for seed in SEEDS:
-        screen = make(troubles, seed)
+    cells, claimed, right, troubles = 0, [], [], case.troubles
+    for seed in SEEDS if "plates" not in case.design else range(4 * SEEDS.start, 4 * SEEDS.stop):
+        screen, rng = make(troubles, seed, **case.design), np.random.default_rng([seed, 2])
+        screen = thinned(screen, case.uneven, rng) if case.uneven else screen
+        screen, second = with_doublets(screen, case.doublets, rng)
         result = assign_screen(screen, unguided=troubles.unguided)
-        judged = np.isnan(screen.features).mean(axis=1) > (
-            0.4 if troubles.unmeasured + troubles.half_measured else -1
-        )
+        gaps = np.isnan(screen.features).mean(axis=1)
+        judged = gaps > (0.4 if troubles.unmeasured + troubles.half_measured else -1)
         called = judged & (result.guides != ABSTAIN)
         cells += judged.sum()
         claimed += result.probability[called].tolist()
-        right += (result.guides == np.asarray(screen.truth))[called].tolist()
+        right += ((result.guides == np.asarray(screen.truth)) | (result.guides == second))[called].tolist()
     if len(right) < cells / 200:
         return "hardly any calls"
     return f"{np.mean(claimed):.0%}, {np.mean(right):.0%} ({np.sum(right) / cells:.0%})"
 
 
-def screens(classes: list[np.ndarray]) -> dict[str, Callable[[Troubles, int], Screen]]:
+def screens(classes: list[np.ndarray]) -> dict[str, Callable[..., Screen]]:
     def simulated(troubles: Troubles, seed: int, **changes: int) -> Screen:
         return simulate_screen(**DESIGN | changes, troubles=troubles, seed=seed)
 
-    def real(troubles: Troubles, seed: int) -> Screen:
+    def real(troubles: Troubles, seed: int, **changes: int) -> Screen:
         genes = len(classes) - 1
         size = {"cells_per_well": int(0.75 * LEAST_CELLS * genes / 384), "features": classes[0].shape[1]}
         return dealt(
-            simulated(troubles, seed, genes=genes, guides_per_gene=60 // genes, **size), classes, seed
+            simulated(troubles, seed, genes=genes, guides_per_gene=60 // genes, **size | changes),
+            classes,
+            seed,
         )
 
     kinds = {
         "Half the guides have a look": simulated,
-        "No guide has": lambda *given: simulated(*given, phenotypes=0),
+        "No guide has": lambda *given, **changes: simulated(*given, phenotypes=0, **changes),
     }
     return kinds | ({"Real cells": real} if classes else {})
 
@@ -89,5 +138,5 @@ def screens(classes: list[np.ndarray]) -> dict[str, Callable[[Troubles, int], Sc
 if __name__ == "__main__":
     kinds = screens(real_classes(*sys.argv[1:]) if sys.argv[1:] else [])
     print(f"| Trouble | {' | '.join(kinds)} |\n|{'---|' * (1 + len(kinds))}")
-    for name, troubles in TROUBLES.items():
-        print(f"| {name} | {' | '.join(figure(make, troubles) for make in kinds.values())} |", flush=True)
+    for name, each in CASES.items():
+        print(f"| {name} | {' | '.join(figure(make, each) for make in kinds.values())} |", flush=True)

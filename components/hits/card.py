@@ -79,7 +79,7 @@ def _card_button(label: str, name: str, **options: str) -> html.Button:
 
 
 def wells_figure(found: Readout) -> go.Figure:
-    """Each well's readout against the share of cells, with the fit. Wells whose shares are doubtful are faint."""
+    """Each well's readout against its share of cells, with the fit. Wells with doubtful shares are faint."""
     share, value, unlisted = (found.wells[name].to_numpy(float) for name in ("share", "value", "unlisted"))
     used, control = (found.wells[name].to_numpy(bool) for name in ("used", "control"))
     holds, colour = share > 0, colour_of(found.effect)

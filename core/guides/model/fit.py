@@ -27,8 +27,8 @@ RECOGNISABLE = 3  # a guide has a look when its standing is above this
 _NOISY, _SHARE_STEPS = 0.8, 3
 _FAINT = 0.01  # nats a cell: such looks cannot tell how noisy the reads are
 # The network learns unlisted cells as part of every guide's look, so line-ups may see only a third of them.
-# Its evidence allows for most of the rest. Chosen on the real cells of benchmarks/guides_troubles.py.
-_MOST_UNSEEN, _UNSEEN_IN_CALLS = 3, 1.3
+# They also see a few where there are none. Chosen on the real cells of benchmarks/guides_troubles.py.
+_MOST_UNSEEN, _UNSEEN, _SEEN_ANYWAY = 3, 1.5, 0.08
 _LOG_SHARE_VARIANCE = 0.5
 _SCORED_CELLS = 60_000
 _GAP_BANDS = 5
@@ -103,7 +103,8 @@ def _trust(
     most_unlisted = trust.unlisted
     if looks and not are_blobs(found.weights):
         most_unlisted = min(1.0, _MOST_UNSEEN * trust.unlisted)
-        trust = replace(trust, unlisted=min(1.0, _UNSEEN_IN_CALLS * trust.unlisted))
+        unseen = _UNSEEN * max(trust.unlisted - _SEEN_ANYWAY, 0)
+        trust = replace(trust, unlisted=min(1.0, trust.unlisted + unseen))
     # In a well with the wrong reads, no cell carries the listed guides.
     without = 1 - (1 - unguided) * (looks.own_reads.mean() if looks else 1)
     most, least = powers.clip(LEAST_POWER, 1)

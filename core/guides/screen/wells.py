@@ -92,7 +92,8 @@ def shares_from_reads(
     left = np.maximum(share - suspect * np.maximum(found.suspected, found.measured), 0) * ~out
     kept = (left > 0) & (left >= min_share - 1e-12)  # exactly at the limit, despite rounding
     # Being everywhere does not prove that rare guides are in no cell. Only the blanks do.
-    rare = np.maximum(share - suspect * found.measured, 0) * ~(out | kept)
+    clear = kept | (left >= NOTICEABLE - 1e-12)
+    rare = np.maximum(share - suspect * found.measured, 0) * ~(out | clear)
 
     def by_well(values: np.ndarray) -> np.ndarray:
         return np.bincount(well, values, len(wells))
@@ -109,8 +110,11 @@ def shares_from_reads(
     }
     present, column = np.unique(guide[kept], return_inverse=True)
     matrix = row_shares(sparse.csr_array((left[kept], (well[kept], column)), (len(wells), len(present))))
-    unlisted = np.nan_to_num(ratio(by_well(rare), by_well(rare + left * kept)))
-    rare *= most_in_cells(matrix, unlisted, well_codes(screen), screen.scores, library)
+    # Only faint reads can be doubted, so a higher cut never makes the guides that it leaves any surer.
+    unlisted = np.nan_to_num(ratio(by_well(rare), by_well(rare + left * clear)))
+    of_clear = row_shares(sparse.csr_array((left[clear], (well[clear], guide[clear])), table.shape))
+    rare *= most_in_cells(of_clear, unlisted, well_codes(screen), screen.scores, library)
+    rare += left * (clear & ~kept)
     rare /= np.maximum(by_well(rare + left * kept), 1e-300)[well]
     return WellShares(
         wells=wells,
