@@ -195,9 +195,9 @@ def contamination(donors: list[pd.Series], rng: np.random.Generator) -> Iterator
         part = pd.Series(rng.binomial(own, share), own.index)
         return [amplified(each[each > 0]) for each in (part, own - part)]
 
-    def tissues(own: pd.Series, _: pd.Series) -> list[pd.Series]:
-        there = (own * rng.lognormal(0, 1.5, len(own)) * (rng.random(len(own)) < 0.3) for _ in range(2))
-        return [amplified(draw_reads(each, 5000, rng)) for each in there]
+    def tissues(own: pd.Series, sizes: tuple[int, int], overlap: float = 0.3) -> list[pd.Series]:
+        there = (own * rng.lognormal(0, 1.5, len(own)) * (rng.random(len(own)) < overlap) for _ in sizes)
+        return [amplified(draw_reads(each, size, rng)) for each, size in zip(there, sizes, strict=True)]
 
     yield "| Pair | Strays found | Precision | Stated | Real clones called | Median share | Pairs |"
     yield "|---|---|---|---|---|---|---|"
@@ -223,7 +223,8 @@ def contamination(donors: list[pd.Series], rng: np.random.Generator) -> Iterator
     )
     yield trial("One donor, two aliquots", lambda a, _: aliquots(a, 0.5), leak=False)
     yield trial("One donor, an aliquot of 2%", lambda a, _: aliquots(a, 0.02), leak=False)
-    yield trial("One donor, two tissues", tissues, leak=False)
+    yield trial("One donor, two tissues", lambda a, _: tissues(a, (5000, 5000)), leak=False)
+    yield trial("One donor, blood and a small biopsy", lambda a, _: tissues(a, (8000, 300), 0.5), leak=False)
 
 
 def molecules_of(path: str) -> pd.Series:

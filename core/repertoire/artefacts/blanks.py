@@ -17,6 +17,7 @@ MOST_LOST, MOST_LOST_TO_BLANK = 0.02, 0.05  # of the source's reads
 EVEN = 2.0  # the factor within which small and large clones must turn up alike
 MOST_SCATTER = 0.3  # squared coefficient of variation, beyond chance
 FEWEST, FEWEST_IN_BLANK = 50, 3  # of the source's small clones that must turn up
+AMPLIFIED = 2.0  # the mean count of those, from which they did not stray as single reads
 BLANK = 0.8  # of a sample's clones are in deeper ones; the rest may be errors, or missing from their files
 MOST_PUBLIC = 0.2  # of a real sample's clones, as bases
 
@@ -41,7 +42,11 @@ def drawn_from_source(
     empty = elsewhere >= BLANK * size
     drawn = _small_clones_drawn(sharing, found, np.asarray) >= np.where(empty, FEWEST_IN_BLANK, FEWEST)
     blank = empty & (_small_clones_drawn(sharing, found, by_receiver) >= FEWEST_IN_BLANK)
-    drawn &= np.where(empty, shallow, lost <= MOST_LOST) & (sharing.pairs.reads > sharing.pairs.reads[::-1])
+    # Clones that were amplified in a well that has clones of its own are likelier a small biopsy's.
+    small = found * ~sharing.shared.large
+    as_reads = sharing.total(small) < AMPLIFIED * sharing.total((small > 0) * 1)
+    drawn &= np.where(empty, shallow, as_reads & (lost <= MOST_LOST))
+    drawn &= sharing.pairs.reads > sharing.pairs.reads[::-1]
     return drawn, np.where(shallow & blank, bdtrc(elsewhere - 1, size, MOST_PUBLIC), 1)
 
 

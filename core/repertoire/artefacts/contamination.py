@@ -35,6 +35,8 @@ TOO_MUCH, TOO_MUCH_BOTH_WAYS = 0.5, 0.1  # leaks that only one donor's samples s
 MOST_GAINED = 2  # stray reads, as a multiple of all that their source has
 IN_BLANK = 0.99  # the probability that a clone of a blank strayed from the sample that it is traced to
 SHALLOW = 4  # times fewer reads
+MOST_SPILT = 0.1  # of a shallow source's clones, in a leak before amplification
+PATCHY = 0.7  # of the clones that as many single reads would bring, under which strays were amplified
 LARGEST, ALIKE = 20, 0.15  # so many of a sample's clones, and the likeness from which it may be related
 CLOSE = 0.03  # of the reads of both are shared, in a related pair that ties others together
 SIGNIFICANT, CLEAR = 0.05, 0.003  # p-values
@@ -87,6 +89,10 @@ def fit_contamination(samples: Sequence[CountedClones], public: Publicness) -> C
     likeness = _likeness(samples)[sides, sides[::-1]].max(axis=0)
     leaking = p.min(axis=0) < SIGNIFICANT
     related |= leaking & (likeness > np.maximum(ALIKE, 3 * share.max(axis=0)))
+    stray_clones = sharing.total(strayed)
+    for side, at in np.argwhere((SHALLOW * reads[::-1] < reads) & (p < SIGNIFICANT)):
+        source = samples[sides[side, at]]
+        related[at] |= _is_biopsy(source, stray_clones[side, at], share[side, at] * reads[side, at])
     donor = np.arange(len(samples))
     for first, second in sides[:, related & (sharing.total(found) > CLOSE * reads).all(axis=0)].T:
         donor[donor == donor[first]] = donor[second]
@@ -166,6 +172,14 @@ def _likeness(samples: Sequence[CountedClones]) -> np.ndarray:
         ratios = (found := frequencies[:, wanted.get_indexer(top)]) / found[at]
         likeness.append(np.median(np.minimum(ratios, 1 / np.maximum(ratios, 1)), axis=1))
     return np.array(likeness)
+
+
+def _is_biopsy(source: CountedClones, stray_clones: float, stray_reads: float) -> bool:
+    """Whether a shallow source's clones in a deep sample are too patchy to be stray reads, and too many to
+    be stray molecules. So are a small biopsy's in its donor's blood.
+    """
+    as_reads = -np.expm1(-stray_reads * source.counts / source.counts.sum()).sum()
+    return MOST_SPILT * len(source) < stray_clones < PATCHY * as_reads
 
 
 def _ratio_test(gain: np.ndarray) -> np.ndarray:

@@ -292,6 +292,19 @@ def test_a_shallow_sample_of_the_same_donor_is_no_blank_and_no_source(seed):
     assert scores(run)["artefact"].isna().all()
 
 
+@pytest.mark.parametrize(("molecules", "overlap"), [(250, 0.3), (300, 0.6)])
+def test_a_small_biopsy_and_its_donors_blood_are_not_leaks_either_way(molecules, overlap):
+    rng, donor = np.random.default_rng(0), clones_of(BETA, 6000, seed=6).clip(upper=10)
+
+    def tissue(size):
+        present = donor * rng.lognormal(0, 1.2, len(donor)) * (rng.random(len(donor)) < overlap)
+        drawn = draw_reads(present, size, rng)
+        return table(drawn + rng.negative_binomial(drawn, 0.25))
+
+    verdicts = [set(relation(analysed(tissue(8000), tissue(molecules))).values()) for _ in range(6)]
+    assert verdicts == [{"related"}] * 6
+
+
 @pytest.mark.parametrize("aliquots", [3, 5])
 def test_several_aliquots_of_one_donor_are_not_leaks_between_them(aliquots):
     rng = np.random.default_rng(0)
