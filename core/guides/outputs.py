@@ -112,7 +112,7 @@ def methods(run: Run) -> str:
 
 
 def changes(before: Run, now: Run) -> pd.DataFrame:
-    """A row for each hit that is gained or lost, then one for each cell whose call differs."""
+    """A row for each hit that is gained or lost, then one for each library cell whose call differs."""
     was, is_now = (hits.hits(run, run.result(stages.effects(run)).guides)["guide"] for run in (before, now))
     gained, lost, calls = is_now[~is_now.isin(was)], was[~was.isin(is_now)], _changed_calls(before, now)
     if gained.empty and lost.empty:
@@ -157,7 +157,7 @@ def _quality_summary(run: Run) -> dict[str, str]:
 
 
 def _changed_calls(before: Run, now: Run) -> pd.DataFrame:
-    """A row for each cell whose call differs. Cells are matched by their identifiers."""
+    """A row for each library cell whose call differs. Cells are matched by their identifiers."""
     screen, old, new = (
         now.result(now.data),
         before.result(stages.evidence(before)),
@@ -171,7 +171,7 @@ def _changed_calls(before: Run, now: Run) -> pd.DataFrame:
         found = pd.Index(earlier).get_indexer(now.result(calling.cell_names(now)))
         rows = np.r_[earlier.index, -1][found]
         was, probability = np.r_[was, -1][rows], np.r_[probability, np.nan][rows]
-    rows = np.flatnonzero(was != is_now)
+    rows = np.flatnonzero((was != is_now) & calling.in_library(now))
     was, is_now = was[rows], is_now[rows]
     table = screen.cells[list(screen.identifiers)].iloc[rows].reset_index(drop=True)
     table.insert(0, "change", pd.Categorical.from_codes((was >= 0) * (1 + (is_now >= 0)), CHANGES))

@@ -106,9 +106,10 @@ def test_a_precision_out_of_reach_calls_nothing_and_says_so():
     assert "No threshold gives 99.0%" in outputs.summary(run)["Caution"]
 
 
-def test_changes_list_exactly_the_cells_whose_calls_differ():
+def test_changes_list_exactly_the_library_cells_whose_calls_differ():
     before, now = run_of(method="published"), run_of(decision=0.7, min_share=0.1)
-    was, is_now = (outputs.cells(run).guide.astype(str) for run in (before, now))
+    was, is_now = (outputs.cells(run).guide[calling.in_library(run)].astype(str) for run in (before, now))
+    assert len(was) < len(outputs.cells(now))
     changes = outputs.changes(before, now).query("change in @outputs.CHANGES")
     assert list(changes.guide_before) == list(was[was != is_now])
     assert list(changes.guide_now) == list(is_now[was != is_now])

@@ -92,3 +92,10 @@ def test_bounded_scores_tell_whether_reads_under_the_cut_are_in_cells(troubles, 
     scored = shares_from_reads(replace(screen, scores=1.0 * (screen.truth == "GENE01_1")))
     part = np.median(scored.unlisted) / np.median(unscored.unlisted)
     assert part == 1 if in_cells else part < 0.6
+
+
+def test_a_higher_cut_leaves_the_remaining_guides_their_share_of_the_cells():
+    screen = simulate_screen(genes=60, guides_per_well=6, features=0, troubles=Troubles(background=0.4))
+    usual, higher = (shares_from_reads(screen, cut) for cut in (0.02, 0.1))
+    leading = [each.matrix.max(axis=1).toarray() * (1 - each.unlisted) for each in (usual, higher)]
+    assert leading[1][leading[1] > 0] == pytest.approx(leading[0][leading[1] > 0])
