@@ -88,7 +88,8 @@ def _evidence(
     evidence = np.full(fits.shape, -np.inf)
     depth_fits = np.array([grid.depth_z(code, code, OWN) for code in range(count)])
     for code in range(count):
-        wells, columns, z, control_z, misplaced = np.flatnonzero(plate == code), [], [], [], []
+        wells, columns, z, misplaced = np.flatnonzero(plate == code), [], [], []
+        control_z: list[np.ndarray] = []
         for layout, source in grid.layouts(code):
             columns.append([*PRIOR].index(layout) + source * (layout == SWAP))
             paired = code, wells, source, grid.reads_of(wells, source, layout)
