@@ -32,18 +32,16 @@ class LookAlikes:
 
 def group_cells(points: np.ndarray, gaps: np.ndarray, fit: Fit, pool: Pool, *, seed: int = 0) -> LookAlikes:
     """About three times as many groups as the root of the cells, and one for each recognisable guide."""
-    from scipy.cluster.vq import vq
-
     group, cells = np.full(len(points), -1, np.int32), np.flatnonzero(gaps <= 0.5)
     if not points.shape[1] or len(cells) < 2:
         return LookAlikes(group, points[:0])
     count = min(int(3 * np.sqrt(len(cells))), MOST_GROUPS, len(cells) // 2)
-    sample = points[np.random.default_rng(seed).permutation(cells)[: 20 * count]]
-    centres = sample[:count]
+    sample = np.random.default_rng(seed).permutation(cells)[: 20 * count]
+    centres = points[sample[:count]]
     with one_blas_thread():
         for _ in range(3):
-            nearest = np.concatenate([vq(part, centres, False)[0] for part in _blocks(sample, count)])
-            centres = _means(sample, nearest)
+            nearest = np.concatenate([_nearest(part, points, centres) for part in _blocks(sample, count)])
+            centres = _means(points[sample], nearest)
         # A large library's looks are each too rare for k-means to find.
         start, entry = pool.candidates()
         called, best = leaders(start, fit.posterior)
@@ -69,9 +67,10 @@ def _blocks(rows: np.ndarray, width: int) -> list[np.ndarray]:
 
 
 def _nearest(cells: np.ndarray, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    from scipy.cluster.vq import vq
-
-    return vq(points[cells], centres, check_finite=False)[0]
+    """SciPy's `vq` holds the GIL, and takes three times as long on a million cells."""
+    closeness = points[cells] @ centres.T
+    closeness -= 0.5 * (centres**2).sum(axis=1)
+    return closeness.argmax(axis=1)
 
 
 def spread_anchors(fit: Fit, pool: Pool, alike: LookAlikes, graph: Graph, anchors: Anchors) -> Evidence:
